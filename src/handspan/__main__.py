@@ -1,0 +1,3 @@
+from handspan.cli.main import main
+
+main()

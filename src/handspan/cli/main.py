@@ -1,0 +1,24 @@
+"""The `handspan` command: start-up, and what each kind of failure prints."""
+
+import gc
+import os
+import sys
+import warnings
+
+from handspan.cli.commands import app
+from handspan.model.errors import HandspanError
+
+
+def main() -> None:
+    # Our matrices are tiny, and starting threads for them is half the cost of importing NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and little garbage.
+    gc.set_threshold(50_000)
+    warnings.formatwarning = lambda message, *_, **__: f"handspan: {message}\n"
+    try:
+        app(prog_name="handspan")
+    except HandspanError as error:
+        print(f"handspan: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # spares the interpreter a last search of everything imported

@@ -1,0 +1,1 @@
+"""Drawn scenes with exact truth, for the demo and for tests."""

@@ -1,0 +1,1 @@
+"""The calls that every interface shares."""

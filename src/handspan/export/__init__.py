@@ -1,0 +1,1 @@
+"""Tracks as tables and as overlay video."""

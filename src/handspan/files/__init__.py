@@ -1,0 +1,1 @@
+"""Writing files safely, and reading tables as people save them."""

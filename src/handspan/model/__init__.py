@@ -1,0 +1,1 @@
+"""Plain data and geometry, shared by every other layer."""

@@ -1,0 +1,82 @@
+"""What looking at the pictures found. It names no people and no sides: solving decides those."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from handspan.model.geometry import Array
+from handspan.model.skeleton import BODY_NAMES, HAND_NAMES
+
+# One for each picture that could be decoded.
+FRAME = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("size", "<u2", 2),
+        ("camera", "<f4", (2, 3)),  # maps the background of the previous picture onto this one
+        ("cut", "?"),  # unrelated to the previous picture
+    ]
+)
+# One for each frame of a track: a body followed without a break.
+BODY = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("track", "<i4"),
+        ("detected", "?"),  # by the network, rather than carried on the picture
+        ("points", "<f4", (len(BODY_NAMES), 2)),
+        ("shown", "<f2", len(BODY_NAMES)),  # the network's logit that a landmark is not covered
+        ("heat", "<f2", len(BODY_NAMES)),  # the peak of its heat map there, 0 to 1
+        ("probe", "<f2", 2),  # the hand network's score at each arm's end
+        ("skin", "<f2", 2),  # the share of skin colour there
+    ]
+)
+HAND = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("track", "<i4"),
+        ("detected", "?"),
+        ("points", "<f4", (len(HAND_NAMES), 2)),
+        ("score", "<f2"),
+        ("right", "<f2"),
+        ("slip", "<f2"),  # how far the network corrected the carried position, in hand lengths
+    ]
+)
+REGIONS, COLOURS = 4, 80
+# One for each stretch of a body's track: what identity is decided from.
+SIGHTING = np.dtype(
+    [
+        ("track", "<i4"),
+        ("frames", "<i4", 2),  # first and last
+        ("faces", "<f4", (2, 2)),  # the face's centre on those two
+        ("face_width", "<f4"),
+        ("quality", "<f4"),  # how clearly the body network saw a person, 0 to 1
+        ("confirmed", "?"),  # a second network saw the face or a hand
+        ("look", "<f2", (REGIONS, COLOURS)),  # colour histograms; a region out of the picture is all zero
+    ]
+)
+
+
+class Evidence(NamedTuple):
+    frames: Array
+    bodies: Array
+    hands: Array
+    sightings: Array
+
+    @classmethod
+    def empty(cls) -> "Evidence":
+        return cls(*(np.zeros(0, kind) for kind in (FRAME, BODY, HAND, SIGHTING)))
+
+    @classmethod
+    def join(cls, pieces: Sequence["Evidence"]) -> "Evidence":
+        return cls(*(np.concatenate(tables) for tables in zip(cls.empty(), *pieces, strict=True)))
+
+    def between(self, start: int, stop: int) -> "Evidence":
+        """The rows of frames `start` to `stop`; sightings are kept whole."""
+        frames, bodies, hands = (table[(table["frame"] >= start) & (table["frame"] < stop)] for table in self[:3])
+        return Evidence(frames, bodies, hands, self.sightings)
+
+
+class Chunk(NamedTuple):
+    frames: range
+    evidence: Evidence
+    state: dict[str, Any]  # the tracker's, to go on from

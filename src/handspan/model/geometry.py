@@ -1,0 +1,68 @@
+"""Points, crops and ellipses in the upright picture: x right, y down, pixel centres at whole numbers."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Size = tuple[int, int]  # width, height
+
+
+class Crop(NamedTuple):
+    """A square of the picture, turned clockwise by `angle` radians."""
+
+    x: float
+    y: float
+    side: float
+    angle: float = 0.0
+
+    @classmethod
+    def facing(cls, centre: Array, up: Array, side: float) -> "Crop":
+        """The square whose top lies in the direction `up`."""
+        return cls(float(centre[0]), float(centre[1]), float(side), math.atan2(up[0], -up[1]))
+
+    @property
+    def centre(self) -> Array:
+        return np.array([self.x, self.y])
+
+    def raised(self, share: float) -> "Crop":
+        """The same square, moved toward its top by a share of its side."""
+        step = share * self.side
+        return self._replace(x=self.x + step * math.sin(self.angle), y=self.y - step * math.cos(self.angle))
+
+    def moved(self, shift: Array) -> "Crop":
+        return self._replace(x=self.x + float(shift[0]), y=self.y + float(shift[1]))
+
+    def to_picture(self, pixels: int) -> Array:
+        """The 2x3 map into the picture from this crop drawn `pixels` wide."""
+        cos, sin = math.cos(self.angle) * self.side / pixels, math.sin(self.angle) * self.side / pixels
+        half = pixels / 2
+        return np.array([[cos, -sin, self.x - half * (cos - sin)], [sin, cos, self.y - half * (sin + cos)]])
+
+
+def transform(matrix: Array, points: Array) -> Array:
+    """Apply a 2x3 map to points of shape (..., 2)."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def length(vectors: Array) -> Array:
+    """Lengths of vectors of shape (..., 2)."""
+    return np.hypot(vectors[..., 0], vectors[..., 1])
+
+
+def depth_inside(points: Array, size: Size | Array) -> Array:
+    """Distance of points (..., 2) from the picture's nearest edge; negative outside it."""
+    nearest = np.minimum(points, np.asarray(size) - points)
+    return np.minimum(nearest[..., 0], nearest[..., 1])
+
+
+def tiles(size: Size, side: float, overlap: float = 0.3) -> list[Crop]:
+    """Squares that cover the picture, neighbours sharing at least `overlap` of their side."""
+
+    def centres(extent: int) -> list[float]:
+        count = math.ceil((extent - side) / (side * (1 - overlap))) + 1
+        return [extent / 2] if count < 2 else np.linspace(side / 2, extent - side / 2, count).tolist()
+
+    return [Crop(x, y, side) for y in centres(size[1]) for x in centres(size[0])]

@@ -1,0 +1,18 @@
+"""Comparing what two people look like."""
+
+import numpy as np
+
+from handspan.model.geometry import Array
+
+# Hair, face, chest, belly. Clothes tell people apart best, but the belly is often behind a table or the hands.
+REGION_WEIGHTS = np.array([0.2, 0.15, 0.45, 0.2])
+UNKNOWN = 0.3  # the difference where two looks have no region in common
+
+
+def difference(look: Array, others: Array) -> Array:
+    """Hellinger distance, 0 to 1, between sums of colour histograms of shape (..., region, colour)."""
+    totals = look.sum(axis=-1, dtype=float) * others.sum(axis=-1, dtype=float)
+    shared = np.sqrt(look.astype(float) * others).sum(axis=-1) / np.sqrt(totals + 1e-12)
+    weights = REGION_WEIGHTS * (totals > 0)
+    distances = np.sqrt(np.maximum(1 - shared, 0))
+    return ((weights * distances).sum(axis=-1) + 0.01 * UNKNOWN) / (weights.sum(axis=-1) + 0.01)

@@ -1,0 +1,1 @@
+"""The neural networks: fetching them, running them and reading their outputs."""

@@ -1,0 +1,1 @@
+"""One pass over the pictures, turning them into evidence."""

@@ -1,0 +1,16 @@
+"""How often the networks run. Between their pictures, optical flow does the work."""
+
+from typing import NamedTuple
+
+
+class Pace(NamedTuple):
+    body_s: float  # longest time between readings of a body
+    hand_s: float  # and of a hand
+    hand_travel: float  # hand lengths moved, or in doubt, before a hand is read sooner
+    hand_slip: float  # a reading this far from the carried hand, in hand lengths, has the pictures between read too
+    arm_travel: float  # face widths moved before a hand that only the body network sees is read sooner
+    shortest_s: float  # readings are never sought closer together than this
+
+
+USUAL = Pace(body_s=0.27, hand_s=0.27, hand_travel=0.7, hand_slip=0.2, arm_travel=0.35, shortest_s=0.06)
+DENSE = Pace(0, 0, 0, 0, 0, 0)

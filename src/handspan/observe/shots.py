@@ -1,0 +1,105 @@
+"""The camera's own motion, and the cuts that divide a video into stretches that can be followed."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+
+from handspan.model.evidence import FRAME
+from handspan.model.geometry import Array
+from handspan.video.picture import Picture
+
+THUMBNAIL_SIDE = 224  # at most
+STILL = np.eye(2, 3)
+LONGEST_STEP_S = 1.0
+# A cut is a change, in grey levels once the camera's motion is taken out, that is both large and sudden.
+CUT_CHANGE, CUT_SUDDENNESS = 9.0, 3.5
+
+
+@dataclass
+class Stretch:
+    """Consecutive pictures without a cut. If it `continues` an earlier stretch, it starts with that one's last."""
+
+    pictures: list[Picture]
+    cameras: list[Array]  # each maps the background of the picture before onto its own
+    continues: bool
+
+    @property
+    def last(self) -> int:
+        return len(self.pictures) - 1
+
+    @cached_property
+    def times(self) -> list[float]:
+        return [picture.time_s for picture in self.pictures]
+
+    def camera_shift(self, start: int, end: int, point: Array) -> Array:
+        """How the background at `point` moves between two neighbouring pictures, in either direction."""
+        camera = self.cameras[max(start, end)]
+        return (camera[:, :2] @ point + camera[:, 2] - point) * (end - start)
+
+    def camera_travel(self) -> float:
+        """How far the middle of the picture is carried over the stretch, as a share of its longer side."""
+        size = np.array(self.pictures[0].size)
+        steps = [self.camera_shift(index, index + 1, size / 2) for index in range(self.last)]
+        return float(np.hypot(*np.sum(steps, axis=0)) / size.max()) if steps else 0.0
+
+    def rows(self) -> Array:
+        rows = [(p.frame, p.size, camera, False) for p, camera in zip(self.pictures, self.cameras, strict=True)]
+        table = np.array(rows[self.continues :], FRAME)
+        table["cut"][0] = not self.continues
+        return table
+
+
+class ShotFinder:
+    def __init__(self, stills: bool, previous: Picture | None = None, change: float = 255.0) -> None:
+        self._stills = stills
+        self._previous = previous
+        self.change = change  # between the last two pictures
+
+    def divide(self, pictures: list[Picture]) -> list[Stretch]:
+        stretches: list[Stretch] = []
+        for picture in pictures:
+            previous, self._previous = self._previous, picture
+            camera = None if previous is None else self._follow(previous, picture)
+            if previous is None or camera is None:
+                stretches.append(Stretch([picture], [STILL], continues=False))
+                continue
+            if not stretches:
+                stretches.append(Stretch([previous], [STILL], continues=True))
+            stretches[-1].pictures.append(picture)
+            stretches[-1].cameras.append(camera)
+        return stretches
+
+    def _follow(self, previous: Picture, picture: Picture) -> Array | None:
+        """The camera's motion, or None at a cut."""
+        adjacent = picture.frame == previous.frame + 1 and picture.time_s - previous.time_s <= LONGEST_STEP_S
+        if self._stills or not adjacent or picture.size != previous.size:
+            return None
+        camera, change = camera_motion(previous, picture)
+        is_cut = change > CUT_CHANGE and change > CUT_SUDDENNESS * self.change
+        self.change = change
+        return None if is_cut else camera
+
+
+def camera_motion(before: Picture, after: Picture) -> tuple[Array, float]:
+    """The background's motion as a 2x3 map, and the mean change in brightness that it leaves unexplained."""
+    level = ((max(before.size) - 1) // THUMBNAIL_SIDE).bit_length()
+    old, new = before.grey(level), after.grey(level)
+    height, width = old.shape
+    starts = _grid(width, height)
+    ends, found, _ = cv2.calcOpticalFlowPyrLK(old, new, starts, starts.copy(), winSize=(9, 9), maxLevel=2)
+    starts, ends = starts[found[:, 0] == 1], ends[found[:, 0] == 1]
+    camera = STILL
+    if len(starts) >= 6 and np.count_nonzero(np.abs(ends - starts).max(axis=1) < 0.04) < len(starts) / 2:
+        fitted, _ = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=0.5, maxIters=100, refineIters=0)
+        if fitted is not None and abs(fitted[0, 0] - 1) < 0.2:
+            old = cv2.warpAffine(old, fitted, (width, height), borderMode=cv2.BORDER_REPLICATE)
+            camera = fitted * (1, 1, 2**level)
+    return camera, cv2.norm(old, new, cv2.NORM_L1) / old.size
+
+
+@cache
+def _grid(width: int, height: int) -> Array:
+    across, down = np.linspace(0.06, 0.94, 7) * width, np.linspace(0.08, 0.92, 5) * height
+    return np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Comparing tracks with labels."""

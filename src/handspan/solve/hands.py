@@ -1,0 +1,88 @@
+"""One seat's rows: the followed hand where there is one, and between those what the arm and the neighbours say."""
+
+import numpy as np
+
+from handspan.model.geometry import Array, depth_inside, length
+from handspan.model.skeleton import ELBOWS, WRISTS, arm_ends, face_centre
+from handspan.model.tracks import NO_TRACK, Origin, Part, State, blank_rows
+from handspan.solve import calibration
+from handspan.solve.shapes import set_arm_end, set_hand, share_inside
+from handspan.solve.window import Person, Window, mean_nearby
+
+A_THIRD = 1 / 3
+CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
+BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
+
+
+def followed_rows(window: Window, person: int, side: int, seated: Array, margins: Array) -> Array:
+    """A row for every frame of the window, filled in where one of the `seated` hand rows falls."""
+    hands, places = window.hands[seated], window.hand_places[seated]
+    rows = blank_rows(window.frames, person, Part(Part.LEFT_HAND + side))
+    found = rows[places]
+    set_hand(found, hands["points"].astype(float))
+    found["track"], found["source"] = hands["track"], np.where(hands["detected"], Origin.DETECTED, Origin.TRACKED)
+    inside = share_inside(found, window.sizes[places])
+    found["state"] = np.where(inside >= A_THIRD, State.VISIBLE, State.OUTSIDE)
+    found["confidence"] = calibration.FOLLOWED_IS_RIGHT(
+        found, score=hands["score"], margin=np.minimum(margins[seated], 3), at_edge=1 - 2 * np.abs(inside - 0.5)
+    )
+    rows[places] = found
+    return rows
+
+
+def complete_from_arm(window: Window, person: Person, side: int, rows: Array, other_hand: Array) -> None:
+    """Fill in the frames on which the body is in view and the hand network has no hand."""
+    body, widths = person.rows["points"].astype(float), person.widths
+    rows["elbow"] = body[:, ELBOWS[side]]
+    followed = (rows["track"] != NO_TRACK) & person.present
+    gaps = np.flatnonzero((rows["track"] == NO_TRACK) & person.present)
+    if not len(gaps):
+        return
+    ends = arm_ends(body)
+    arm = np.stack([ends[:, side], body[:, WRISTS[side]]], axis=1)
+    errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
+    before, after, since, until = window.neighbours(followed)
+    trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]
+    centres, wrists = (arm + (trust * errors[[before, after]]).sum(axis=0) / np.maximum(trust.sum(axis=0), 1)).swapaxes(
+        0, 1
+    )
+
+    guessed = rows[gaps]
+    set_arm_end(guessed, centres[gaps], wrists[gaps], widths[gaps])
+    inside = share_inside(guessed, window.sizes[gaps])
+    nearby = window.clock / 0.25
+    in_gap = np.where(followed, np.nan, 1.0)
+    other = np.where(other_hand["track"][:, None] != NO_TRACK, other_hand["centre"], ends[:, 1 - side])
+    signs = {
+        "shown": np.clip(person.rows["shown"][:, WRISTS[side]], -3, 5),
+        "heat": person.rows["heat"][:, WRISTS[side]],
+        "probe": np.nan_to_num(np.sqrt(mean_nearby(person.rows["probe"][:, side] * in_gap, nearby)), nan=0.2),
+        "skin": np.nan_to_num(np.sqrt(mean_nearby(person.rows["skin"][:, side] * in_gap, nearby)), nan=0.5),
+        "just_seen": np.exp(-np.minimum(since, until) / 0.5),
+        "brief": np.exp(-(since + until) / 1.0),
+        "clasped": np.exp(-((length(centres - other) / widths) ** 2)),
+        "at_face": np.exp(-((length(centres - face_centre(body)) / widths) ** 2)),
+        "edge": np.clip(0.6 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
+    }
+    signs = {name: values[gaps] for name, values in signs.items()}
+    visible = calibration.ARM_END_IS_VISIBLE(guessed, **signs) * (inside >= A_THIRD)
+    unseen = np.where(inside < 0.75, State.OUTSIDE, State.HIDDEN)
+    guessed["state"] = np.where(visible > 0.5, State.VISIBLE, unseen)
+    guessed["source"] = np.where(person.rows["detected"][gaps], Origin.DETECTED, Origin.TRACKED)
+    guessed["confidence"] = np.maximum(visible, 1 - visible)
+    rows[gaps] = guessed
+
+
+def complete_without_arm(window: Window, rows: Array) -> Array:
+    """Bridge short losses of a hand whose body is not in view. Returns the frames on which it has a place."""
+    known = ~np.isnan(rows["centre"][:, 0])
+    before = window.neighbours(known)[0]
+    points = np.stack([rows["centre"], rows["wrist"]], axis=1)
+    gaps = window.bridge(points, known, BRIDGED_S)
+    rows["centre"], rows["wrist"] = points[:, 0], points[:, 1]
+    for name in ("axes", "angle", "state"):
+        rows[name][gaps] = rows[name][before[gaps]]
+    rows["confidence"][gaps] = 0.8 * rows["confidence"][before[gaps]]
+    known[gaps] = True
+    rows["state"][~known], rows["confidence"][~known] = State.OUTSIDE, 0.5
+    return known

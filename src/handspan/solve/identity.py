@@ -1,0 +1,140 @@
+"""Which body tracks are the same person: first by motion across short breaks, then by appearance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from handspan.model.geometry import Array
+from handspan.model.look import difference
+from handspan.model.settings import Settings
+
+# Differences in look up to which two tracks are one person: anywhere, and where one goes on from the other.
+ALIKE, ALIKE_IN_PLACE = 0.38, 0.52
+SHORT_BREAK_S = 2.0
+WALKING_PACE = 4.0  # face widths a second
+CLEARLY_A_BODY = 0.68  # quality at which no second network need agree
+
+
+@dataclass
+class Figure:
+    """One track, or several of the same person."""
+
+    tracks: list[int]
+    spans: Array  # (tracks, 2): first and last frames
+    look: Array
+    prominence: float  # face width, summed over frames
+    real: bool
+
+    def overlaps(self, other: "Figure") -> bool:
+        starts, ends = self.spans.T
+        return bool(((starts <= other.spans[:, 1:]) & (ends >= other.spans[:, :1])).any())
+
+    def absorb(self, other: "Figure") -> None:
+        self.tracks += other.tracks
+        self.spans = np.concatenate([self.spans, other.spans])
+        self.look = self.look + other.look
+        self.prominence += other.prominence
+        self.real |= other.real
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Everyone in a run."""
+
+    person_of_track: dict[int, int]  # tracks of people who do not matter, or are none, are left out
+    spans: Array  # (tracks, 3): person, first frame, last frame
+    unseen: int | None  # the person for hands whose body is never in view; None if there is no room for one
+
+    def absent_nearest(self, frames: Array, in_stills: bool) -> Array:
+        """For each frame, who a hand without a body belongs to: the absent person seen nearest in time, or -1."""
+        nobody = -1 if self.unseen is None else self.unseen
+        if in_stills:
+            taken = (self.spans[:, 1] == frames[:, None]).sum(axis=1)
+            return np.where(taken == 0, 1, np.where(nobody < 0, nobody, taken + 1))
+        owners, nearest = np.full(len(frames), nobody), np.full(len(frames), np.inf)
+        for person in np.unique(self.spans[:, 0]):
+            _, starts, ends = self.spans[self.spans[:, 0] == person].T
+            away = np.maximum(starts - frames[:, None], frames[:, None] - ends).min(axis=1)
+            better = (away > 0) & (away < nearest)
+            owners[better], nearest[better] = person, away[better]
+        return owners
+
+
+def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
+    order = np.lexsort((sightings["frames"][:, 0], sightings["track"]))
+    ordered = sightings[order]
+    groups = np.split(ordered, np.flatnonzero(np.diff(ordered["track"])) + 1) if len(ordered) else []
+    figures = [_figure(group) for group in groups]
+    if settings.stills:
+        numbered = _number_in_each_picture([figure for figure in figures if figure.real], settings.people)
+    else:
+        people = _match_looks(_join_breaks(figures, groups, times), settings.people)
+        numbered = list(enumerate(sorted(people, key=lambda person: (person.spans.min(), -person.prominence)), 1))
+    spans = [(number, *span) for number, figure in numbered for span in figure.spans]
+    count = max((number for number, _ in numbered), default=0)
+    return Cast(
+        {track: number for number, figure in numbered for track in figure.tracks},
+        np.array(spans, int).reshape(-1, 3),
+        None if settings.people is not None and count >= settings.people else count + 1,
+    )
+
+
+def _figure(sightings: Array) -> Figure:
+    frames = sightings["frames"]
+    durations = frames[:, 1] - frames[:, 0] + 1
+    quality = np.average(sightings["quality"], weights=durations)
+    return Figure(
+        [int(sightings["track"][0])],
+        np.array([[frames[0, 0], frames[-1, 1]]]),
+        np.tensordot(durations, sightings["look"].astype(float), 1),
+        float(durations @ sightings["face_width"]),
+        bool(sightings["confirmed"].any() or quality > CLEARLY_A_BODY),
+    )
+
+
+def _number_in_each_picture(figures: list[Figure], limit: int | None) -> list[tuple[int, Figure]]:
+    numbered: list[tuple[int, Figure]] = []
+    for figure in sorted(figures, key=lambda figure: (figure.spans[0, 0], -figure.prominence)):
+        same_picture = numbered and numbered[-1][1].spans[0, 0] == figure.spans[0, 0]
+        numbered.append((numbered[-1][0] + 1 if same_picture else 1, figure))
+    return [(number, figure) for number, figure in numbered if limit is None or number <= limit]
+
+
+def _join_breaks(figures: list[Figure], groups: list[Array], times: Array) -> list[Figure]:
+    starts = times[[group["frames"][0, 0] for group in groups]]
+    links = []
+    for earlier, group in enumerate(groups):
+        end = group[-1]
+        waits = starts - times[end["frames"][1]]
+        for later in np.flatnonzero((waits > 0) & (waits < SHORT_BREAK_S)).tolist():
+            start = groups[later][0]
+            apart = math.dist(end["faces"][1], start["faces"][0]) / end["face_width"]
+            moved = apart / (1 + WALKING_PACE * waits[later]) + abs(math.log(start["face_width"] / end["face_width"]))
+            unlike = float(difference(end["look"], start["look"]))
+            # A cut or a crossing can put someone else in the same place, so the longer the break, the more looks count.
+            allowed = ALIKE_IN_PLACE - (ALIKE_IN_PLACE - ALIKE) * max(moved, waits[later] / SHORT_BREAK_S)
+            if moved < 1 and unlike < allowed:
+                links.append((unlike + 0.2 * moved, earlier, later))
+    joined = list(figures)
+    for _, earlier, later in sorted(links):
+        first, second = joined[earlier], joined[later]
+        if first is not second and not first.overlaps(second):
+            first.absorb(second)
+            joined = [first if figure is second else figure for figure in joined]
+    return list({id(figure): figure for figure in joined}.values())
+
+
+def _match_looks(figures: list[Figure], limit: int | None) -> list[Figure]:
+    """The most prominent figures found people; each of the rest joins the likest person that it never meets."""
+    people: list[Figure] = []
+    for figure in sorted(figures, key=lambda figure: (not figure.real, -figure.prominence)):
+        is_full = limit is not None and len(people) >= limit
+        unlike = difference(figure.look, np.array([person.look for person in people])) if people else np.zeros(0)
+        alike = (people[place] for place in unlike.argsort() if unlike[place] < (ALIKE_IN_PLACE if is_full else ALIKE))
+        match = next((person for person in alike if not person.overlaps(figure)), None)
+        if match is not None:
+            match.absorb(figure)
+        elif figure.real and not is_full:
+            people.append(figure)
+    return people

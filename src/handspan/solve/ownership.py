@@ -1,0 +1,125 @@
+"""Whose hand each followed hand is, and which side.
+
+A seat is one side of one owner. Every reading gives a hand a cost for each seat. Costs are pooled along the hand's
+track, in both directions, less so past moments where the track may have slipped to another hand. Then each frame's
+hands take the cheapest seats, one hand to a seat.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from handspan.model.geometry import Array, length
+from handspan.model.skeleton import (
+    HAND_LENGTH,
+    KNUCKLES,
+    SHOULDERS,
+    WRIST,
+    WRISTS,
+    arm_ends,
+    face_centre,
+    hand_centre,
+    hand_length,
+)
+from handspan.solve.window import Person, Window, mean_nearby, sum_nearby
+
+MEMORY_S = 0.8
+ARM_SPREAD = 0.45  # face widths between a hand and the body network's idea of it
+REACH = 4.0  # face widths from the shoulder
+FAR = 12.0
+WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.4, 5.0
+MOVING_CAMERA = 0.01  # of the picture a second
+UNSEATED = -1
+
+
+class Seating(NamedTuple):
+    """For each hand row. Owners are the window's people, then the wearer, then someone whose body is unseen."""
+
+    owners: Array
+    sides: Array
+    margins: Array  # how much more the next best seat would have cost
+
+
+def seat_hands(window: Window) -> Seating:
+    hands, places = window.hands, window.hand_places
+    points = hands["points"].astype(float)
+    centres, lengths = hand_centre(points), hand_length(points)
+    by_owner = [_body_costs(person, places, points, centres, lengths) for person in window.people]
+    bodiless, on_face = _bodiless_costs(window, points, centres, lengths), _on_a_face(window, centres)
+    costs = np.concatenate([*by_owner, bodiless + 3 * on_face[:, None]], axis=1)
+    right = np.clip(hands["right"].astype(float), 0.1, 0.9)
+    costs += np.tile(-np.log(np.stack([1 - right, right], axis=1)), costs.shape[1] // 2)
+
+    # Where the body network ran, arms are exact; elsewhere they are carried, and lag behind a quick hand.
+    read = np.zeros(len(window.frames), bool)
+    for person in window.people:
+        read |= person.rows["detected"]
+    weights = (0.02 + 0.2 * hands["detected"] + read[places])[:, None]
+    positions = _positions(window, centres, lengths)
+    no_hand = NO_HAND_COST - 2.5 * (1 - hands["score"].astype(float))
+    pooled = sum_nearby(np.column_stack([costs * weights, no_hand[:, None] * weights, weights]), positions)
+    costs = pooled[:, :-1] / pooled[:, -1:]
+
+    seats = costs.argmin(axis=1)
+    last = costs.shape[1] - 1
+    taken, counts = np.unique((places * last + seats)[seats < last], return_counts=True)
+    for place in np.unique(taken[counts > 1] // last):
+        rivals = np.flatnonzero(places == place)
+        seats[rivals] = _cheapest(costs[rivals].tolist())
+    chosen = costs[np.arange(len(seats)), seats]
+    costs[np.arange(len(seats)), seats] = np.inf
+    return Seating(np.where(seats < last, seats // 2, UNSEATED), seats % 2, costs.min(axis=1) - chosen)
+
+
+def _body_costs(person: Person, places: Array, points: Array, centres: Array, lengths: Array) -> Array:
+    rows, widths = person.rows[places], person.widths[places, None]
+    body = rows["points"].astype(float)
+    gaps = length(centres[:, None] - arm_ends(body)) + length(points[:, None, WRIST] - body[:, WRISTS])
+    # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
+    elsewhere = 2.0 + 3.0 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
+    costs = elsewhere * -np.expm1(-((gaps / 2 / widths / ARM_SPREAD) ** 2) / 2 / elsewhere)
+    costs += 3 * np.maximum(length(centres[:, None] - body[:, SHOULDERS]) / widths - REACH, 0)
+    costs += 4 * np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.55, 0)
+    return np.fmin(costs, FAR)
+
+
+def _bodiless_costs(window: Window, points: Array, centres: Array, lengths: Array) -> Array:
+    """The wearer's hands are near the picture's foot for their size, and point away from it."""
+    places = window.hand_places
+    forward = points[:, KNUCKLES].mean(axis=1) - points[:, WRIST]
+    upward = -forward[:, 1] / np.maximum(length(forward), 1e-6)
+    above_foot = (window.sizes[places, 1] - points[:, WRIST, 1]) / lengths
+    own = 2.0 - above_foot + 2.0 * upward
+    # A camera that never moves is on nobody's head. One picture alone cannot show that.
+    in_motion = np.diff(window.clock, prepend=0) < 1
+    speed = mean_nearby(np.where(in_motion, window.camera_speed, np.nan), window.clock / 3)
+    on_tripod = speed[places] < MOVING_CAMERA
+    wearer = WEARER_COST + np.logaddexp(0, -own) + 1.5 * on_tripod
+    return np.repeat(np.fmin(np.stack([wearer, STRANGER_COST + np.logaddexp(0, own - 1)], axis=1), FAR), 2, axis=1)
+
+
+def _on_a_face(window: Window, centres: Array) -> Array:
+    on_face = np.zeros(len(centres), bool)
+    for person in window.people:
+        faces = face_centre(person.rows["points"])[window.hand_places]
+        on_face |= length(centres - faces) < 0.7 * person.widths[window.hand_places]
+    return on_face
+
+
+def _positions(window: Window, centres: Array, lengths: Array) -> Array:
+    """A distance along each track that grows with time, and jumps where the track may have changed hands."""
+    hands, places = window.hands, window.hand_places
+    steps = np.abs(np.diff(window.clock[places], prepend=0)) / MEMORY_S
+    steps += 4 * np.maximum(hands["slip"] - 0.25, 0)
+    return np.cumsum(np.where(np.diff(hands["track"], prepend=-1) != 0, 50, steps))
+
+
+def _cheapest(costs: list[list[float]]) -> list[int]:
+    """The cheapest seats for a few hands, none taken twice but the last, which is for what is no hand."""
+    last = len(costs[0]) - 1
+    plans: list[tuple[float, list[int]]] = [(0.0, [])]
+    for row in costs:
+        seats = [seat for seat in range(last) if row[seat] < row[last]] + [last]
+        grown = ((total + row[s], [*plan, s]) for total, plan in plans for s in seats if s == last or s not in plan)
+        plans = sorted(grown)[:32]
+    return plans[0][1]

@@ -1,0 +1,89 @@
+"""Landmarks as the ellipses of the tracks table."""
+
+import numpy as np
+
+from handspan.model.geometry import Array, length
+from handspan.model.skeleton import (
+    EARS,
+    EYES,
+    FINGERTIPS,
+    HAND_LENGTH,
+    HIPS,
+    LEFT,
+    MOUTH,
+    NOSE,
+    RIGHT,
+    SHOULDERS,
+    WRIST,
+    face_centre,
+    hand_centre,
+    hand_length,
+    middle,
+    span,
+)
+from handspan.model.tracks import Facing
+
+FACE_HEIGHT = 1.35  # face widths
+TURNED = 0.3  # the nose's distance to one side of the ears' middle, in face widths: about 30 degrees
+# Points spread evenly over a disc of radius 1.
+_RADII, _TURNS = np.sqrt((np.arange(24) + 0.5) / 24), np.arange(24) * np.pi * (3 - np.sqrt(5))
+_ALONG, _ACROSS = _RADII * np.cos(_TURNS), _RADII * np.sin(_TURNS)
+
+
+def set_ellipse(rows: Array, centres: Array, direction: Array, along: Array, across: Array) -> None:
+    """Semi-axes `along` a direction and `across` it, whichever is the longer."""
+    degrees = np.degrees(np.arctan2(direction[:, 1], direction[:, 0]))
+    rows["centre"] = centres
+    rows["axes"] = np.stack([np.maximum(along, across), np.minimum(along, across)], axis=1)
+    rows["angle"] = (degrees + 90 * (across > along)) % 180
+
+
+def set_face(rows: Array, body: Array, widths: Array) -> None:
+    down = middle(body, MOUTH) - middle(body, EYES)
+    set_ellipse(rows, face_centre(body), down, widths * FACE_HEIGHT / 2, widths / 2)
+    # The ear line, drawn from the person's right to their left, runs to the picture's right if they face the camera.
+    upright = middle(body, SHOULDERS) - middle(body, EARS)
+    rightward = np.stack([upright[:, 1], -upright[:, 0]], axis=1) / np.maximum(length(upright), 1e-6)[:, None]
+    toward = ((body[:, EARS[LEFT]] - body[:, EARS[RIGHT]]) * rightward).sum(axis=1) / widths
+    aside = ((body[:, NOSE] - middle(body, EARS)) * rightward).sum(axis=1) / widths
+    rows["facing"] = np.select(
+        [toward < -np.abs(aside), aside > TURNED, aside < -TURNED],
+        [Facing.AWAY, Facing.RIGHT, Facing.LEFT],
+        Facing.FRONT,
+    )
+
+
+def set_torso(rows: Array, body: Array, widths: Array) -> None:
+    neck, hips = middle(body, SHOULDERS), middle(body, HIPS)
+    breadth = np.maximum(span(body, SHOULDERS), 1.3 * widths)
+    set_ellipse(rows, (neck + hips) / 2, hips - neck, 0.58 * length(hips - neck), 0.55 * breadth)
+
+
+def set_hand(rows: Array, hands: Array) -> None:
+    """From the hand network's landmarks."""
+    centres, wrists = hand_centre(hands), hands[:, WRIST]
+    offsets = hands - centres[:, None]
+    x, y = offsets[..., 0], offsets[..., 1]
+    angle = np.arctan2(2 * (x * y).sum(axis=1), (x * x - y * y).sum(axis=1)) / 2
+    cos, sin = np.cos(angle), np.sin(angle)
+    flesh = 0.07 * hand_length(hands)
+    along = np.ptp(x * cos[:, None] + y * sin[:, None], axis=1) / 2 + flesh
+    across = np.ptp(y * cos[:, None] - x * sin[:, None], axis=1) / 2 + flesh
+    set_ellipse(rows, centres, np.stack([cos, sin], axis=1), along, across)
+    tips = hands[:, FINGERTIPS]
+    rows["wrist"], rows["tip"] = wrists, tips[np.arange(len(tips)), length(tips - wrists[:, None]).argmax(axis=1)]
+
+
+def set_arm_end(rows: Array, centres: Array, wrists: Array, widths: Array) -> None:
+    """A hand of the usual size where its fingers are unknown."""
+    set_ellipse(rows, centres, centres - wrists, 0.42 * HAND_LENGTH * widths, 0.3 * HAND_LENGTH * widths)
+    rows["wrist"] = wrists
+
+
+def share_inside(rows: Array, sizes: Array) -> Array:
+    """The share of each ellipse that lies in the picture."""
+    angle = np.radians(rows["angle"])[:, None]
+    along, across = rows["axes"][:, :1] * _ALONG, rows["axes"][:, 1:] * _ACROSS
+    x = rows["centre"][:, :1] + along * np.cos(angle) - across * np.sin(angle)
+    y = rows["centre"][:, 1:] + along * np.sin(angle) + across * np.cos(angle)
+    return ((x >= 0) & (x < sizes[:, :1]) & (y >= 0) & (y < sizes[:, 1:])).mean(axis=1)

@@ -1,0 +1,90 @@
+"""Solving a block of frames. It depends only on evidence nearby and on who is who, so any block can be done alone."""
+
+import numpy as np
+
+from handspan.model.evidence import Evidence
+from handspan.model.geometry import Array
+from handspan.model.settings import Settings
+from handspan.model.skeleton import FACE, LEFT, RIGHT, SHOULDERS
+from handspan.model.tracks import TRACK, WEARER, Origin, Part, State, blank_rows
+from handspan.solve.hands import A_THIRD, complete_from_arm, complete_without_arm, followed_rows
+from handspan.solve.identity import Cast
+from handspan.solve.ownership import Seating, seat_hands
+from handspan.solve.shapes import set_face, set_torso, share_inside
+from handspan.solve.window import Person, Window
+
+BLOCK_FRAMES = 1024
+MARGIN_FRAMES = 128  # of evidence on each side of a block
+
+
+def blocks(frames: range) -> list[range]:
+    return [range(start, min(start + BLOCK_FRAMES, frames.stop)) for start in frames[::BLOCK_FRAMES]]
+
+
+def needed_for(block: range) -> range:
+    return range(block.start - MARGIN_FRAMES, block.stop + MARGIN_FRAMES)
+
+
+def solve(block: range, evidence: Evidence, times: Array, cast: Cast, settings: Settings) -> Array:
+    """The tracks of a block, from the evidence `needed_for` it."""
+    if not len(evidence.frames):
+        return np.zeros(0, TRACK)
+    window = Window(evidence, times, cast)
+    seating = seat_hands(window)
+    tables = [
+        table
+        for owner, person in enumerate(window.people)
+        if person.number > 0
+        for table in _embodied(window, seating, owner, person)
+    ]
+    tables += _bodiless(window, seating, len(window.people), np.full(len(window.frames), WEARER))
+    strangers = len(window.people) + 1
+    if (seating.owners == strangers).any():
+        owners = cast.absent_nearest(window.frames, settings.stills)
+        for person in window.people:
+            owners[person.present & (owners == person.number)] = -1
+        tables += _bodiless(window, seating, strangers, owners)
+    rows = np.concatenate([np.zeros(0, TRACK), *tables])
+    rows = rows[(rows["frame"] >= block.start) & (rows["frame"] < block.stop)]
+    if settings.mirrored:
+        rows["part"] = np.array([Part.FACE, Part.TORSO, Part.RIGHT_HAND, Part.LEFT_HAND])[rows["part"]]
+    return rows[np.lexsort((rows["part"], rows["person"], rows["frame"]))]
+
+
+def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[Array]:
+    return [
+        followed_rows(window, person, side, (seating.owners == owner) & (seating.sides == side), seating.margins)
+        for side in (LEFT, RIGHT)
+    ]
+
+
+def _embodied(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
+    hands = _seated(window, seating, owner, person.number)
+    for side in (LEFT, RIGHT):
+        complete_from_arm(window, person, side, hands[side], hands[1 - side])
+    body, widths = person.rows[person.present], person.widths[person.present]
+    tables = [hand[person.present] for hand in hands]
+    for part, set_shape, landmarks in ((Part.FACE, set_face, FACE), (Part.TORSO, set_torso, SHOULDERS)):
+        rows = blank_rows(window.frames[person.present], person.number, part)
+        set_shape(rows, body["points"].astype(float), widths)
+        in_view = share_inside(rows, window.sizes[person.present]) >= A_THIRD
+        rows["state"] = np.where(in_view, State.VISIBLE, State.OUTSIDE)
+        rows["source"] = np.where(body["detected"], Origin.DETECTED, Origin.TRACKED)
+        rows["confidence"] = 0.5 + 0.5 * body["heat"][:, landmarks].mean(axis=1)
+        rows["track"] = body["track"]
+        tables.append(rows)
+    return tables
+
+
+def _bodiless(window: Window, seating: Seating, owner: int, people: Array) -> list[Array]:
+    """Rows for an owner of whom only hands are in view. `people` says who that is on each frame; -1 is nobody."""
+    if not (seating.owners == owner).any():
+        return []
+    hands = _seated(window, seating, owner, WEARER)
+    in_view = (complete_without_arm(window, hands[LEFT]) | complete_without_arm(window, hands[RIGHT])) & (people >= 0)
+    unseen = [blank_rows(window.frames, WEARER, part) for part in (Part.FACE, Part.TORSO)]
+    for rows in unseen:
+        rows["state"], rows["confidence"] = State.OUTSIDE, np.where(people == WEARER, 1.0, 0.5)
+    for rows in hands + unseen:
+        rows["person"] = people
+    return [rows[in_view] for rows in hands + unseen]

@@ -1,0 +1,97 @@
+"""A stretch of evidence laid out for solving: one clock, and each person's body on every frame of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handspan.model.evidence import BODY, Evidence
+from handspan.model.geometry import Array, length
+from handspan.model.skeleton import face_width
+from handspan.model.tracks import NO_TRACK
+from handspan.solve.identity import Cast
+
+ACROSS_CUT_S = 1000.0
+BRIDGED_S = 0.5  # a body lost for less than this was there all along
+
+
+@dataclass
+class Person:
+    """A person's body rows, one for each frame of the window. Their points are NaN where the body is not in view."""
+
+    number: int
+    rows: Array
+    present: Array
+    widths: Array  # of the face, steadied
+
+
+class Window:
+    def __init__(self, evidence: Evidence, times: Array, cast: Cast) -> None:
+        frames = evidence.frames
+        self.frames, self.sizes = frames["frame"], frames["size"].astype(float)
+        steps = np.diff(times[self.frames], prepend=np.nan)
+        # Seconds, with cuts made so long that nothing reaches across one.
+        self.clock = np.cumsum(np.where(frames["cut"] | np.isnan(steps), ACROSS_CUT_S, steps))
+        middle = self.sizes / 2
+        shifts = np.einsum("tij,tj->ti", frames["camera"][:, :, :2], middle) + frames["camera"][:, :, 2] - middle
+        self.camera_path = np.cumsum(shifts, axis=0)
+        self.camera_speed = length(shifts) / self.sizes.max(axis=1) / np.diff(self.clock, prepend=0)
+        self.hands = evidence.hands[np.lexsort((evidence.hands["frame"], evidence.hands["track"]))]
+        self.hand_places = self.places(self.hands["frame"])
+        tracks, which = np.unique(evidence.bodies["track"], return_inverse=True)
+        numbers = np.array([cast.person_of_track.get(track, -track - 1) for track in tracks.tolist()], int)[which]
+        # People who do not matter keep a negative number, so that their hands go to nobody else.
+        self.people = [
+            self._person(number, evidence.bodies[numbers == number]) for number in np.unique(numbers).tolist()
+        ]
+
+    def places(self, frames: Array) -> Array:
+        return np.searchsorted(self.frames, frames)
+
+    def neighbours(self, known: Array) -> tuple[Array, Array, Array, Array]:
+        """For each frame the last and next that are `known`, and the seconds to each; infinite where there is none."""
+        places = np.arange(len(known))
+        before = np.maximum.accumulate(np.where(known, places, 0))
+        after = np.minimum.accumulate(np.where(known, places, len(known) - 1)[::-1])[::-1]
+        since = np.where(known[before], self.clock - self.clock[before], np.inf)
+        until = np.where(known[after], self.clock[after] - self.clock, np.inf)
+        return before, after, since, until
+
+    def bridge(self, points: Array, known: Array, longest_s: float) -> Array:
+        """Fill short gaps in points (frame, ..., 2) in place, moving with the camera. Returns the frames filled."""
+        before, after, since, until = self.neighbours(known)
+        gaps = np.flatnonzero(~known & (since + until <= longest_s))
+        shape = (len(gaps), *[1] * (points.ndim - 2), -1)
+        if len(gaps):
+            share = (since[gaps] / (since + until)[gaps]).reshape(shape)
+            first, last = (
+                points[end] + (self.camera_path[gaps] - self.camera_path[end]).reshape(shape)
+                for end in (before[gaps], after[gaps])
+            )
+            points[gaps] = first + share * (last - first)
+        return gaps
+
+    def _person(self, number: int, found: Array) -> Person:
+        rows = np.zeros(len(self.frames), BODY)
+        rows["points"] = rows["probe"] = rows["skin"] = np.nan
+        rows["track"] = NO_TRACK
+        rows[self.places(found["frame"])] = found
+        present = rows["track"] != NO_TRACK
+        present[self.bridge(rows["points"], present, BRIDGED_S)] = True
+        widths = mean_nearby(face_width(rows["points"]), self.clock / 0.3)
+        return Person(number, rows, present, np.where(present, widths, np.nan))
+
+
+def sum_nearby(values: Array, positions: Array) -> Array:
+    """At each of some rising positions, the sum of non-negative values weighted by exp(-distance)."""
+    positions = positions.reshape(-1, *[1] * (values.ndim - 1))
+    logs = np.log(values + 1e-300)
+    forward = np.logaddexp.accumulate(logs + positions) - positions
+    backward = np.logaddexp.accumulate((logs - positions)[::-1])[::-1] + positions
+    return np.exp(forward) + np.exp(backward) - values
+
+
+def mean_nearby(values: Array, positions: Array) -> Array:
+    """The same as a mean, passing over NaN. It is NaN where no value is near."""
+    known = ~np.isnan(values)
+    total, weight = sum_nearby(np.stack([np.where(known, values, 0.0), known], axis=1).astype(float), positions).T
+    return np.where(weight > 1e-6, total / np.maximum(weight, 1e-6), np.nan)

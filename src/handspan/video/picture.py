@@ -1,0 +1,71 @@
+"""One upright picture, kept as the decoder's own planes so that only the crops in use become RGB."""
+
+import cv2
+import numpy as np
+
+from handspan.model.geometry import Array, Crop, Size
+
+BLACK = (16, 128, 128)
+
+
+class Picture:
+    """Y, Cb and Cr planes in video range, the last two at half size."""
+
+    def __init__(self, frame: int, time_s: float, planes: list[Array]) -> None:
+        self.frame = frame
+        self.time_s = time_s
+        self.planes = planes
+        self.size: Size = (planes[0].shape[1], planes[0].shape[0])
+        self._greys = {0: planes[0]}
+
+    @classmethod
+    def from_rgb(cls, frame: int, time_s: float, rgb: Array) -> "Picture":
+        height, width = rgb.shape[:2]
+        even = cv2.copyMakeBorder(rgb, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        packed = cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420)
+        chroma = packed[len(even) :].reshape(2, len(even) // 2, -1)
+        return cls(frame, time_s, [packed[:height, :width], chroma[0], chroma[1]])
+
+    def grey(self, level: int = 0) -> Array:
+        """The brightness plane, halved `level` times."""
+        if level not in self._greys:
+            larger = self.grey(level - 1)
+            height, width = max(1, larger.shape[0] // 2), max(1, larger.shape[1] // 2)
+            self._greys[level] = cv2.resize(
+                larger[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
+            )
+        return self._greys[level]
+
+    def grey_crop(self, crop: Crop, pixels: int, extend: bool = True) -> Array:
+        """Brightness inside a crop. Beyond the picture it repeats the edge if `extend`, and is black if not."""
+        level = max(0, int(crop.side / pixels).bit_length() - 1)
+        return _sample(self.grey(level), crop.to_picture(pixels), 2**level, 1, pixels, None if extend else BLACK[0])
+
+    def crop(self, crop: Crop, pixels: int, extend: bool = False) -> Array:
+        """A crop as RGB, an even number of `pixels` wide."""
+        matrix = crop.to_picture(pixels)
+        chroma = [_sample(plane, matrix, 2, 2, pixels // 2, None if extend else BLACK[1]) for plane in self.planes[1:]]
+        return _to_rgb(self.grey_crop(crop, pixels, extend), chroma)
+
+    def rgb(self) -> Array:
+        width, height = self.size
+        even = cv2.copyMakeBorder(self.planes[0], 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        return np.ascontiguousarray(_to_rgb(even, self.planes[1:])[:height, :width])
+
+
+def _to_rgb(grey: Array, chroma: list[Array]) -> Array:
+    return cv2.cvtColorTwoPlane(grey, cv2.merge(chroma), cv2.COLOR_YUV2RGB_NV12)
+
+
+def _sample(plane: Array, matrix: Array, shrunk: int, step: int, pixels: int, fill: int | None) -> Array:
+    """Warp a plane that is `shrunk` times smaller than the picture, taking every `step`-th pixel of the crop."""
+    scaled = matrix * (step / shrunk)
+    scaled[:, 2] = (matrix[:, 2] - (shrunk - 1) / 2) / shrunk
+    return cv2.warpAffine(
+        plane,
+        scaled,
+        (pixels, pixels),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT,
+        borderValue=(fill or 0,),
+    )

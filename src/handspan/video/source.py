@@ -1,0 +1,39 @@
+"""What every source of pictures offers."""
+
+import hashlib
+from collections.abc import Generator
+from pathlib import Path
+from typing import Protocol
+
+from handspan.model.errors import HandspanError
+from handspan.model.geometry import Array, Size
+from handspan.video.picture import Picture
+
+MAX_SIDE = 16384
+SAMPLE_BYTES = 1 << 18
+
+
+class Source(Protocol):
+    path: Path
+    size: Size  # of the first picture, upright
+    times: Array  # seconds, one for each frame
+    warnings: list[str]
+
+    def pictures(self, start: int = 0, stop: int | None = None) -> Generator[Picture]:
+        """Frames `start` to `stop` in order, leaving out those that cannot be decoded."""
+
+
+def check_size(path: Path, size: Size) -> None:
+    if max(size) > MAX_SIDE:
+        raise HandspanError(f"{path}: the picture is {size[0]}x{size[1]}. Scale it to at most {MAX_SIDE} a side.")
+
+
+def sample_digest(path: Path) -> bytes:
+    """Tells files apart by length, start, middle and end, without reading hours of video."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for offset in (0, size // 2, max(0, size - SAMPLE_BYTES)):
+            file.seek(offset)
+            digest.update(file.read(SAMPLE_BYTES))
+    return digest.digest()

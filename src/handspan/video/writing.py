@@ -1,0 +1,85 @@
+"""Writing pictures to MP4 at their own times, with the sound of another file."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+from av.container import InputContainer, OutputContainer
+from av.video.reformatter import Colorspace
+
+from handspan.model.geometry import Array, Size
+from handspan.video.decoding import open_container
+
+TICK = Fraction(1, 90000)
+SOUND_RATE = 48000
+
+
+def write_video(
+    path: Path, pictures: Iterable[tuple[float, Array]], size: Size, fps: float, sound_from: Path | None = None
+) -> None:
+    """`pictures` are times and RGB. `fps` is only a hint for players, and the last picture's duration."""
+    with ExitStack() as stack:
+        output = stack.enter_context(av.open(f"file:{path}", "w", format="mp4"))
+        video = output.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001))
+        video.width, video.height = size[0] + size[0] % 2, size[1] + size[1] % 2
+        video.time_base = video.codec_context.time_base = TICK
+        video.codec_context.colorspace = Colorspace.ITU601
+        video.options = {"preset": "superfast", "crf": "21", "bf": "0"}
+        sound = _Sound(output, stack.enter_context(open_container(sound_from)) if sound_from else None)
+        step = round(1 / fps / TICK)
+        for time_s, rgb in pictures:
+            planes: Array = cv2.cvtColor(_fit(rgb, (video.width, video.height)), cv2.COLOR_RGB2YUV_I420)
+            frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+            frame.pts, frame.time_base, frame.duration = round(time_s / TICK), TICK, step
+            output.mux(video.encode(frame))
+            sound.copy(time_s, time_s + 1 / fps)
+        output.mux(video.encode())
+        sound.finish()
+
+
+def _fit(rgb: Array, size: Size) -> Array:
+    scale = min(size[0] / rgb.shape[1], size[1] / rgb.shape[0])
+    if scale < 1:
+        rgb = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return cv2.copyMakeBorder(rgb, 0, size[1] - rgb.shape[0], 0, size[0] - rgb.shape[1], cv2.BORDER_CONSTANT)
+
+
+class _Sound:
+    """The first sound track of a file as AAC, on the same clock."""
+
+    def __init__(self, output: OutputContainer, source: InputContainer | None) -> None:
+        self._output, self._started = output, False
+        self._stream: av.AudioStream | None = None
+        self._frames: Iterator[av.AudioFrame] = iter(())
+        if source is not None and source.streams.audio and source.streams.audio[0].codec_context:
+            layout = "mono" if source.streams.audio[0].channels == 1 else "stereo"
+            self._stream = output.add_stream("aac", rate=SOUND_RATE, layout=layout)
+            self._frames = _sound_frames(source)
+        self._waiting = next(self._frames, None)
+
+    def copy(self, start_s: float, end_s: float) -> None:
+        """Write the sound up to `end_s`, leaving out any from before the first picture."""
+        while self._stream and (frame := self._waiting) and (time_s := frame.time or 0.0) < end_s:
+            self._started |= time_s + frame.samples / frame.sample_rate > start_s
+            if self._started:
+                self._output.mux(self._stream.encode(frame))
+            self._waiting = next(self._frames, None)
+
+    def finish(self) -> None:
+        if self._stream and self._started:
+            self._output.mux(self._stream.encode())
+
+
+def _sound_frames(source: InputContainer) -> Iterator[av.AudioFrame]:
+    """Frames in rising time, passing over damage."""
+    latest = -float("inf")
+    with suppress(av.InvalidDataError, av.EOFError):
+        for packet in source.demux(source.streams.audio[0]):
+            with suppress(av.FFmpegError):
+                for frame in packet.decode():
+                    if frame.time is None or frame.time > latest:
+                        latest = latest if frame.time is None else frame.time
+                        yield frame
