@@ -6,14 +6,10 @@ import pyarrow as pa
 from handspan.export.columns import decimals, numbers, words
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
-from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, SIDES
+from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, OTHER_SIDE, SIDES
 from handspan.model.tracks import NO_TRACK, Facing, Origin, Part, State, names, person_name
 
 LANDMARK_NAMES = (*BODY_NAMES, *(f"{side}_hand_{name}" for side in SIDES for name in HAND_NAMES))
-_OTHER_SIDE = [
-    BODY_NAMES.index(name.replace("left", "right") if "left" in name else name.replace("right", "left"))
-    for name in BODY_NAMES
-]
 
 
 def tracks_table(rows: Array, times: Array) -> pa.Table:
@@ -45,7 +41,7 @@ def landmarks_table(rows: Array, evidence: Evidence, times: Array, mirrored: boo
     is_hand = rows["part"] >= Part.LEFT_HAND
     points = np.full((len(rows), len(BODY_NAMES), 2), np.nan, np.float32)
     body = landmarks_of(rows[~is_hand], evidence.bodies)
-    points[~is_hand] = body[:, _OTHER_SIDE] if mirrored else body
+    points[~is_hand] = body[:, OTHER_SIDE] if mirrored else body
     points[is_hand, : len(HAND_NAMES)] = landmarks_of(rows[is_hand], evidence.hands)
     first_name = np.where(is_hand, len(BODY_NAMES) + len(HAND_NAMES) * (rows["part"] == Part.RIGHT_HAND), 0)
     row, landmark = np.nonzero(~np.isnan(points[..., 0]))

@@ -16,6 +16,10 @@ BODY_NAMES = (
         for side in SIDES
     ),
 )
+OTHER_SIDE = [
+    BODY_NAMES.index(name.replace("left", "right") if "left" in name else name.replace("right", "left"))
+    for name in BODY_NAMES
+]
 NOSE = 0
 FACE = slice(0, 11)
 # Left, then right.
@@ -76,6 +80,18 @@ def arm_ends(body: Array) -> Array:
 def arm_landmarks(side: int) -> list[int]:
     """The body's landmarks that move with one hand."""
     return [pair[side] for pair in (WRISTS, LITTLE_KNUCKLES, INDEX_KNUCKLES, THUMBS)]
+
+
+def distance_from_trunk(body: Array, points: Array) -> Array:
+    """How far points (..., 2) lie from a body's head, chest and arms, short of the wrists. In pixels."""
+    left, right = body[..., SHOULDERS[LEFT], :], body[..., SHOULDERS[RIGHT], :]
+    bones = [(face_centre(body), middle(body, HIPS)), (left, right)]
+    for shoulder, elbow, wrist in zip(SHOULDERS, ELBOWS, WRISTS, strict=True):
+        bones += [(body[..., shoulder, :], body[..., elbow, :]), (body[..., elbow, :], body[..., wrist, :])]
+    starts, ends = np.array(bones).swapaxes(0, 1)
+    along = ends - starts
+    shares = (((points - starts) * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
+    return length(points - starts - shares[..., None] * along).min(axis=0)
 
 
 def hand_centre(hand: Array) -> Array:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from handspan.model.geometry import Array, Crop, transform
-from handspan.model.skeleton import BODY_NAMES, FACE
+from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks
 from handspan.networks.detectors import Detection
 from handspan.networks.runtime import Runtime, Spec
 from handspan.video.picture import Picture
@@ -18,6 +18,10 @@ COUNT = len(BODY_NAMES)
 HIPS_MARK, ABOVE_HEAD_MARK = 33, 34  # two extra landmarks that frame the next crop
 HEAT_STRIDE, HEAT_CELLS = 4, 64
 _AROUND = np.arange(-3, 4)
+_SQUARED_DISTANCES = (np.mgrid[-HEAT_CELLS:HEAT_CELLS, -HEAT_CELLS:HEAT_CELLS] ** 2).sum(axis=0).astype(np.float32)
+_DISTANCES = np.sqrt(_SQUARED_DISTANCES)
+# In logits: for each cell from the network's own place, for each squared cell within a hand, and the least to heed.
+DRIFT_COST, SCATTER_COST, FAINT = 0.03, 0.03, -1.5
 _EACH = np.arange(COUNT)[:, None, None]
 # In face widths.
 FACE_TO_HIPS, CROP_SIDE = 4.2, 13.4
@@ -34,6 +38,10 @@ class Body(NamedTuple):
     def crop(self) -> Crop:
         """Where to look for this body next."""
         return _crop_of_marks(self.marks)
+
+    def turned_round(self) -> "Body":
+        """The same with left and right exchanged."""
+        return self._replace(points=self.points[OTHER_SIDE], shown=self.shown[OTHER_SIDE], heat=self.heat[OTHER_SIDE])
 
     @property
     def quality(self) -> float:
@@ -55,8 +63,30 @@ def read_body(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[A
     return Body(transform(matrix, points), landmarks[:COUNT, 3], heat, float(score[0]), marks)
 
 
+def _gather_hand(points: Array, heat_maps: Array) -> Array:
+    """A hand's four landmarks, moved to where their heat maps agree best.
+
+    The network's own coordinates fall between two likely places when it wavers; its heat maps do not.
+    """
+    x, y = (points.sum(axis=0) / (4 * HEAT_STRIDE)).clip(0, HEAT_CELLS - 1).astype(int)
+    logits = (heat_maps[0] + heat_maps[1] + heat_maps[2] + heat_maps[3]) / 4
+    y, x = divmod(int((logits - DRIFT_COST * _around(_DISTANCES, x, y)).argmax()), HEAT_CELLS)
+    if logits[y, x] < FAINT:
+        return points
+    cells = (heat_maps - SCATTER_COST * _around(_SQUARED_DISTANCES, x, y)).reshape(4, -1).argmax(axis=1)
+    return HEAT_STRIDE * np.stack([cells % HEAT_CELLS, cells // HEAT_CELLS], axis=1)
+
+
+def _around(table: Array, x: int, y: int) -> Array:
+    return table[HEAT_CELLS - y : 2 * HEAT_CELLS - y, HEAT_CELLS - x : 2 * HEAT_CELLS - x]
+
+
 def _refine(points: Array, heat_maps: Array) -> tuple[Array, Array]:
     """Move each landmark to the middle of the heat around it, which takes a third off the error."""
+    points = points.copy()
+    for side in (LEFT, RIGHT):
+        hand = arm_landmarks(side)
+        points[hand] = _gather_hand(points[hand], heat_maps.transpose(2, 0, 1)[hand])
     cells = (points // HEAT_STRIDE).astype(int)[:, :, None] + _AROUND
     inside = (cells >= 0) & (cells < HEAT_CELLS)
     cells *= inside
@@ -65,7 +95,7 @@ def _refine(points: Array, heat_maps: Array) -> tuple[Array, Array]:
     margins = np.stack([heat.sum(axis=1), heat.sum(axis=2)], axis=1)
     refined = HEAT_STRIDE * (margins * cells).sum(axis=2) / (margins.sum(axis=2) + 1e-9)
     peaks = heat.max(axis=(1, 2))
-    return np.where(peaks[:, None] > 0.5, refined, points), peaks
+    return np.where(peaks[:, None] > 0.2, refined, points), peaks
 
 
 def _crop_of_marks(marks: Array) -> Crop:

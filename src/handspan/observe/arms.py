@@ -11,20 +11,23 @@ from handspan.model.geometry import Array, depth_inside, length
 from handspan.model.skeleton import (
     LEFT,
     RIGHT,
+    WRISTS,
     arm_ends,
     arm_landmarks,
+    distance_from_trunk,
     face_centre,
     face_width,
     hand_centre,
     hand_length,
 )
 from handspan.networks.detectors import Detection
-from handspan.networks.hand import Hand, crop_of_arm, crop_of_palm, recrop
+from handspan.networks.hand import Hand, crop_of_arm, recrop
 from handspan.networks.runtime import Runtime
-from handspan.observe.bodies import Bodies, BodyPath, reread
-from handspan.observe.colour import look_of, skin_share
+from handspan.observe.bodies import Bodies
+from handspan.observe.body_paths import BodyPath, reread
+from handspan.observe.colour import skin_share
 from handspan.observe.flow import between, carry_along
-from handspan.observe.hands import HandFollower, HandPath
+from handspan.observe.hands import SURE, HandFollower, HandPath
 from handspan.observe.pace import Pace
 
 AT_ARMS_END = 0.9  # face widths between a followed hand and the body network's idea of it
@@ -51,14 +54,23 @@ class HandFinder:
         people = [Arms(bodies, path, hands) for path in bodies.paths]
         for arms in people:
             arms.probe_readings()
-        for index, palms in bodies.palms.items():
-            for palm in palms:
-                if not _is_explained(palm, index, bodies, hands):
-                    hands.probe(index, crop_of_palm(palm))
+        for index, spots in bodies.spots.items():
+            for crop, palm in spots:
+                if palm is None:
+                    people_here = [path.at(index).points for path in bodies.at(index)]
+                    crop = recrop(self._runtime, stretch.pictures[index], crop)
+                    if not any(_lies_on(body, crop.centre, crop.side / 2) for body in people_here):
+                        hands.probe(index, crop, least=SURE)
+                elif not _is_explained(palm, index, bodies, hands):
+                    hands.probe(index, crop)
         for arms in people:
             arms.fill_gaps()
         self._next_track = hands.next_track
-        self._live = {path.track: path.readings[stretch.last] for path in hands.at(stretch.last)}
+        # The hand network can hold on to a forearm or a bald head for ever.
+        stuck = [hand.track for arms in people for hand in arms.stuck_hands(stretch.last)]
+        held = [hand.track for arms in people for hand in arms.held(stretch.last) if hand]
+        going_on = [path for path in hands.at(stretch.last) if path.track in held or path.track not in stuck]
+        self._live = {path.track: path.readings[stretch.last] for path in going_on}
         nothing = Evidence.empty()
         found = Evidence(
             stretch.rows(),
@@ -72,10 +84,16 @@ class HandFinder:
 def _is_explained(palm: Detection, index: int, bodies: Bodies, hands: HandFollower) -> bool:
     """Whether a palm is a hand already followed, or a face, which the hand networks often take for one."""
     followed = [path.points[index] for path in hands.at(index)]
-    people = [path.at(index).points for path in bodies.paths if path.covers(index)]
+    people = [path.at(index).points for path in bodies.at(index)]
     return any(
         math.dist(palm.centre, hand[[0, 9]].mean(axis=0)) < 0.25 * hand_length(hand) for hand in followed
     ) or any(math.dist(palm.centre, face_centre(body)) < 0.55 * face_width(body) for body in people)
+
+
+def _lies_on(body: Array, centre: Array, hand_size: float) -> bool:
+    """Whether something is on a person's head, chest or arms, and too small to be a hand much nearer the camera."""
+    width = face_width(body)
+    return bool(distance_from_trunk(body, centre) < 0.5 * width and hand_size < 2.2 * width)
 
 
 class Arms:
@@ -94,11 +112,24 @@ class Arms:
         for start, end in pairwise(sorted(self._path.readings)):
             self._fill(start, end)
 
-    def _held(self, index: int) -> list[HandPath | None]:
+    def stuck_hands(self, index: int) -> list[HandPath]:
+        """Followed hands that lie on this body, where the body network is sure that both its hands are elsewhere."""
+        body = self._path.readings.get(index)
+        if body is None:
+            return []
+        held = self.held(index)
+        if not all(
+            held[side] or body.heat[WRISTS[side]] > 0.6 or not self._in_view(index)[side] for side in (LEFT, RIGHT)
+        ):
+            return []
+        hands = [(path, path.points[index]) for path in self._hands.at(index)]
+        return [path for path, points in hands if _lies_on(body.points, hand_centre(points), hand_length(points))]
+
+    def held(self, index: int) -> list[HandPath | None]:
         """The followed hand at the end of each arm."""
-        body, hands = self._path.readings[index].points, self._hands.at(index)
         held: list[HandPath | None] = [None, None]
-        if hands:
+        if (hands := self._hands.at(index)) and index in self._path.readings:
+            body = self._path.readings[index].points
             centres = hand_centre(np.array([hand.points[index] for hand in hands]))
             gaps = length(centres[:, None] - arm_ends(body)) / face_width(body)
             while gaps.min() < AT_ARMS_END:
@@ -114,7 +145,7 @@ class Arms:
     def _probe(self, index: int) -> None:
         body, picture = self._path.readings[index].points, self._stretch.pictures[index]
         scores = self._probes[index] = [np.nan, np.nan]
-        held, in_view = self._held(index), self._in_view(index)
+        held, in_view = self.held(index), self._in_view(index)
         repeated = index == 0 and self._stretch.continues
         for side in (LEFT, RIGHT):
             if held[side] is None and in_view[side] and not repeated:
@@ -128,7 +159,7 @@ class Arms:
         first, last = self._path.readings[start].points, self._path.readings[end].points
         width, pace = float(face_width(first)), self._hands.pace
         body_path = self._path.offsets[start : end + 1] - self._path.offsets[start]
-        held = zip(self._held(start), self._held(end), self._in_view(start) | self._in_view(end), strict=True)
+        held = zip(self.held(start), self.held(end), self._in_view(start) | self._in_view(end), strict=True)
         travel = 0.0
         for side, (before, after, in_view) in enumerate(held):
             if in_view and (before is None or before is not after):
@@ -139,7 +170,8 @@ class Arms:
         has_room = self._stretch.times[end] - self._stretch.times[start] > 1.5 * pace.shortest_s
         if travel > pace.arm_travel * width and has_room:
             half = (start + end) // 2
-            body = reread(self._hands.runtime, self._stretch, self._bodies.paths, self._path, half)
+            others = [path for path in self._bodies.at(half) if path is not self._path]
+            body = reread(self._hands.runtime, self._stretch.pictures[half], self._path, half, [], others)
             if body is not None:
                 self._path.readings[half] = body
                 for side in (LEFT, RIGHT):
@@ -182,6 +214,6 @@ class Arms:
             [face_centre(readings[index].points) for index in ends],
             face_width(readings[best].points),
             np.mean([body.quality for body in readings.values()]),
-            self._path.confirmed or any(hand is not None for hand in self._held(best)),
-            look_of(pictures[best], readings[best].points),
+            self._path.confirmed or any(hand and hand.score > 0.9 for hand in self.held(best)),
+            self._path.look,
         )

@@ -7,14 +7,15 @@ from handspan.model.geometry import Array, depth_inside
 from handspan.model.skeleton import HIPS, SHOULDERS, face_centre, face_width, middle
 from handspan.video.picture import Picture
 
-_SQUARE = np.stack(np.meshgrid(*[np.linspace(-1, 1, 13)] * 2), axis=-1).reshape(-1, 2)
+_SQUARE = np.stack(np.meshgrid(*[np.linspace(-1, 1, 11)] * 2), axis=-1).reshape(-1, 2)
 _DISC = _SQUARE[np.hypot(*_SQUARE.T) <= 1]
-LIGHT_BINS, HUE_BINS = 5, 4
+LOWEST, HIGHEST, BINS = np.array([3.1, -0.3, -0.2]), np.array([5.4, 0.3, 0.4]), np.array([5, 4, 4])
+SKIN_SPREAD = np.array([0.6, 0.09, 0.09])
 
 
 def colours_at(picture: Picture, points: Array) -> Array:
-    """Log brightness and two hue axes at those points that lie in the picture. Exposure moves only the first."""
-    x, y = points[depth_inside(points, picture.size) > 0.5].astype(int).T
+    """Log brightness and two hue axes at points in the picture. Exposure moves only the first."""
+    x, y = points[..., 0].astype(int), points[..., 1].astype(int)
     light = np.maximum(picture.planes[0][y, x] - 16.0, 0) + 20
     blue, red = (plane[y // 2, x // 2] - 128.0 for plane in picture.planes[1:])
     return np.stack([np.log(light), blue / light, red / light], axis=-1)
@@ -29,39 +30,32 @@ def look_of(picture: Picture, body: Array) -> Array:
     half_chest = max(0.42 * abs((body[SHOULDERS[0]] - body[SHOULDERS[1]]) @ across), 0.35 * width)
     regions = [
         face - 0.62 * width * down + _SQUARE @ (width * np.array([0.3 * across, 0.14 * down])),
-        face + _DISC * 0.35 * width,
+        face + _SQUARE * 0.3 * width,
         neck + 0.4 * width * down + _SQUARE @ np.array([half_chest * across, 0.45 * width * down]),
         neck + 1.5 * width * down + _SQUARE @ np.array([0.8 * half_chest * across, 0.6 * width * down]),
     ]
-    look = np.zeros((REGIONS, COLOURS))
-    for place, points in enumerate(regions):
-        colours = colours_at(picture, points)
-        if len(colours) > 0.6 * len(points):
-            look[place] = _histogram(colours)
-    return look
-
-
-def _histogram(colours: Array) -> Array:
-    """Each colour is shared between its neighbouring bins, so that a small change of light is a small change here."""
-    shares = []
-    for values, low, high, bins in zip(
-        colours.T, (3.1, -0.3, -0.2), (5.4, 0.3, 0.4), (LIGHT_BINS, HUE_BINS, HUE_BINS), strict=True
-    ):
-        place = np.clip((values - low) / (high - low), 0, 1) * (bins - 1)
-        shares.append(np.maximum(1 - np.abs(place[:, None] - np.arange(bins)), 0))
-    return np.einsum("ni,nj,nk->ijk", *shares).ravel() / len(colours)
+    points = np.array(regions)
+    inside = depth_inside(points, picture.size) > 0.5
+    inside &= inside.mean(axis=1, keepdims=True) > 0.6
+    colours = colours_at(picture, np.where(inside[..., None], points, 0))
+    # Each colour is shared between its neighbouring bins, so that a small change of light is a small change here.
+    places = ((colours - LOWEST) / (HIGHEST - LOWEST)).clip(0, 1) * (BINS - 1)
+    light, blue, red = (
+        np.maximum(1 - np.abs(places[..., axis, None] - np.arange(bins)), 0) for axis, bins in enumerate(BINS)
+    )
+    hues = (blue[..., None] * red[..., None, :]).reshape(*inside.shape, -1)
+    counts = (light * inside[..., None]).swapaxes(1, 2) @ hues
+    return counts.reshape(REGIONS, COLOURS) / np.maximum(inside.sum(axis=1, keepdims=True), 1)
 
 
 def skin_share(picture: Picture, body: Array, centres: Array) -> Array:
     """The share of a hand-sized disc at each centre that has the colour of this person's face; NaN if unknown."""
     width = face_width(body)
-    face = colours_at(picture, face_centre(body) + _DISC * 0.3 * width)
-    shares = np.full(len(centres), np.nan)
-    if len(face) > len(_DISC) / 2:
-        face.sort(axis=0)
-        skin = face[len(face) // 2]
-        for place, centre in enumerate(centres):
-            colours = colours_at(picture, centre + _DISC * 0.36 * width)
-            alike = np.exp(-0.5 * (((colours - skin) / (0.6, 0.09, 0.09)) ** 2).sum(axis=1))
-            shares[place] = alike.sum() / len(_DISC)
-    return shares
+    points = np.array([face_centre(body), *centres])[:, None] + _DISC * 0.33 * width
+    inside = depth_inside(points, picture.size) > 0.5
+    if inside[0].mean() < 0.5:
+        return np.full(len(centres), np.nan)
+    colours = colours_at(picture, np.where(inside[..., None], points, 0))
+    face = np.sort(colours[0, inside[0]], axis=0)
+    alike = np.exp(-0.5 * (((colours[1:] - face[len(face) // 2]) / SKIN_SPREAD) ** 2).sum(axis=-1))
+    return (alike * inside[1:]).sum(axis=1) / np.maximum(inside[1:].sum(axis=1), len(_DISC) / 4)

@@ -29,6 +29,10 @@ class HandPath:
     readings: dict[int, Hand] = field(default_factory=dict)
     slips: dict[int, float] = field(default_factory=dict)
 
+    @property
+    def score(self) -> float:
+        return sum(hand.score for hand in self.readings.values()) / len(self.readings)
+
     def add(self, index: int, hand: Hand, slip: float = 0.0) -> None:
         self.points[index], self.readings[index], self.slips[index] = hand.points, hand, slip
 
@@ -64,14 +68,14 @@ class HandFollower:
     def at(self, index: int) -> list[HandPath]:
         return [path for path in self.paths if index in path.points]
 
-    def probe(self, index: int, crop: Crop) -> float:
+    def probe(self, index: int, crop: Crop, least: float = FOUND) -> float:
         """Look for a hand in a crop, and follow it both ways if it is a new one. Returns the network's score."""
         picture = self.stretch.pictures[index]
         hand = read_hand(self.runtime, QUICK, picture, crop)
         if hand.score > 0.02 and not self._is_followed(index, hand):
             # The first crop is a guess; a real hand scores higher in its own, and a false one lower.
             hand = read_hand(self.runtime, CAREFUL, picture, crop_of_hand(hand.points))
-        if hand.score > FOUND and self._is_in_view(index, hand) and not self._is_followed(index, hand):
+        if hand.score > least and self._is_in_view(index, hand) and not self._is_followed(index, hand):
             path = HandPath(self.next_track)
             self.next_track += 1
             path.add(index, hand)
@@ -122,7 +126,8 @@ class HandFollower:
 
     def _read(self, path: HandPath, index: int, expected: Array) -> bool:
         picture, crop = self.stretch.pictures[index], crop_of_hand(expected)
-        hand = read_hand(self.runtime, QUICK, picture, crop)
+        # Once a stretch, the larger network checks that the smaller has not fooled itself.
+        hand = read_hand(self.runtime, CAREFUL if index == self.stretch.last else QUICK, picture, crop)
         if hand.score < FOUND:
             wider = crop._replace(side=1.5 * crop.side)
             hand = read_hand(self.runtime, CAREFUL, picture, recrop(self.runtime, picture, wider))

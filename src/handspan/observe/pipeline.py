@@ -16,7 +16,7 @@ from handspan.model.evidence import Chunk, Evidence
 from handspan.model.settings import Settings
 from handspan.networks.runtime import Runtime
 from handspan.observe.arms import HandFinder
-from handspan.observe.bodies import Bodies, BodyFollower
+from handspan.observe.bodies import Bodies, BodyFinder
 from handspan.observe.pace import DENSE, USUAL
 from handspan.observe.shots import ShotFinder, Stretch
 from handspan.video.source import Source
@@ -41,10 +41,10 @@ def observe(
     def find_bodies(
         chunks: Iterator[tuple[range, list[Stretch], State]],
     ) -> Generator[tuple[range, list[Bodies], State]]:
-        follower = BodyFollower(runtime, pace, state.get("bodies"))
+        finder = BodyFinder(runtime, pace, state.get("bodies"))
         for chunk, stretches, reached in chunks:
-            found = [follower.follow(stretch) for stretch in stretches]
-            yield chunk, found, {**reached, "bodies": follower.state()}
+            found = [finder.find(stretch) for stretch in stretches]
+            yield chunk, found, {**reached, "bodies": finder.state()}
 
     with ExitStack() as stack:
         # OpenCV's own threads only get in the way on patches this small.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from handspan.model.geometry import Array, Crop, Size, tiles
 from handspan.networks.body import crop_of_person, crop_under_face
 from handspan.networks.detectors import FACES, PALMS, PEOPLE, Detection, Detector, detect
+from handspan.networks.hand import crop_of_palm
 from handspan.networks.runtime import Runtime
 from handspan.video.picture import Picture
 
@@ -23,32 +24,31 @@ class Seed(NamedTuple):
     detected: bool = True  # by some detector, rather than guessed
 
 
-class Findings(NamedTuple):
-    seeds: list[Seed]
-    palms: list[Detection]
+class Spot(NamedTuple):
+    """A place to try the hand network: around a detected palm, or on a guess."""
+
+    crop: Crop
+    palm: Detection | None = None
 
 
 @dataclass
 class Searcher:
     runtime: Runtime
 
-    def everywhere(self, picture: Picture) -> Findings:
-        size = picture.size
-        faces = self._detect(FACES, picture, [_whole(size), *_tiles(size, 2)], 0.4)
-        people = self._detect(PEOPLE, picture, [_whole(size), *_tiles(size, 1)], 0.4)
-        palms = self._detect(PALMS, picture, [_whole(size), *_tiles(size, 1)], 0.4)
-        return Findings(_seeds(faces, people), palms)
+    def people(self, picture: Picture, turn: int | None) -> list[Seed]:
+        """Everywhere; or, given a `turn`, large faces everywhere and that turn's share of the rest."""
+        whole, size = _whole(picture.size), picture.size
+        small, wide = _tiles(size, 2), [whole, *_tiles(size, 1)]
+        if turn is not None:
+            small, wide = _share(small, turn), _share(wide, turn // 2) if turn % 2 else []
+        return _seeds(self._detect(FACES, picture, [whole, *small], 0.4), self._detect(PEOPLE, picture, wide, 0.4))
 
-    def in_turn(self, picture: Picture, turn: int, head_worn: bool) -> Findings:
-        """Large faces everywhere, and the next share of the full search."""
-        size = picture.size
-        small = _tiles(size, 2)
-        wide = [_whole(size), *_tiles(size, 1)]
-        share = [wide[turn // 2 % len(wide)]]
-        faces = self._detect(FACES, picture, [_whole(size), *small[turn % max(len(small), 1) :][:1]], 0.5)
-        people = self._detect(PEOPLE, picture, share if turn % 2 or head_worn else [], 0.5)
-        palms = self._detect(PALMS, picture, wide if head_worn else [] if turn % 2 else share, 0.5)
-        return Findings(_seeds(faces, people), palms)
+    def hands(self, picture: Picture, turn: int | None, head_worn: bool) -> list[Spot]:
+        wide = [_whole(picture.size), *_tiles(picture.size, 1)]
+        if turn is not None and not head_worn:
+            wide = [] if turn % 2 else _share(wide, turn // 2)
+        spots = [Spot(crop_of_palm(palm), palm) for palm in self._detect(PALMS, picture, wide, 0.35)]
+        return spots + _wearers_spots(picture.size) * head_worn
 
     def _detect(self, detector: Detector, picture: Picture, crops: list[Crop], threshold: float) -> list[Detection]:
         found = [hit for crop in crops for hit in detect(self.runtime, detector, picture, crop, threshold)]
@@ -66,6 +66,16 @@ def guesses(size: Size) -> list[Seed]:
         Seed(Crop(width / 2, height * down, height * side), detected=False)
         for down, side in ((0.75, 2.0), (0.5, 1.2), (0.6, 3.0))
     ]
+
+
+def _wearers_spots(size: Size) -> list[Spot]:
+    """The palm detector misses most of a wearer's own hands: huge, blurred, cut off and seen from behind."""
+    width, height = size
+    return [Spot(Crop(width * x, 0.8 * height, min(size), 1.5 * (0.5 - x))) for x in (0.12, 0.31, 0.5, 0.69, 0.88)]
+
+
+def _share(crops: list[Crop], turn: int) -> list[Crop]:
+    return [crops[turn % len(crops)]]
 
 
 def _seeds(faces: list[Detection], people: list[Detection]) -> list[Seed]:

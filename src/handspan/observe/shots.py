@@ -6,12 +6,13 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
-from handspan.model.evidence import FRAME
-from handspan.model.geometry import Array
+from handspan.model.evidence import FRAME, HEAD_WORN_SPEED
+from handspan.model.geometry import Array, length
 from handspan.video.picture import Picture
 
 THUMBNAIL_SIDE = 224  # at most
 STILL = np.eye(2, 3)
+RIM = np.pad(np.zeros((5, 4), bool), ((1, 0), (2, 2)), constant_values=True)  # cells where people seldom are
 LONGEST_STEP_S = 1.0
 # A cut is a change, in grey levels once the camera's motion is taken out, that is both large and sudden.
 CUT_CHANGE, CUT_SUDDENNESS = 9.0, 3.5
@@ -33,16 +34,26 @@ class Stretch:
     def times(self) -> list[float]:
         return [picture.time_s for picture in self.pictures]
 
+    def keyframes(self, interval_s: float) -> list[int]:
+        """Evenly spread pictures about `interval_s` apart, the first and last among them."""
+        steps = round((self.times[-1] - self.times[0]) / interval_s) if interval_s and self.last else self.last
+        return np.linspace(0, self.last, min(max(steps, 1), self.last) + 1).round().astype(int).tolist()
+
     def camera_shift(self, start: int, end: int, point: Array) -> Array:
         """How the background at `point` moves between two neighbouring pictures, in either direction."""
         camera = self.cameras[max(start, end)]
         return (camera[:, :2] @ point + camera[:, 2] - point) * (end - start)
 
+    @cached_property
     def camera_travel(self) -> float:
         """How far the middle of the picture is carried over the stretch, as a share of its longer side."""
         size = np.array(self.pictures[0].size)
-        steps = [self.camera_shift(index, index + 1, size / 2) for index in range(self.last)]
-        return float(np.hypot(*np.sum(steps, axis=0)) / size.max()) if steps else 0.0
+        cameras = np.array(self.cameras)
+        return float(length(cameras[:, :, :2] @ (size / 2) + cameras[:, :, 2] - size / 2).sum() / size.max())
+
+    @property
+    def may_be_head_worn(self) -> bool:
+        return not self.last or self.camera_travel > HEAD_WORN_SPEED * (self.times[-1] - self.times[0])
 
     def rows(self) -> Array:
         rows = [(p.frame, p.size, camera, False) for p, camera in zip(self.pictures, self.cameras, strict=True)]
@@ -87,16 +98,39 @@ def camera_motion(before: Picture, after: Picture) -> tuple[Array, float]:
     level = ((max(before.size) - 1) // THUMBNAIL_SIDE).bit_length()
     old, new = before.grey(level), after.grey(level)
     height, width = old.shape
+    change = cv2.absdiff(old, new)
+    if _is_still(old, change):
+        return STILL, cv2.mean(change)[0]
     starts = _grid(width, height)
     ends, found, _ = cv2.calcOpticalFlowPyrLK(old, new, starts, starts.copy(), winSize=(9, 9), maxLevel=2)
     starts, ends = starts[found[:, 0] == 1], ends[found[:, 0] == 1]
-    camera = STILL
-    if len(starts) >= 6 and np.count_nonzero(np.abs(ends - starts).max(axis=1) < 0.04) < len(starts) / 2:
-        fitted, _ = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=0.5, maxIters=100, refineIters=0)
-        if fitted is not None and abs(fitted[0, 0] - 1) < 0.2:
-            old = cv2.warpAffine(old, fitted, (width, height), borderMode=cv2.BORDER_REPLICATE)
-            camera = fitted * (1, 1, 2**level)
-    return camera, cv2.norm(old, new, cv2.NORM_L1) / old.size
+    fitted = None
+    if len(starts) >= 6:
+        fitted, _ = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=0.4, maxIters=100, refineIters=5)
+    if fitted is None or abs(fitted[0, 0] - 1) > 0.2:
+        return STILL, cv2.mean(change)[0]
+    moved = cv2.warpAffine(old, fitted, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    # On a plain backdrop the only texture is a person's, and following that explains the picture no better.
+    left = cv2.absdiff(moved, new)
+    if _cells(left)[RIM].sum() >= 0.95 * _cells(change)[RIM].sum():
+        return STILL, cv2.mean(change)[0]
+    return fitted * (1, 1, 2**level), cv2.mean(left)[0]
+
+
+def _is_still(grey: Array, change: Array) -> bool:
+    """Whether a good part of the picture changed far less than a shift of one pixel would change it."""
+    texture = _cells(cv2.absdiff(grey[1:, 1:], grey[:-1, :-1]))
+    textured = texture > 2
+    return bool((_cells(change)[textured] < 0.05 * texture[textured]).sum() > textured.sum() / 3)
+
+
+def _cells(values: Array) -> Array:
+    """Means over a grid of cells."""
+    sums = cv2.integral(values)
+    corners = sums[
+        np.ix_(*(np.arange(cells + 1) * side // cells for cells, side in zip(RIM.shape, values.shape, strict=True)))
+    ]
+    return np.diff(np.diff(corners, axis=0), axis=1) * (RIM.size / values.size)
 
 
 @cache

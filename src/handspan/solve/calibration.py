@@ -22,16 +22,5 @@ class Logistic:
 
 FOLLOWED_IS_RIGHT = Logistic(0.0, {"score": 2.0, "margin": 1.0, "at_edge": -2.0})
 ARM_END_IS_VISIBLE = Logistic(
-    -3.0,
-    {
-        "shown": 0.2,
-        "heat": 0.0,
-        "probe": 2.0,
-        "skin": 3.0,
-        "just_seen": 0.5,
-        "brief": 2.0,
-        "clasped": 1.5,
-        "at_face": 0.0,
-        "edge": -1.0,
-    },
+    -6.0, {"heat": 3.0, "elbow_heat": 2.5, "probe": 2.1, "skin": 3.0, "just_seen": 1.5, "brief": 1.5, "edge": -1.5}
 )

@@ -10,6 +10,7 @@ from handspan.solve.shapes import set_arm_end, set_hand, share_inside
 from handspan.solve.window import Person, Window, mean_nearby
 
 A_THIRD = 1 / 3
+AGREE, BLEND = 1.2, 0.5
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
 
@@ -35,6 +36,9 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array, ot
     body, widths = person.rows["points"].astype(float), person.widths
     rows["elbow"] = body[:, ELBOWS[side]]
     followed = (rows["track"] != NO_TRACK) & person.present
+    # Two opinions of a wrist beat one, where both are fresh and agree.
+    agree = followed & person.rows["detected"] & (length(rows["wrist"] - body[:, WRISTS[side]]) < AGREE * widths)
+    rows["wrist"][agree] += BLEND * (body[agree, WRISTS[side]] - rows["wrist"][agree])
     gaps = np.flatnonzero((rows["track"] == NO_TRACK) & person.present)
     if not len(gaps):
         return
@@ -56,6 +60,8 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array, ot
     signs = {
         "shown": np.clip(person.rows["shown"][:, WRISTS[side]], -3, 5),
         "heat": person.rows["heat"][:, WRISTS[side]],
+        "elbow_shown": np.clip(person.rows["shown"][:, ELBOWS[side]], -3, 5),
+        "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
         "probe": np.nan_to_num(np.sqrt(mean_nearby(person.rows["probe"][:, side] * in_gap, nearby)), nan=0.2),
         "skin": np.nan_to_num(np.sqrt(mean_nearby(person.rows["skin"][:, side] * in_gap, nearby)), nan=0.5),
         "just_seen": np.exp(-np.minimum(since, until) / 0.5),

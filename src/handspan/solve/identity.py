@@ -13,7 +13,7 @@ from handspan.model.settings import Settings
 ALIKE, ALIKE_IN_PLACE = 0.38, 0.52
 SHORT_BREAK_S = 2.0
 WALKING_PACE = 4.0  # face widths a second
-CLEARLY_A_BODY = 0.68  # quality at which no second network need agree
+CLEARLY_A_BODY = 0.6  # quality at which no second network need agree
 
 
 @dataclass
@@ -42,7 +42,8 @@ class Figure:
 class Cast:
     """Everyone in a run."""
 
-    person_of_track: dict[int, int]  # tracks of people who do not matter, or are none, are left out
+    # Those who do not matter have negative numbers, so that their hands go to nobody else. What is nobody is left out.
+    person_of_track: dict[int, int]
     spans: Array  # (tracks, 3): person, first frame, last frame
     unseen: int | None  # the person for hands whose body is never in view; None if there is no room for one
 
@@ -74,7 +75,8 @@ def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
     spans = [(number, *span) for number, figure in numbered for span in figure.spans]
     count = max((number for number, _ in numbered), default=0)
     return Cast(
-        {track: number for number, figure in numbered for track in figure.tracks},
+        {track: -track - 1 for figure in figures if figure.real for track in figure.tracks}
+        | {track: number for number, figure in numbered for track in figure.tracks},
         np.array(spans, int).reshape(-1, 3),
         None if settings.people is not None and count >= settings.people else count + 1,
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from handspan.model.evidence import HEAD_WORN_SPEED
 from handspan.model.geometry import Array, length
 from handspan.model.skeleton import (
     HAND_LENGTH,
@@ -17,18 +18,31 @@ from handspan.model.skeleton import (
     WRIST,
     WRISTS,
     arm_ends,
+    distance_from_trunk,
     face_centre,
     hand_centre,
     hand_length,
 )
 from handspan.solve.window import Person, Window, mean_nearby, sum_nearby
 
+DOUBT, POWER, ELSE0, ELSE1, SIZE, SIZEW, SIDE, FACEW, TWICE, ONS, NOHAND_ARM = (
+    3.5,
+    3,
+    2.0,
+    3.0,
+    0.55,
+    4,
+    0.1,
+    0.6,
+    0.8,
+    3,
+    0,
+)
 MEMORY_S = 0.8
 ARM_SPREAD = 0.45  # face widths between a hand and the body network's idea of it
 REACH = 4.0  # face widths from the shoulder
 FAR = 12.0
 WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.4, 5.0
-MOVING_CAMERA = 0.01  # of the picture a second
 UNSEATED = -1
 
 
@@ -45,9 +59,14 @@ def seat_hands(window: Window) -> Seating:
     points = hands["points"].astype(float)
     centres, lengths = hand_centre(points), hand_length(points)
     by_owner = [_body_costs(person, places, points, centres, lengths) for person in window.people]
-    bodiless, on_face = _bodiless_costs(window, points, centres, lengths), _on_a_face(window, centres)
-    costs = np.concatenate([*by_owner, bodiless + 3 * on_face[:, None]], axis=1)
-    right = np.clip(hands["right"].astype(float), 0.1, 0.9)
+    in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
+    # A third hand at someone's arm is mostly one of their two, seen twice.
+    bodiless = _bodiless_costs(window, points, lengths) + TWICE * np.maximum(3 - in_reach, 0)[:, None]
+    bodiless += ONS * _on_someone(window, centres, lengths)[:, None]
+    costs = np.concatenate([*by_owner, bodiless], axis=1)
+    # Faces pass for hands, so a hand on one needs an arm that leads there.
+    costs *= 1 + FACEW * _on_a_face(window, centres)[:, None]
+    right = np.clip(hands["right"].astype(float), SIDE, 1 - SIDE)
     costs += np.tile(-np.log(np.stack([1 - right, right], axis=1)), costs.shape[1] // 2)
 
     # Where the body network ran, arms are exact; elsewhere they are carried, and lag behind a quick hand.
@@ -56,7 +75,7 @@ def seat_hands(window: Window) -> Seating:
         read |= person.rows["detected"]
     weights = (0.02 + 0.2 * hands["detected"] + read[places])[:, None]
     positions = _positions(window, centres, lengths)
-    no_hand = NO_HAND_COST - 2.5 * (1 - hands["score"].astype(float))
+    no_hand = NO_HAND_COST - DOUBT * (1 - hands["score"].astype(float) ** POWER)
     pooled = sum_nearby(np.column_stack([costs * weights, no_hand[:, None] * weights, weights]), positions)
     costs = pooled[:, :-1] / pooled[:, -1:]
 
@@ -76,26 +95,34 @@ def _body_costs(person: Person, places: Array, points: Array, centres: Array, le
     body = rows["points"].astype(float)
     gaps = length(centres[:, None] - arm_ends(body)) + length(points[:, None, WRIST] - body[:, WRISTS])
     # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
-    elsewhere = 2.0 + 3.0 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
+    elsewhere = ELSE0 + ELSE1 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
     costs = elsewhere * -np.expm1(-((gaps / 2 / widths / ARM_SPREAD) ** 2) / 2 / elsewhere)
     costs += 3 * np.maximum(length(centres[:, None] - body[:, SHOULDERS]) / widths - REACH, 0)
-    costs += 4 * np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.55, 0)
+    costs += SIZEW * np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - SIZE, 0)
     return np.fmin(costs, FAR)
 
 
-def _bodiless_costs(window: Window, points: Array, centres: Array, lengths: Array) -> Array:
+def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     """The wearer's hands are near the picture's foot for their size, and point away from it."""
     places = window.hand_places
     forward = points[:, KNUCKLES].mean(axis=1) - points[:, WRIST]
     upward = -forward[:, 1] / np.maximum(length(forward), 1e-6)
     above_foot = (window.sizes[places, 1] - points[:, WRIST, 1]) / lengths
-    own = 2.0 - above_foot + 2.0 * upward
+    own = 1.5 * (1.5 - above_foot) + 2.0 * upward + 6 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.6)
     # A camera that never moves is on nobody's head. One picture alone cannot show that.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.camera_speed, np.nan), window.clock / 3)
-    on_tripod = speed[places] < MOVING_CAMERA
-    wearer = WEARER_COST + np.logaddexp(0, -own) + 1.5 * on_tripod
+    on_tripod = speed[places] < HEAD_WORN_SPEED
+    wearer = WEARER_COST + np.logaddexp(0, -own) + 3 * on_tripod
     return np.repeat(np.fmin(np.stack([wearer, STRANGER_COST + np.logaddexp(0, own - 1)], axis=1), FAR), 2, axis=1)
+
+
+def _on_someone(window: Window, centres: Array, lengths: Array) -> Array:
+    on_someone = np.zeros(len(centres), bool)
+    for person in window.people:
+        body, widths = person.rows["points"][window.hand_places], person.widths[window.hand_places]
+        on_someone |= (distance_from_trunk(body, centres) < 0.6 * widths) & (lengths < 2.2 * widths)
+    return on_someone
 
 
 def _on_a_face(window: Window, centres: Array) -> Array:

@@ -38,11 +38,9 @@ class Window:
         self.hands = evidence.hands[np.lexsort((evidence.hands["frame"], evidence.hands["track"]))]
         self.hand_places = self.places(self.hands["frame"])
         tracks, which = np.unique(evidence.bodies["track"], return_inverse=True)
-        numbers = np.array([cast.person_of_track.get(track, -track - 1) for track in tracks.tolist()], int)[which]
-        # People who do not matter keep a negative number, so that their hands go to nobody else.
-        self.people = [
-            self._person(number, evidence.bodies[numbers == number]) for number in np.unique(numbers).tolist()
-        ]
+        numbers = np.array([cast.person_of_track.get(track, 0) for track in tracks.tolist()], int)[which]
+        found = [number for number in np.unique(numbers).tolist() if number]
+        self.people = [self._person(number, evidence.bodies[numbers == number]) for number in found]
 
     def places(self, frames: Array) -> Array:
         return np.searchsorted(self.frames, frames)
