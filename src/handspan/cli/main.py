@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 
-from handspan.cli.commands import app
+from handspan.cli.arguments import build_parser
 from handspan.model.errors import HandspanError
 
 
@@ -15,10 +15,13 @@ def main() -> None:
     # Importing makes many objects and little garbage.
     gc.set_threshold(50_000)
     warnings.formatwarning = lambda message, *_, **__: f"handspan: {message}\n"
+    arguments = vars(build_parser().parse_args(sys.argv[1:] or ["--help"]))
     try:
-        app(prog_name="handspan")
+        arguments.pop("command")(**arguments)
     except HandspanError as error:
         print(f"handspan: {error}", file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit("handspan: stopped.")
     finally:
         gc.freeze()  # spares the interpreter a last search of everything imported

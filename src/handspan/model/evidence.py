@@ -43,7 +43,7 @@ HAND = np.dtype(
         ("slip", "<f2"),  # how far the network corrected the carried position, in hand lengths
     ]
 )
-REGIONS, COLOURS = 4, 80
+REGIONS, COLOURS = 4, 100
 # One for each stretch of a body's track: what identity is decided from.
 SIGHTING = np.dtype(
     [

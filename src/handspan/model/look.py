@@ -4,8 +4,8 @@ import numpy as np
 
 from handspan.model.geometry import Array
 
-# Hair, face, chest, belly. Clothes tell people apart best, but the belly is often behind a table or the hands.
-REGION_WEIGHTS = np.array([0.2, 0.15, 0.45, 0.2])
+# Hair, face, torso, upper arms. Clothes tell people apart best.
+REGION_WEIGHTS = np.array([0.2, 0.1, 0.45, 0.25])
 UNKNOWN = 0.3  # the difference where two looks have no region in common
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from handspan.model.geometry import Array, Crop, transform
-from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks
+from handspan.model.geometry import Array, Crop, length, transform
+from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks, face_width
 from handspan.networks.detectors import Detection
 from handspan.networks.runtime import Runtime, Spec
 from handspan.video.picture import Picture
@@ -22,6 +22,7 @@ _SQUARED_DISTANCES = (np.mgrid[-HEAT_CELLS:HEAT_CELLS, -HEAT_CELLS:HEAT_CELLS] *
 _DISTANCES = np.sqrt(_SQUARED_DISTANCES)
 # In logits: for each cell from the network's own place, for each squared cell within a hand, and the least to heed.
 DRIFT_COST, SCATTER_COST, FAINT = 0.03, 0.03, -1.5
+ONE_HAND = 16  # pixels of the crop
 _EACH = np.arange(COUNT)[:, None, None]
 # In face widths.
 FACE_TO_HIPS, CROP_SIDE = 4.2, 13.4
@@ -33,6 +34,7 @@ class Body(NamedTuple):
     heat: Array  # peak of each landmark's heat map, 0 to 1
     score: float
     marks: Array  # (2, 2): the middle of the hips, and a point above the head
+    width: float  # of the face
 
     @property
     def crop(self) -> Crop:
@@ -60,7 +62,8 @@ def read_body(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[A
     landmarks = output.reshape(-1, 5).astype(float)
     points, heat = _refine(landmarks[:COUNT, :2], heat_maps)
     marks = transform(matrix, landmarks[[HIPS_MARK, ABOVE_HEAD_MARK], :2])
-    return Body(transform(matrix, points), landmarks[:COUNT, 3], heat, float(score[0]), marks)
+    points = transform(matrix, points)
+    return Body(points, landmarks[:COUNT, 3], heat, float(score[0]), marks, float(face_width(points)))
 
 
 def _gather_hand(points: Array, heat_maps: Array) -> Array:
@@ -83,10 +86,15 @@ def _around(table: Array, x: int, y: int) -> Array:
 
 def _refine(points: Array, heat_maps: Array) -> tuple[Array, Array]:
     """Move each landmark to the middle of the heat around it, which takes a third off the error."""
+    hands = [arm_landmarks(side) for side in (LEFT, RIGHT)]
+    gathered = np.array([_gather_hand(points[hand], heat_maps.transpose(2, 0, 1)[hand]) for hand in hands])
+    centres = gathered.mean(axis=1)
+    moves = length(centres - points[hands, :].mean(axis=1))
     points = points.copy()
-    for side in (LEFT, RIGHT):
-        hand = arm_landmarks(side)
-        points[hand] = _gather_hand(points[hand], heat_maps.transpose(2, 0, 1)[hand])
+    for side, hand in enumerate(hands):
+        # The heat map of a hidden hand peaks on the other one.
+        if moves[side] < max(moves[1 - side], ONE_HAND) or math.dist(*centres) > ONE_HAND:
+            points[hand] = gathered[side]
     cells = (points // HEAT_STRIDE).astype(int)[:, :, None] + _AROUND
     inside = (cells >= 0) & (cells < HEAT_CELLS)
     cells *= inside

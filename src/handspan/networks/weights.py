@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from handspan.model.errors import HandspanError
+from handspan.model.errors import HandspanError, explaining_os_errors
 
 # The last release by MediaPipe's makers that holds the networks. The same file serves every platform.
 WHEEL = "mediapipe==0.10.21"
@@ -50,10 +50,10 @@ def fetch(folder: Path | None = None) -> Path:
     if _faulty(folder):
         from filelock import FileLock
 
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "download.lock"), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        with explaining_os_errors(folder), FileLock(folder / "download.lock"):
             if _faulty(folder):
-                _unpack(_download(Path(scratch)), folder)
+                with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                    _unpack(_download(Path(scratch)), folder)
     return folder
 
 

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Crop
+from handspan.model.evidence import HEAD_WORN_SPEED
+from handspan.model.geometry import Crop, length
+from handspan.model.skeleton import arm_ends, distance_from_trunk
 from handspan.networks.body import Body
 from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import LONGEST_JUMP, SAME_HEAD, BodyPath, Place, extend, read_among
@@ -16,11 +18,12 @@ from handspan.observe.search import Searcher, Seed, Spot, guesses
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
 
-# The least quality that starts a track: from a detected face, and from anything else.
-FROM_FACE, FROM_ELSEWHERE = 0.45, 0.58
-SURE_FACE = 0.6  # the detector's score
+# The least quality that starts a track: from a sure face, a doubtful one, and anything else.
+FROM_FACE, FROM_FAINT_FACE, FROM_ELSEWHERE = 0.48, 0.52, 0.56
+SURE_FACE = 0.65  # the detector's score
 SEARCH_S = 0.5
 WEARER_SEARCH_S = 0.35
+CAMERA_MEMORY_S = 5.0
 NEW_VIEW = 0.25  # of the picture, swept since the last full search
 
 
@@ -39,6 +42,7 @@ class Schedule:
     turn: int = 0
     since_search_s: float = 0.0
     swept: float = 0.0
+    restless: float = -1.0  # the share of the last seconds in which the camera moved
     full_searches_due: int = 0
 
 
@@ -54,41 +58,62 @@ class BodyFinder:
 
     def find(self, stretch: Stretch) -> Bodies:
         found = Bodies(stretch, [], {})
+        self._note_camera(stretch)
         if stretch.continues:
-            for track, (points, shown, heat, score, marks), look, confirmed in self._live:
-                body = Body(np.array(points), np.array(shown), np.array(heat), score, np.array(marks))
-                found.paths.append(BodyPath(track, {0: body}, _no_offsets(stretch), np.array(look), confirmed))
+            for track, (points, shown, heat, score, marks, width), look, *rest in self._live:
+                body = Body(np.array(points), np.array(shown), np.array(heat), score, np.array(marks), width)
+                found.paths.append(BodyPath(track, {0: body}, _no_offsets(stretch), np.array(look), *rest))
         else:
             self._lost, self._schedule.full_searches_due = [], 0
             self._search(found, 0, full=True)
-        extend(self._runtime, self._pace, stretch, found.paths, [], backward=False)
+        extend(self._runtime, stretch, found.paths, [], stretch.keyframes(self._pace.body_s))
         ended = [path for path in found.paths if path.confirmed and not path.covers(stretch.last)]
         if ended:
             self._lost = [path.at(max(path.readings)).crop for path in ended]
             self._schedule.full_searches_due = 2
         if stretch.last:
             self._search_if_due(found, urgent=bool(ended))
-        self._live = [
-            (path.track, path.readings[stretch.last], path.look, path.confirmed) for path in found.at(stretch.last)
-        ]
+        going_on = [path for path in found.at(stretch.last) if path.holds]
+        self._live = [(p.track, p.readings[stretch.last], p.look, p.confirmed, p.standing) for p in going_on]
         return found
+
+    def _note_camera(self, stretch: Stretch) -> None:
+        """A camera on a tripod pans now and then; one on a head never rests for long."""
+        schedule = self._schedule
+        if stretch.last:
+            duration = stretch.times[-1] - stretch.times[0]
+            moving = float(stretch.camera_travel > HEAD_WORN_SPEED * duration)
+            weight = 1 if schedule.restless < 0 else min(duration / CAMERA_MEMORY_S, 1)
+            schedule.restless += weight * (moving - schedule.restless)
+
+    @property
+    def _may_be_head_worn(self) -> bool:
+        return not 0 <= self._schedule.restless < 0.4
 
     def _search_if_due(self, found: Bodies, urgent: bool) -> None:
         stretch, schedule = found.stretch, self._schedule
         schedule.since_search_s += stretch.times[-1] - stretch.times[0]
         schedule.swept += stretch.camera_travel
-        if stretch.may_be_head_worn:
+        if self._may_be_head_worn:
             for index in stretch.keyframes(WEARER_SEARCH_S)[1:-1]:
                 found.spots[index] = self._searcher.hands(stretch.pictures[index], None, head_worn=True)
         if schedule.since_search_s < SEARCH_S and not urgent:
             return
-        full = not found.at(stretch.last) or schedule.full_searches_due > 0 or schedule.swept > NEW_VIEW
-        known = list(found.paths)
-        self._search(found, stretch.last, full)
-        extend(self._runtime, self._pace, stretch, found.paths[len(known) :], known, backward=True)
+        full = not any(path.standing > FROM_ELSEWHERE for path in found.at(stretch.last))
+        full = full or schedule.full_searches_due > 0 or schedule.swept > NEW_VIEW
+        known = len(found.paths)
+        keyframes = stretch.keyframes(self._pace.body_s)
+        # With nobody to follow there is time for a second try, and someone hard to see needs it.
+        for place in (len(keyframes) - 1, len(keyframes) // 2)[: 1 + (len(keyframes) > 2)]:
+            others = list(found.paths)
+            self._search(found, keyframes[place], full)
+            for direction in (-1, 1):
+                extend(self._runtime, stretch, found.paths[len(others) :], others, keyframes[place::direction])
+            if found.paths:
+                break
         schedule.since_search_s = 0.0
         # Whoever is still missing after a loss is worth a second full search; otherwise one is enough.
-        recovered = len(found.paths) - len(known) >= len(self._lost)
+        recovered = len(found.paths) - known >= len(self._lost)
         schedule.full_searches_due = 0 if recovered else max(0, schedule.full_searches_due - 1)
         if not schedule.full_searches_due:
             self._lost = []
@@ -99,11 +124,16 @@ class BodyFinder:
         picture = found.stretch.pictures[index]
         self._schedule.turn += 1
         turn = None if full else self._schedule.turn
-        found.spots[index] = self._searcher.hands(picture, turn, found.stretch.may_be_head_worn)
         for seed in [*self._searcher.people(picture, turn), *(Seed(crop) for crop in self._lost)]:
             self._try_seeds(found, index, [seed])
         if full and not any(_is_prominent(path, index, picture) for path in found.at(index)):
             self._try_seeds(found, index, guesses(picture.size))
+            for seed in self._searcher.faint_people(picture):
+                self._try_seeds(found, index, [seed])
+        everywhere = self._may_be_head_worn or not any(path.confirmed for path in found.at(index))
+        found.spots[index] = self._searcher.hands(
+            picture, None if everywhere else self._schedule.turn, self._may_be_head_worn
+        )
 
     def _try_seeds(self, found: Bodies, index: int, seeds: list[Seed]) -> None:
         """Start a track from the best of some seeds for one person, unless that person is followed already."""
@@ -114,13 +144,19 @@ class BodyFinder:
             known = [path for path, other in zip(present, others, strict=True) if _explains(other, seed)]
             for path in known:
                 path.confirmed |= seed.face_score > SURE_FACE
-            if not known and (body := self._settle(picture, seed, [Place.of(other) for other in others])):
+            if (
+                not known
+                and not _is_mirage(seed, others)
+                and (body := self._settle(picture, seed, [Place.of(other) for other in others]))
+            ):
                 bodies.append(body)
         if bodies:
             best = max(bodies, key=lambda body: body.quality)
-            look, confirmed = look_of(picture, best.points), seeds[0].face_score > SURE_FACE
+            look, confirmed = look_of(picture, best), seeds[0].face_score > SURE_FACE
             found.paths.append(
-                BodyPath(self._schedule.next_track, {index: best}, _no_offsets(found.stretch), look, confirmed)
+                BodyPath(
+                    self._schedule.next_track, {index: best}, _no_offsets(found.stretch), look, confirmed, best.quality
+                )
             )
             self._schedule.next_track += 1
 
@@ -135,7 +171,7 @@ class BodyFinder:
             if strayed or taken or (seed.detected and body.quality < 0.25):
                 break
             best, crop = body, body.crop
-        least = FROM_FACE if seed.face_score > SURE_FACE else FROM_ELSEWHERE
+        least = FROM_FACE if seed.face_score > SURE_FACE else FROM_ELSEWHERE if seed.face is None else FROM_FAINT_FACE
         return best if best is not None and best.quality > least else None
 
 
@@ -146,7 +182,17 @@ def _no_offsets(stretch: Stretch) -> np.ndarray:
 def _is_prominent(path: BodyPath, index: int, picture: Picture) -> bool:
     """Whether this is surely someone, in the middle of the picture, where guesses would only find them again."""
     body = path.at(index)
-    return (path.confirmed or body.quality > 0.7) and abs(body.crop.x / picture.size[0] - 0.5) < 0.3
+    return path.standing > (0.55 if path.confirmed else 0.7) and abs(body.crop.x / picture.size[0] - 0.5) < 0.3
+
+
+def _is_mirage(seed: Seed, people: list[Body]) -> bool:
+    """Clasped hands and folds in clothes look a little like faces."""
+    if seed.face is None or seed.face_score > 0.75:
+        return False
+    return any(
+        min(distance_from_trunk(body.points, seed.face), *length(arm_ends(body.points) - seed.face)) < 0.6 * body.width
+        for body in people
+    )
 
 
 def _explains(body: Body, seed: Seed) -> bool:

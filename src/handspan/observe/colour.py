@@ -3,13 +3,15 @@
 import numpy as np
 
 from handspan.model.evidence import COLOURS, REGIONS
-from handspan.model.geometry import Array, depth_inside
-from handspan.model.skeleton import HIPS, SHOULDERS, face_centre, face_width, middle
+from handspan.model.geometry import Array, depth_inside, length
+from handspan.model.skeleton import ELBOWS, HIPS, SHOULDERS, WRISTS, arm_ends, face_centre, middle
+from handspan.networks.body import Body
 from handspan.video.picture import Picture
 
 _SQUARE = np.stack(np.meshgrid(*[np.linspace(-1, 1, 11)] * 2), axis=-1).reshape(-1, 2)
+_ALTERNATE = np.arange(len(_SQUARE)) % 2
 _DISC = _SQUARE[np.hypot(*_SQUARE.T) <= 1]
-LOWEST, HIGHEST, BINS = np.array([3.1, -0.3, -0.2]), np.array([5.4, 0.3, 0.4]), np.array([5, 4, 4])
+LOWEST, HIGHEST, BINS = np.array([3.1, -0.3, -0.2]), np.array([5.4, 0.3, 0.4]), np.array([4, 5, 5])
 SKIN_SPREAD = np.array([0.6, 0.09, 0.09])
 
 
@@ -21,22 +23,27 @@ def colours_at(picture: Picture, points: Array) -> Array:
     return np.stack([np.log(light), blue / light, red / light], axis=-1)
 
 
-def look_of(picture: Picture, body: Array) -> Array:
-    """A colour histogram each of hair, face, chest and belly."""
-    face, width = face_centre(body), face_width(body)
-    neck, hips = middle(body, SHOULDERS), middle(body, HIPS)
+def look_of(picture: Picture, body: Body) -> Array:
+    """A colour histogram each of hair, face, torso and upper arms, leaving out hands that pass in front."""
+    face, width, joints = face_centre(body.points), body.width, body.points
+    neck, hips = middle(joints, SHOULDERS), middle(joints, HIPS)
     down = (hips - neck) / max(np.hypot(*(hips - neck)), 1.0)
     across = np.array([down[1], -down[0]])
-    half_chest = max(0.42 * abs((body[SHOULDERS[0]] - body[SHOULDERS[1]]) @ across), 0.35 * width)
-    regions = [
-        face - 0.62 * width * down + _SQUARE @ (width * np.array([0.3 * across, 0.14 * down])),
-        face + _SQUARE * 0.3 * width,
-        neck + 0.4 * width * down + _SQUARE @ np.array([half_chest * across, 0.45 * width * down]),
-        neck + 1.5 * width * down + _SQUARE @ np.array([0.8 * half_chest * across, 0.6 * width * down]),
-    ]
-    points = np.array(regions)
+    half_chest = max(0.46 * abs(np.subtract(*joints[SHOULDERS]) @ across), 0.38 * width)
+    shoulders, elbows = joints[SHOULDERS][_ALTERNATE], joints[ELBOWS][_ALTERNATE]
+    points = np.array(
+        [
+            face - 0.62 * width * down + _SQUARE @ (width * np.array([0.3 * across, 0.14 * down])),
+            face + _SQUARE * 0.3 * width,
+            neck + 0.9 * width * down + _SQUARE @ np.array([half_chest * across, width * down]),
+            shoulders + (elbows - shoulders) * (0.4 + 0.35 * _SQUARE[:, 1:]) + 0.12 * width * across * _SQUARE[:, :1],
+        ]
+    )
     inside = depth_inside(points, picture.size) > 0.5
     inside &= inside.mean(axis=1, keepdims=True) > 0.6
+    hands = (arm_ends(joints) + joints[WRISTS]) / 2
+    inside &= np.minimum(length(points - hands[0]), length(points - hands[1])) > 0.7 * width
+    inside &= inside.mean(axis=1, keepdims=True) > 0.2
     colours = colours_at(picture, np.where(inside[..., None], points, 0))
     # Each colour is shared between its neighbouring bins, so that a small change of light is a small change here.
     places = ((colours - LOWEST) / (HIGHEST - LOWEST)).clip(0, 1) * (BINS - 1)
@@ -48,13 +55,12 @@ def look_of(picture: Picture, body: Array) -> Array:
     return counts.reshape(REGIONS, COLOURS) / np.maximum(inside.sum(axis=1, keepdims=True), 1)
 
 
-def skin_share(picture: Picture, body: Array, centres: Array) -> Array:
-    """The share of a hand-sized disc at each centre that has the colour of this person's face; NaN if unknown."""
-    width = face_width(body)
-    points = np.array([face_centre(body), *centres])[:, None] + _DISC * 0.33 * width
+def skin_share(picture: Picture, body: Body) -> Array:
+    """The share of a hand-sized disc at each arm's end that has the colour of the face; NaN if that is out of view."""
+    points = np.array([face_centre(body.points), *arm_ends(body.points)])[:, None] + _DISC * 0.33 * body.width
     inside = depth_inside(points, picture.size) > 0.5
     if inside[0].mean() < 0.5:
-        return np.full(len(centres), np.nan)
+        return np.full(2, np.nan)
     colours = colours_at(picture, np.where(inside[..., None], points, 0))
     face = np.sort(colours[0, inside[0]], axis=0)
     alike = np.exp(-0.5 * (((colours[1:] - face[len(face) // 2]) / SKIN_SPREAD) ** 2).sum(axis=-1))

@@ -15,8 +15,8 @@ import cv2
 from handspan.model.evidence import Chunk, Evidence
 from handspan.model.settings import Settings
 from handspan.networks.runtime import Runtime
-from handspan.observe.arms import HandFinder
 from handspan.observe.bodies import Bodies, BodyFinder
+from handspan.observe.hands import HandFinder
 from handspan.observe.pace import DENSE, USUAL
 from handspan.observe.shots import ShotFinder, Stretch
 from handspan.video.source import Source

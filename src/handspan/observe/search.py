@@ -11,6 +11,7 @@ from handspan.networks.hand import crop_of_palm
 from handspan.networks.runtime import Runtime
 from handspan.video.picture import Picture
 
+FACE_SCORE = 0.45
 FACE_BOX = 1.15  # the face detector's box, in face widths
 SMALLEST_TILE = 300  # pixels; a smaller one would only enlarge blur
 
@@ -40,13 +41,20 @@ class Searcher:
         whole, size = _whole(picture.size), picture.size
         small, wide = _tiles(size, 2), [whole, *_tiles(size, 1)]
         if turn is not None:
-            small, wide = _share(small, turn), _share(wide, turn // 2) if turn % 2 else []
-        return _seeds(self._detect(FACES, picture, [whole, *small], 0.4), self._detect(PEOPLE, picture, wide, 0.4))
+            small, wide = _share(small, turn), _share(wide, turn // 3) if turn % 3 == 1 else []
+        return _seeds(
+            self._detect(FACES, picture, [whole, *small], FACE_SCORE), self._detect(PEOPLE, picture, wide, 0.4)
+        )
+
+    def faint_people(self, picture: Picture) -> list[Seed]:
+        """The best few of what the face detector would not vouch for."""
+        faces = self._detect(FACES, picture, [_whole(picture.size)], 0.2)
+        return _seeds([face for face in faces if face.score < FACE_SCORE][:2], [])
 
     def hands(self, picture: Picture, turn: int | None, head_worn: bool) -> list[Spot]:
         wide = [_whole(picture.size), *_tiles(picture.size, 1)]
-        if turn is not None and not head_worn:
-            wide = [] if turn % 2 else _share(wide, turn // 2)
+        if turn is not None:
+            wide = _share(wide, turn // 3) if turn % 3 == 2 else []
         spots = [Spot(crop_of_palm(palm), palm) for palm in self._detect(PALMS, picture, wide, 0.35)]
         return spots + _wearers_spots(picture.size) * head_worn
 

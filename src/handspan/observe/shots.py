@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
-from handspan.model.evidence import FRAME, HEAD_WORN_SPEED
+from handspan.model.evidence import FRAME
 from handspan.model.geometry import Array, length
 from handspan.video.picture import Picture
 
@@ -51,10 +51,6 @@ class Stretch:
         cameras = np.array(self.cameras)
         return float(length(cameras[:, :, :2] @ (size / 2) + cameras[:, :, 2] - size / 2).sum() / size.max())
 
-    @property
-    def may_be_head_worn(self) -> bool:
-        return not self.last or self.camera_travel > HEAD_WORN_SPEED * (self.times[-1] - self.times[0])
-
     def rows(self) -> Array:
         rows = [(p.frame, p.size, camera, False) for p, camera in zip(self.pictures, self.cameras, strict=True)]
         table = np.array(rows[self.continues :], FRAME)
@@ -63,10 +59,10 @@ class Stretch:
 
 
 class ShotFinder:
-    def __init__(self, stills: bool, previous: Picture | None = None, change: float = 255.0) -> None:
+    def __init__(self, stills: bool, previous: Picture | None = None, change: float = CUT_CHANGE) -> None:
         self._stills = stills
         self._previous = previous
-        self.change = change  # between the last two pictures
+        self.change = change  # between neighbouring pictures, of late
 
     def divide(self, pictures: list[Picture]) -> list[Stretch]:
         stretches: list[Stretch] = []
@@ -89,7 +85,8 @@ class ShotFinder:
             return None
         camera, change = camera_motion(previous, picture)
         is_cut = change > CUT_CHANGE and change > CUT_SUDDENNESS * self.change
-        self.change = change
+        # Films brought to a higher rate repeat pictures, and the motion after a repeat is no cut.
+        self.change = max(change, 0.75 * self.change)
         return None if is_cut else camera
 
 
@@ -99,7 +96,7 @@ def camera_motion(before: Picture, after: Picture) -> tuple[Array, float]:
     old, new = before.grey(level), after.grey(level)
     height, width = old.shape
     change = cv2.absdiff(old, new)
-    if _is_still(old, change):
+    if min(old.shape) < 8 or _is_still(old, change):
         return STILL, cv2.mean(change)[0]
     starts = _grid(width, height)
     ends, found, _ = cv2.calcOpticalFlowPyrLK(old, new, starts, starts.copy(), winSize=(9, 9), maxLevel=2)
@@ -126,11 +123,10 @@ def _is_still(grey: Array, change: Array) -> bool:
 
 def _cells(values: Array) -> Array:
     """Means over a grid of cells."""
-    sums = cv2.integral(values)
-    corners = sums[
-        np.ix_(*(np.arange(cells + 1) * side // cells for cells, side in zip(RIM.shape, values.shape, strict=True)))
-    ]
-    return np.diff(np.diff(corners, axis=0), axis=1) * (RIM.size / values.size)
+    rows, columns = RIM.shape
+    height, width = values.shape
+    whole_cells = values[: max(height - height % rows, 1), : max(width - width % columns, 1)]
+    return cv2.resize(whole_cells.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 @cache

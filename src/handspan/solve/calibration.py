@@ -21,6 +21,4 @@ class Logistic:
 
 
 FOLLOWED_IS_RIGHT = Logistic(0.0, {"score": 2.0, "margin": 1.0, "at_edge": -2.0})
-ARM_END_IS_VISIBLE = Logistic(
-    -6.0, {"heat": 3.0, "elbow_heat": 2.5, "probe": 2.1, "skin": 3.0, "just_seen": 1.5, "brief": 1.5, "edge": -1.5}
-)
+ARM_END_IS_VISIBLE = Logistic(-6.1, {"just_seen": 3.4, "skin": 4.4, "elbow_heat": 4.7, "moving": 1.1, "edge": -10.0})

@@ -10,7 +10,7 @@ from handspan.solve.shapes import set_arm_end, set_hand, share_inside
 from handspan.solve.window import Person, Window, mean_nearby
 
 A_THIRD = 1 / 3
-AGREE, BLEND = 1.2, 0.5
+SAME_WRIST = 1.2  # face widths
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
 
@@ -31,14 +31,14 @@ def followed_rows(window: Window, person: int, side: int, seated: Array, margins
     return rows
 
 
-def complete_from_arm(window: Window, person: Person, side: int, rows: Array, other_hand: Array) -> None:
+def complete_from_arm(window: Window, person: Person, side: int, rows: Array) -> None:
     """Fill in the frames on which the body is in view and the hand network has no hand."""
     body, widths = person.rows["points"].astype(float), person.widths
     rows["elbow"] = body[:, ELBOWS[side]]
     followed = (rows["track"] != NO_TRACK) & person.present
-    # Two opinions of a wrist beat one, where both are fresh and agree.
-    agree = followed & person.rows["detected"] & (length(rows["wrist"] - body[:, WRISTS[side]]) < AGREE * widths)
-    rows["wrist"][agree] += BLEND * (body[agree, WRISTS[side]] - rows["wrist"][agree])
+    # Two opinions of a wrist beat one, where they roughly agree.
+    agree = followed & (length(rows["wrist"] - body[:, WRISTS[side]]) < SAME_WRIST * widths)
+    rows["wrist"][agree] = (rows["wrist"][agree] + body[agree, WRISTS[side]]) / 2
     gaps = np.flatnonzero((rows["track"] == NO_TRACK) & person.present)
     if not len(gaps):
         return
@@ -56,19 +56,14 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array, ot
     inside = share_inside(guessed, window.sizes[gaps])
     nearby = window.clock / 0.25
     in_gap = np.where(followed, np.nan, 1.0)
-    other = np.where(other_hand["track"][:, None] != NO_TRACK, other_hand["centre"], ends[:, 1 - side])
+    on_body = np.nan_to_num((centres - face_centre(body)) / widths[:, None])
+    speeds = length(np.diff(on_body, axis=0, prepend=on_body[:1])) / np.diff(window.clock, prepend=0)
     signs = {
-        "shown": np.clip(person.rows["shown"][:, WRISTS[side]], -3, 5),
-        "heat": person.rows["heat"][:, WRISTS[side]],
-        "elbow_shown": np.clip(person.rows["shown"][:, ELBOWS[side]], -3, 5),
-        "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
-        "probe": np.nan_to_num(np.sqrt(mean_nearby(person.rows["probe"][:, side] * in_gap, nearby)), nan=0.2),
-        "skin": np.nan_to_num(np.sqrt(mean_nearby(person.rows["skin"][:, side] * in_gap, nearby)), nan=0.5),
         "just_seen": np.exp(-np.minimum(since, until) / 0.5),
-        "brief": np.exp(-(since + until) / 1.0),
-        "clasped": np.exp(-((length(centres - other) / widths) ** 2)),
-        "at_face": np.exp(-((length(centres - face_centre(body)) / widths) ** 2)),
-        "edge": np.clip(0.6 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
+        "skin": np.nan_to_num(np.sqrt(mean_nearby(person.rows["skin"][:, side] * in_gap, nearby)), nan=0.5),
+        "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
+        "moving": np.tanh(mean_nearby(np.minimum(speeds, 6), nearby) / 2),
+        "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
     }
     signs = {name: values[gaps] for name, values in signs.items()}
     visible = calibration.ARM_END_IS_VISIBLE(guessed, **signs) * (inside >= A_THIRD)

@@ -10,10 +10,10 @@ from handspan.model.look import difference
 from handspan.model.settings import Settings
 
 # Differences in look up to which two tracks are one person: anywhere, and where one goes on from the other.
-ALIKE, ALIKE_IN_PLACE = 0.38, 0.52
+ALIKE, ALIKE_IN_PLACE = 0.45, 0.56
 SHORT_BREAK_S = 2.0
 WALKING_PACE = 4.0  # face widths a second
-CLEARLY_A_BODY = 0.6  # quality at which no second network need agree
+CONFIRMED_BODY, UNCONFIRMED_BODY = 0.48, 0.55  # the least mean quality of a track that is someone
 
 
 @dataclass
@@ -91,7 +91,7 @@ def _figure(sightings: Array) -> Figure:
         np.array([[frames[0, 0], frames[-1, 1]]]),
         np.tensordot(durations, sightings["look"].astype(float), 1),
         float(durations @ sightings["face_width"]),
-        bool(sightings["confirmed"].any() or quality > CLEARLY_A_BODY),
+        bool(quality > (CONFIRMED_BODY if sightings["confirmed"].any() else UNCONFIRMED_BODY)),
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from handspan.model.evidence import HEAD_WORN_SPEED
 from handspan.model.geometry import Array, length
 from handspan.model.skeleton import (
+    ELBOWS,
     HAND_LENGTH,
     KNUCKLES,
     SHOULDERS,
@@ -25,24 +26,12 @@ from handspan.model.skeleton import (
 )
 from handspan.solve.window import Person, Window, mean_nearby, sum_nearby
 
-DOUBT, POWER, ELSE0, ELSE1, SIZE, SIZEW, SIDE, FACEW, TWICE, ONS, NOHAND_ARM = (
-    3.5,
-    3,
-    2.0,
-    3.0,
-    0.55,
-    4,
-    0.1,
-    0.6,
-    0.8,
-    3,
-    0,
-)
 MEMORY_S = 0.8
 ARM_SPREAD = 0.45  # face widths between a hand and the body network's idea of it
-REACH = 4.0  # face widths from the shoulder
+REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand, and from the elbow to the wrist
+# Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm.
 FAR = 12.0
-WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.4, 5.0
+WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.1, 5.0
 UNSEATED = -1
 
 
@@ -61,12 +50,12 @@ def seat_hands(window: Window) -> Seating:
     by_owner = [_body_costs(person, places, points, centres, lengths) for person in window.people]
     in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
     # A third hand at someone's arm is mostly one of their two, seen twice.
-    bodiless = _bodiless_costs(window, points, lengths) + TWICE * np.maximum(3 - in_reach, 0)[:, None]
-    bodiless += ONS * _on_someone(window, centres, lengths)[:, None]
+    bodiless = _bodiless_costs(window, points, lengths) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
+    bodiless += 3 * _on_someone(window, centres, lengths)[:, None]
     costs = np.concatenate([*by_owner, bodiless], axis=1)
     # Faces pass for hands, so a hand on one needs an arm that leads there.
-    costs *= 1 + FACEW * _on_a_face(window, centres)[:, None]
-    right = np.clip(hands["right"].astype(float), SIDE, 1 - SIDE)
+    costs *= 1 + 0.6 * _on_a_face(window, centres)[:, None]
+    right = np.clip(hands["right"].astype(float), 0.1, 0.9)
     costs += np.tile(-np.log(np.stack([1 - right, right], axis=1)), costs.shape[1] // 2)
 
     # Where the body network ran, arms are exact; elsewhere they are carried, and lag behind a quick hand.
@@ -75,7 +64,7 @@ def seat_hands(window: Window) -> Seating:
         read |= person.rows["detected"]
     weights = (0.02 + 0.2 * hands["detected"] + read[places])[:, None]
     positions = _positions(window, centres, lengths)
-    no_hand = NO_HAND_COST - DOUBT * (1 - hands["score"].astype(float) ** POWER)
+    no_hand = NO_HAND_COST - 3.5 * (1 - hands["score"].astype(float) ** 3)
     pooled = sum_nearby(np.column_stack([costs * weights, no_hand[:, None] * weights, weights]), positions)
     costs = pooled[:, :-1] / pooled[:, -1:]
 
@@ -95,10 +84,14 @@ def _body_costs(person: Person, places: Array, points: Array, centres: Array, le
     body = rows["points"].astype(float)
     gaps = length(centres[:, None] - arm_ends(body)) + length(points[:, None, WRIST] - body[:, WRISTS])
     # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
-    elsewhere = ELSE0 + ELSE1 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
+    elsewhere = 2.3 + 3 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
     costs = elsewhere * -np.expm1(-((gaps / 2 / widths / ARM_SPREAD) ** 2) / 2 / elsewhere)
+    # Too far for an arm, or the wrong size for this person.
     costs += 3 * np.maximum(length(centres[:, None] - body[:, SHOULDERS]) / widths - REACH, 0)
-    costs += SIZEW * np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - SIZE, 0)
+    costs += (
+        3 * rows["heat"][:, ELBOWS] * np.maximum(length(points[:, None, WRIST] - body[:, ELBOWS]) / widths - FOREARM, 0)
+    )
+    costs += 4 * np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.5, 0)
     return np.fmin(costs, FAR)
 
 
@@ -109,6 +102,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     upward = -forward[:, 1] / np.maximum(length(forward), 1e-6)
     above_foot = (window.sizes[places, 1] - points[:, WRIST, 1]) / lengths
     own = 1.5 * (1.5 - above_foot) + 2.0 * upward + 6 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.6)
+    own += 3 * np.minimum(np.log(lengths / (0.2 * window.sizes[places].min(axis=1))), 0)
     # A camera that never moves is on nobody's head. One picture alone cannot show that.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.camera_speed, np.nan), window.clock / 3)

@@ -61,7 +61,7 @@ def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[A
 def _embodied(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
     hands = _seated(window, seating, owner, person.number)
     for side in (LEFT, RIGHT):
-        complete_from_arm(window, person, side, hands[side], hands[1 - side])
+        complete_from_arm(window, person, side, hands[side])
     body, widths = person.rows[person.present], person.widths[person.present]
     tables = [hand[person.present] for hand in hands]
     for part, set_shape, landmarks in ((Part.FACE, set_face, FACE), (Part.TORSO, set_torso, SHOULDERS)):

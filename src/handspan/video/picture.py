@@ -6,6 +6,7 @@ import numpy as np
 from handspan.model.geometry import Array, Crop, Size
 
 BLACK = (16, 128, 128)
+BRIGHT, MOST_GAIN = 120, 5.0  # a crop whose brightest spot is darker than this is raised to it
 
 
 class Picture:
@@ -29,11 +30,11 @@ class Picture:
     def grey(self, level: int = 0) -> Array:
         """The brightness plane, halved `level` times."""
         if level not in self._greys:
-            larger = self.grey(level - 1)
-            height, width = max(1, larger.shape[0] // 2), max(1, larger.shape[1] // 2)
-            self._greys[level] = cv2.resize(
-                larger[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-            )
+            # Two halvings in one step read only half of the picture's memory, and most crops need no level between.
+            step = 2 if level == 2 else 1
+            larger = self.grey(level - step)
+            height, width = max(1, larger.shape[0] >> step), max(1, larger.shape[1] >> step)
+            self._greys[level] = cv2.resize(larger[: height << step, : width << step], (width, height))
         return self._greys[level]
 
     def grey_crop(self, crop: Crop, pixels: int, extend: bool = True) -> Array:
@@ -42,10 +43,13 @@ class Picture:
         return _sample(self.grey(level), crop.to_picture(pixels), 2**level, 1, pixels, None if extend else BLACK[0])
 
     def crop(self, crop: Crop, pixels: int, extend: bool = False) -> Array:
-        """A crop as RGB, an even number of `pixels` wide."""
+        """A crop as RGB, an even number of `pixels` wide. A dark one is brightened, which the networks need."""
         matrix = crop.to_picture(pixels)
         chroma = [_sample(plane, matrix, 2, 2, pixels // 2, None if extend else BLACK[1]) for plane in self.planes[1:]]
-        return _to_rgb(self.grey_crop(crop, pixels, extend), chroma)
+        grey = self.grey_crop(crop, pixels, extend)
+        gain = min(BRIGHT / max(int(grey[4::8, 4::8].max()) - BLACK[0], 1), MOST_GAIN)
+        rgb = _to_rgb(grey, chroma)
+        return cv2.convertScaleAbs(rgb, rgb, gain) if gain > 1 else rgb
 
     def rgb(self) -> Array:
         width, height = self.size

@@ -1,0 +1,130 @@
+"""Following bodies through a stretch of pictures, forward or backward."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from handspan.model.geometry import Array, Crop, depth_inside
+from handspan.model.look import difference
+from handspan.model.skeleton import EARS, EYES, LEFT, MOUTH, NOSE, RIGHT, SHOULDERS, face_centre, middle
+from handspan.networks.body import Body, crop_under_face, read_body
+from handspan.networks.runtime import Runtime
+from handspan.observe.colour import look_of
+from handspan.observe.flow import carry
+from handspan.observe.shots import Stretch
+from handspan.video.picture import Picture
+
+CARRIED = [NOSE, *EYES, *EARS, *MOUTH, *SHOULDERS]
+READABLE, KEEP = 0.36, 0.44  # the least quality of one reading, and of a track over time
+PATIENCE_S = 0.4  # how long a body that cannot be read is carried on
+SAME_HEAD, LONGEST_JUMP = 0.7, 1.1  # face widths
+SOMEONE_ELSE = 0.55  # difference in look
+_TURNS = np.arange(8) * np.pi / 4
+_HEAD_OUTLINE = np.stack([0.7 * np.cos(_TURNS), 0.9 * np.sin(_TURNS)], axis=1)
+
+
+class Place(NamedTuple):
+    """Where a body is, in brief."""
+
+    face: Array
+    neck: Array
+    width: float
+
+    @classmethod
+    def of(cls, body: Body) -> "Place":
+        return cls(face_centre(body.points), middle(body.points, SHOULDERS), body.width)
+
+    def apart(self, other: "Place") -> float:
+        """In face widths, by face or neck, whichever is nearer: a turning head moves only one."""
+        return min(math.dist(self.face, other.face), math.dist(self.neck, other.neck)) / self.width
+
+
+@dataclass
+class BodyPath:
+    """One body within a stretch, by picture index."""
+
+    track: int
+    readings: dict[int, Body]
+    offsets: Array  # (pictures, 2): the head and shoulders as optical flow carries them
+    look: Array  # of late
+    confirmed: bool  # by the face detector
+    standing: float  # the readings' quality, of late
+
+    def add(self, index: int, body: Body, look: Array) -> None:
+        self.readings[index] = body
+        self.look = 0.7 * self.look + 0.3 * look
+        self.standing = 0.75 * self.standing + 0.25 * body.quality
+
+    @property
+    def holds(self) -> bool:
+        return self.standing > KEEP
+
+    def covers(self, index: int) -> bool:
+        return min(self.readings) <= index <= max(self.readings)
+
+    def at(self, index: int) -> Body:
+        """The nearest reading, carried to a picture."""
+        nearest = min(self.readings, key=lambda other: abs(other - index))
+        body = self.readings[nearest]
+        shift = self.offsets[index] - self.offsets[nearest]
+        return body._replace(points=body.points + shift, marks=body.marks + shift)
+
+
+def extend(
+    runtime: Runtime, stretch: Stretch, paths: list[BodyPath], bystanders: list[BodyPath], keyframes: list[int]
+) -> None:
+    """Take `paths` from the first keyframe through the rest together, so that each knows where the others are."""
+    read_at = keyframes[0]
+    for index in keyframes[1:]:
+        for path in paths:
+            _carry(stretch, path, read_at, index)
+        # Where two meet, the nearer is in front.
+        paths = sorted(paths, key=lambda path: -path.at(index).width)
+        picture, ahead = stretch.pictures[index], [other for other in bystanders if other.covers(index)]
+        for place, path in enumerate(paths):
+            body = reread(runtime, picture, path, index, ahead, behind=paths[place + 1 :])
+            if body is not None and difference(look := look_of(picture, body), path.look) < SOMEONE_ELSE:
+                path.add(index, body, look)
+                ahead.append(path)
+        unseen_s = [min(abs(stretch.times[index] - stretch.times[read]) for read in path.readings) for path in paths]
+        paths, read_at = (
+            [path for path, unseen in zip(paths, unseen_s, strict=True) if unseen < PATIENCE_S and path.holds],
+            index,
+        )
+
+
+def _carry(stretch: Stretch, path: BodyPath, start: int, end: int) -> None:
+    body, velocity = path.at(start), np.zeros(2)
+    size, direction = 1.4 * body.width, 1 if end > start else -1
+    points = body.points[CARRIED] - path.offsets[start]
+    for index in range(start, end, direction):
+        step = carry(stretch, index, index + direction, points + path.offsets[index], size, velocity)
+        path.offsets[index + direction], velocity = path.offsets[index] + step.shift, step.own
+
+
+def reread(
+    runtime: Runtime, picture: Picture, path: BodyPath, index: int, ahead: list[BodyPath], behind: list[BodyPath]
+) -> Body | None:
+    """Read a followed body on another picture. None if it is gone, or the network has moved on to someone else."""
+    expected = path.at(index)
+    place = Place.of(expected)
+    taken = [Place.of(other.at(index)) for other in ahead]
+    others = taken + [other for other in (Place.of(other.at(index)) for other in behind) if place.apart(other) > 1.2]
+    for crop in (expected.crop, crop_under_face(place.face, place.width)):
+        body = read_among(runtime, picture, crop, others)
+        found = Place.of(body)
+        is_own = place.apart(found) < LONGEST_JUMP and all(other.apart(found) > SAME_HEAD for other in others)
+        if body.quality > READABLE and is_own and depth_inside(body.points, picture.size).max() > 0:
+            return body
+    return None
+
+
+def read_among(runtime: Runtime, picture: Picture, crop: Crop, others: list[Place]) -> Body:
+    """The network follows the clearest head in its crop, so those of `others` are hidden from it."""
+    body = read_body(runtime, picture, crop, [other.face + _HEAD_OUTLINE * other.width for other in others])
+    left, right = body.points[SHOULDERS[LEFT]], body.points[SHOULDERS[RIGHT]]
+    # With no head to go by it often has people turn their backs, but those so near the camera mostly face it.
+    is_headless = body.points[EYES, 1].max() < 0
+    return body.turned_round() if is_headless and left[0] < right[0] else body
