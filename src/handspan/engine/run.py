@@ -58,7 +58,7 @@ class Run:
     @cached_property
     def times(self) -> Array:
         """The time of every frame of the video, in seconds."""
-        return self.file.array("times")
+        return self.file.times()
 
     def table(self, what: str = "tracks") -> "pd.DataFrame":
         import pyarrow as pa

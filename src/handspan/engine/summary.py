@@ -18,7 +18,7 @@ def count_people(blocks: Iterable[Array]) -> dict[str, dict[str, int]]:
     """For each person, the frames in view and the frames on which each part is visible."""
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     for rows in blocks:
-        for person in np.unique(rows["person"]).tolist():
+        for person in set(rows["person"].tolist()):
             own = rows[["part", "state"]][rows["person"] == person]
             visible = np.bincount(own["part"][own["state"] == State.VISIBLE], minlength=len(Part))
             counts[person].update(dict(zip(names(Part), visible.tolist(), strict=True)), frames=len(own) // len(Part))
@@ -26,7 +26,7 @@ def count_people(blocks: Iterable[Array]) -> dict[str, dict[str, int]]:
 
 
 def damage_warnings(decoded: Array, frames: range, times: Array) -> list[str]:
-    missing = np.setdiff1d(np.arange(frames.start, frames.stop), decoded)
+    missing = frames.start + np.flatnonzero(np.bincount(decoded - frames.start, minlength=len(frames)) == 0)
     if not len(missing):
         return []
     stretches = np.split(missing, np.flatnonzero(np.diff(missing) > 1) + 1)

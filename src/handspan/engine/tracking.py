@@ -20,7 +20,7 @@ from handspan.model.evidence import Chunk
 from handspan.model.settings import Settings
 from handspan.networks import weights
 from handspan.networks.runtime import Runtime
-from handspan.observe.pipeline import observe
+from handspan.observe.pipeline import load_networks_ahead, observe
 from handspan.store.runfile import RunFile, is_run_file
 from handspan.video.opening import fingerprint, open_source
 from handspan.video.source import Source
@@ -65,13 +65,14 @@ def track(
         resuming = file is not None and bool(file.facts()) and not again
         if file is not None and resuming and _check_same(Run(path), identity, settings).finished:
             return Run(path)
-        with explaining_os_errors(video):
-            source = open_source(video, fps, stills)
-        frames = _frames_between(source, start, end)
         chosen = file.facts()["precision"] if file is not None and resuming else precision
         runtime = Runtime(weights.locate(Path(models) if models else None), chosen)
         if resuming and runtime.precision != chosen:
             raise HandspanError(f"{path}: begun in {chosen}, which this processor lacks. Give --again to start anew.")
+        load_networks_ahead(runtime)
+        with explaining_os_errors(video):
+            source = open_source(video, fps, stills)
+        frames = _frames_between(source, start, end)
 
         file = file or RunFile.create(path, force)
         if resuming:
@@ -89,8 +90,8 @@ def track(
                 "reached": frames.start,
                 "warnings": source.warnings,
             }
-            file.begin(facts, {"times": source.times})
-        _observe(file, source, settings, runtime, threads, progress)
+            file.begin(facts, source.times)
+        _observe(file, source, settings, runtime, threads or os.cpu_count() or 1, progress)
         Run(path).finish(progress)
     return Run(path)
 
@@ -151,18 +152,16 @@ def _frames_between(source: Source, start: float | None, end: float | None) -> r
 
 
 def _observe(
-    file: RunFile, source: Source, settings: Settings, runtime: Runtime, threads: int | None, progress: Progress
+    file: RunFile, source: Source, settings: Settings, runtime: Runtime, threads: int, progress: Progress
 ) -> None:
     facts = file.facts()
     first, stop = facts["frames"]
     remaining = range(facts["reached"], stop)
-    # Three stages keep two cores busy; on a larger machine, two threads must mean two.
-    stages = threads if threads is not None and threads < max(os.cpu_count() or 1, 2) else 3
     progress("Tracking", remaining.start - first, stop - first)
     unsaved: list[Chunk] = []
     saved_at = -SAVE_EVERY_S
     try:
-        with closing(observe(source, remaining, settings, runtime, stages, facts.get("state"))) as chunks:
+        with closing(observe(source, remaining, settings, runtime, threads, facts.get("state"))) as chunks:
             for chunk in chunks:
                 unsaved.append(chunk)
                 if time.monotonic() - saved_at > SAVE_EVERY_S:

@@ -8,8 +8,6 @@ import numpy as np
 from handspan.model.geometry import Array
 from handspan.model.skeleton import BODY_NAMES, HAND_NAMES
 
-HEAD_WORN_SPEED = 0.015  # of the picture a second; a camera that moves less is on nobody's head
-
 # One for each picture that could be decoded.
 FRAME = np.dtype(
     [

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
+HEAD_WORN_SPEED = 0.008  # `head_motion` a second; a camera with less is on nobody's head
 
 
 class Crop(NamedTuple):
@@ -56,6 +57,17 @@ def depth_inside(points: Array, size: Size | Array) -> Array:
     """Distance of points (..., 2) from the picture's nearest edge; negative outside it."""
     nearest = np.minimum(points, np.asarray(size) - points)
     return np.minimum(nearest[..., 0], nearest[..., 1])
+
+
+def camera_shifts(cameras: Array, sizes: Array) -> Array:
+    """How far each of some 2x3 maps moves the middle of its picture."""
+    middles = sizes / 2
+    return (cameras[:, :, :2] @ middles[..., None])[..., 0] + cameras[:, :, 2] - middles
+
+
+def head_motion(cameras: Array, sizes: Array) -> Array:
+    """Nodding and tilting, as a share of the picture. Panning is left out, since tripods do that too."""
+    return np.abs(camera_shifts(cameras, sizes)[:, 1]) / sizes.max(axis=-1) + np.abs(cameras[:, 1, 0]) / 2
 
 
 def tiles(size: Size, side: float, overlap: float = 0.3) -> list[Crop]:

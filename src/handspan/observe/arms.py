@@ -150,7 +150,6 @@ class Arms:
             readings[best].width,
             np.mean([body.quality for body in readings.values()]),
             self._path.confirmed
-            or (any(hand and hand.score > 0.9 for hand in self.held(best))
-            and readings[best].quality > 0.55),
+            or (any(hand and hand.score > 0.9 for hand in self.held(best)) and readings[best].quality > 0.55),
             self._path.look,
         )

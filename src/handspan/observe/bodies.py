@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.model.evidence import HEAD_WORN_SPEED
-from handspan.model.geometry import Crop, length
+from handspan.model.geometry import HEAD_WORN_SPEED, Crop, camera_shifts, head_motion, length
 from handspan.model.skeleton import arm_ends, distance_from_trunk
 from handspan.networks.body import Body
 from handspan.networks.runtime import Runtime
@@ -82,7 +81,9 @@ class BodyFinder:
         schedule = self._schedule
         if stretch.last:
             duration = stretch.times[-1] - stretch.times[0]
-            moving = float(stretch.camera_travel > HEAD_WORN_SPEED * duration)
+            cameras, size = np.array(stretch.cameras), np.array(stretch.pictures[0].size)
+            schedule.swept += float(length(camera_shifts(cameras, size).sum(axis=0)) / size.max())
+            moving = float(head_motion(cameras, size).sum() > HEAD_WORN_SPEED * duration)
             weight = 1 if schedule.restless < 0 else min(duration / CAMERA_MEMORY_S, 1)
             schedule.restless += weight * (moving - schedule.restless)
 
@@ -93,14 +94,13 @@ class BodyFinder:
     def _search_if_due(self, found: Bodies, urgent: bool) -> None:
         stretch, schedule = found.stretch, self._schedule
         schedule.since_search_s += stretch.times[-1] - stretch.times[0]
-        schedule.swept += stretch.camera_travel
         if self._may_be_head_worn:
             for index in stretch.keyframes(WEARER_SEARCH_S)[1:-1]:
                 found.spots[index] = self._searcher.hands(stretch.pictures[index], None, head_worn=True)
         if schedule.since_search_s < SEARCH_S and not urgent:
             return
         full = not any(path.standing > FROM_ELSEWHERE for path in found.at(stretch.last))
-        full = full or schedule.full_searches_due > 0 or schedule.swept > NEW_VIEW
+        full = full or schedule.full_searches_due > 0 or schedule.swept > NEW_VIEW or self._may_be_head_worn
         known = len(found.paths)
         keyframes = stretch.keyframes(self._pace.body_s)
         # With nobody to follow there is time for a second try, and someone hard to see needs it.
@@ -123,12 +123,17 @@ class BodyFinder:
     def _search(self, found: Bodies, index: int, full: bool) -> None:
         picture = found.stretch.pictures[index]
         self._schedule.turn += 1
-        turn = None if full else self._schedule.turn
-        for seed in [*self._searcher.people(picture, turn), *(Seed(crop) for crop in self._lost)]:
+        searcher, turn = self._searcher, self._schedule.turn
+        for seed in [*searcher.people(picture, None if full else turn), *(Seed(crop) for crop in self._lost)]:
             self._try_seeds(found, index, [seed])
+        nobody_near = not any(_is_prominent(path, index, picture) for path in found.at(index))
+        # Behind a lone speaker on a tripod, far faces can wait for their turn.
+        if full and (nobody_near or self._may_be_head_worn or len(found.at(index)) > 1):
+            for seed in searcher.far_people(picture):
+                self._try_seeds(found, index, [seed])
         if full and not any(_is_prominent(path, index, picture) for path in found.at(index)):
             self._try_seeds(found, index, guesses(picture.size))
-            for seed in self._searcher.faint_people(picture):
+            for seed in searcher.faint_people(picture):
                 self._try_seeds(found, index, [seed])
         everywhere = self._may_be_head_worn or not any(path.confirmed for path in found.at(index))
         found.spots[index] = self._searcher.hands(
@@ -163,14 +168,14 @@ class BodyFinder:
     def _settle(self, picture: Picture, seed: Seed, others: list[Place]) -> Body | None:
         """Let the network frame its own crop, which is better than any detector's."""
         crop, best = seed.crop, None
-        for _ in range(2 if seed.detected else 3):
+        for hopeless in (0.25, 0.25) if seed.detected else (0.12, 0.3, 0.3):
             body = read_among(self._runtime, picture, crop, others)
             place = Place.of(body)
             strayed = seed.face is not None and math.dist(place.face, seed.face) > LONGEST_JUMP * place.width
             taken = any(min(other.apart(place), place.apart(other)) < SAME_HEAD for other in others)
-            if strayed or taken or (seed.detected and body.quality < 0.25):
+            if strayed or taken or body.quality < hopeless:
                 break
-            best, crop = body, body.crop
+            best, crop = body if best is None or body.quality > best.quality - 0.05 else best, body.crop
         least = FROM_FACE if seed.face_score > SURE_FACE else FROM_ELSEWHERE if seed.face is None else FROM_FAINT_FACE
         return best if best is not None and best.quality > least else None
 

@@ -127,7 +127,8 @@ class HandFollower:
     def _read(self, path: HandPath, index: int, expected: Array) -> bool:
         picture, crop = self.stretch.pictures[index], crop_of_hand(expected)
         # Once a stretch, the larger network checks that the smaller has not fooled itself.
-        hand = read_hand(self.runtime, CAREFUL if index == self.stretch.last else QUICK, picture, crop)
+        in_doubt = index == self.stretch.last and path.score < 0.95
+        hand = read_hand(self.runtime, CAREFUL if in_doubt else QUICK, picture, crop)
         if hand.score < FOUND:
             wider = crop._replace(side=1.5 * crop.side)
             hand = read_hand(self.runtime, CAREFUL, picture, recrop(self.runtime, picture, wider))

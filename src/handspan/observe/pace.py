@@ -12,5 +12,5 @@ class Pace(NamedTuple):
     shortest_s: float  # readings are never sought closer together than this
 
 
-USUAL = Pace(body_s=0.36, hand_s=0.27, hand_travel=0.7, hand_slip=0.2, arm_travel=0.35, shortest_s=0.06)
+USUAL = Pace(body_s=0.36, hand_s=0.27, hand_travel=0.6, hand_slip=0.15, arm_travel=0.35, shortest_s=0.06)
 DENSE = Pace(0, 0, 0, 0, 0, 0)

@@ -13,6 +13,7 @@ from handspan.video.picture import Picture
 
 FACE_SCORE = 0.45
 FACE_BOX = 1.15  # the face detector's box, in face widths
+NEAR_TILE, FAR_TILE = 0.6, 0.3  # of the picture's longer side
 SMALLEST_TILE = 300  # pixels; a smaller one would only enlarge blur
 
 
@@ -37,14 +38,16 @@ class Searcher:
     runtime: Runtime
 
     def people(self, picture: Picture, turn: int | None) -> list[Seed]:
-        """Everywhere; or, given a `turn`, large faces everywhere and that turn's share of the rest."""
-        whole, size = _whole(picture.size), picture.size
-        small, wide = _tiles(size, 2), [whole, *_tiles(size, 1)]
-        if turn is not None:
-            small, wide = _share(small, turn), _share(wide, turn // 3) if turn % 3 == 1 else []
-        return _seeds(
-            self._detect(FACES, picture, [whole, *small], FACE_SCORE), self._detect(PEOPLE, picture, wide, 0.4)
-        )
+        """Near people everywhere; or, given a `turn`, near faces and that turn's share of everything else."""
+        wide = [_whole(picture.size), *_tiles(picture.size, NEAR_TILE)]
+        if turn is None:
+            return _seeds(self._detect(FACES, picture, wide, FACE_SCORE), self._detect(PEOPLE, picture, wide, 0.4))
+        tile = _share(_far_tiles(picture.size) + wide[1:], turn)
+        people = self._detect(PEOPLE, picture, _share(wide, turn // 3) if turn % 3 == 1 else [], 0.4)
+        return _seeds(self._detect(FACES, picture, [wide[0], *tile], FACE_SCORE + 0.05), people)
+
+    def far_people(self, picture: Picture) -> list[Seed]:
+        return _seeds(self._detect(FACES, picture, _far_tiles(picture.size), FACE_SCORE), [])
 
     def faint_people(self, picture: Picture) -> list[Seed]:
         """The best few of what the face detector would not vouch for."""
@@ -52,7 +55,7 @@ class Searcher:
         return _seeds([face for face in faces if face.score < FACE_SCORE][:2], [])
 
     def hands(self, picture: Picture, turn: int | None, head_worn: bool) -> list[Spot]:
-        wide = [_whole(picture.size), *_tiles(picture.size, 1)]
+        wide = [_whole(picture.size), *_tiles(picture.size, NEAR_TILE)]
         if turn is not None:
             wide = _share(wide, turn // 3) if turn % 3 == 2 else []
         spots = [Spot(crop_of_palm(palm), palm) for palm in self._detect(PALMS, picture, wide, 0.35)]
@@ -104,7 +107,9 @@ def _whole(size: Size) -> Crop:
     return Crop(size[0] / 2, size[1] / 2, max(size))
 
 
-def _tiles(size: Size, depth: int) -> list[Crop]:
-    """Tiles of a little over half the picture's longer side, and at depth 2 of a third as well."""
-    sides = [share * max(size) for share in (0.6, 0.34)[:depth]]
-    return [tile for side in sides if side >= SMALLEST_TILE or side == sides[0] for tile in tiles(size, side, 0.15)]
+def _tiles(size: Size, share: float) -> list[Crop]:
+    return tiles(size, share * max(size), overlap=0.15)
+
+
+def _far_tiles(size: Size) -> list[Crop]:
+    return _tiles(size, FAR_TILE) if FAR_TILE * max(size) >= SMALLEST_TILE else []

@@ -1,5 +1,6 @@
 """The camera's own motion, and the cuts that divide a video into stretches that can be followed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -7,7 +8,7 @@ import cv2
 import numpy as np
 
 from handspan.model.evidence import FRAME
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array
 from handspan.video.picture import Picture
 
 THUMBNAIL_SIDE = 224  # at most
@@ -44,13 +45,6 @@ class Stretch:
         camera = self.cameras[max(start, end)]
         return (camera[:, :2] @ point + camera[:, 2] - point) * (end - start)
 
-    @cached_property
-    def camera_travel(self) -> float:
-        """How far the middle of the picture is carried over the stretch, as a share of its longer side."""
-        size = np.array(self.pictures[0].size)
-        cameras = np.array(self.cameras)
-        return float(length(cameras[:, :, :2] @ (size / 2) + cameras[:, :, 2] - size / 2).sum() / size.max())
-
     def rows(self) -> Array:
         rows = [(p.frame, p.size, camera, False) for p, camera in zip(self.pictures, self.cameras, strict=True)]
         table = np.array(rows[self.continues :], FRAME)
@@ -64,7 +58,7 @@ class ShotFinder:
         self._previous = previous
         self.change = change  # between neighbouring pictures, of late
 
-    def divide(self, pictures: list[Picture]) -> list[Stretch]:
+    def divide(self, pictures: Iterable[Picture]) -> list[Stretch]:
         stretches: list[Stretch] = []
         for picture in pictures:
             previous, self._previous = self._previous, picture
@@ -115,10 +109,11 @@ def camera_motion(before: Picture, after: Picture) -> tuple[Array, float]:
 
 
 def _is_still(grey: Array, change: Array) -> bool:
-    """Whether a good part of the picture changed far less than a shift of one pixel would change it."""
+    """Whether the backdrop is bare, or much of the picture changed far less than a shift of a pixel would do."""
     texture = _cells(cv2.absdiff(grey[1:, 1:], grey[:-1, :-1]))
     textured = texture > 2
-    return bool((_cells(change)[textured] < 0.05 * texture[textured]).sum() > textured.sum() / 3)
+    unchanged = textured & (_cells(change) < 0.05 * texture)
+    return bool((texture[RIM] > 1).sum() < RIM.sum() / 3 or unchanged.sum() > textured.sum() / 3)
 
 
 def _cells(values: Array) -> Array:

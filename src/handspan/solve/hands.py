@@ -42,8 +42,7 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array) ->
     gaps = np.flatnonzero((rows["track"] == NO_TRACK) & person.present)
     if not len(gaps):
         return
-    ends = arm_ends(body)
-    arm = np.stack([ends[:, side], body[:, WRISTS[side]]], axis=1)
+    arm = window.without_spikes(np.stack([arm_ends(body)[:, side], body[:, WRISTS[side]]], axis=1))
     errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
     before, after, since, until = window.neighbours(followed)
     trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.evidence import HEAD_WORN_SPEED
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import HEAD_WORN_SPEED, Array, length
 from handspan.model.skeleton import (
     ELBOWS,
     HAND_LENGTH,
@@ -105,7 +104,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     own += 3 * np.minimum(np.log(lengths / (0.2 * window.sizes[places].min(axis=1))), 0)
     # A camera that never moves is on nobody's head. One picture alone cannot show that.
     in_motion = np.diff(window.clock, prepend=0) < 1
-    speed = mean_nearby(np.where(in_motion, window.camera_speed, np.nan), window.clock / 3)
+    speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
     on_tripod = speed[places] < HEAD_WORN_SPEED
     wearer = WEARER_COST + np.logaddexp(0, -own) + 3 * on_tripod
     return np.repeat(np.fmin(np.stack([wearer, STRANGER_COST + np.logaddexp(0, own - 1)], axis=1), FAR), 2, axis=1)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from handspan.model.evidence import BODY, Evidence
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array, camera_shifts, head_motion
 from handspan.model.skeleton import face_width
 from handspan.model.tracks import NO_TRACK
 from handspan.solve.identity import Cast
 
 ACROSS_CUT_S = 1000.0
+SPIKE_S = 0.05
 BRIDGED_S = 0.5  # a body lost for less than this was there all along
 
 
@@ -31,10 +32,8 @@ class Window:
         steps = np.diff(times[self.frames], prepend=np.nan)
         # Seconds, with cuts made so long that nothing reaches across one.
         self.clock = np.cumsum(np.where(frames["cut"] | np.isnan(steps), ACROSS_CUT_S, steps))
-        middle = self.sizes / 2
-        shifts = np.einsum("tij,tj->ti", frames["camera"][:, :, :2], middle) + frames["camera"][:, :, 2] - middle
-        self.camera_path = np.cumsum(shifts, axis=0)
-        self.camera_speed = length(shifts) / self.sizes.max(axis=1) / np.diff(self.clock, prepend=0)
+        self.camera_path = np.cumsum(camera_shifts(frames["camera"], self.sizes), axis=0)
+        self.head_speed = head_motion(frames["camera"], self.sizes) / np.diff(self.clock, prepend=0)
         self.hands = evidence.hands[np.lexsort((evidence.hands["frame"], evidence.hands["track"]))]
         self.hand_places = self.places(self.hands["frame"])
         tracks, which = np.unique(evidence.bodies["track"], return_inverse=True)
@@ -67,6 +66,13 @@ class Window:
             )
             points[gaps] = first + share * (last - first)
         return gaps
+
+    def without_spikes(self, points: Array) -> Array:
+        """A running median of points (frame, ..., 2) over a tenth of a second, which keeps steady motion as it is."""
+        places = np.arange(len(points))
+        near = (places + np.arange(-2, 3)[:, None]).clip(0, len(points) - 1)
+        usable = (np.abs(self.clock[near] - self.clock) < SPIKE_S) & ~np.isnan(points.reshape(len(points), -1)[near, 0])
+        return np.sort(points[np.where(usable & usable[::-1], near, places)], axis=0)[len(near) // 2]
 
     def _person(self, number: int, found: Array) -> Person:
         rows = np.zeros(len(self.frames), BODY)

@@ -1,6 +1,5 @@
 """A run as one SQLite file. It keeps a rollback journal, so at rest a copy of the file alone is complete."""
 
-import io
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +13,7 @@ from handspan.files.writing import atomic
 from handspan.model.errors import DISK_FULL, HandspanError, explaining_os_errors
 from handspan.model.evidence import Chunk, Evidence
 from handspan.model.geometry import Array
+from handspan.model.tracks import TRACK
 
 APPLICATION_ID = 0x48535041  # "HSPA"
 FORMAT_VERSION = 1
@@ -21,13 +21,18 @@ SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE arrays (name TEXT PRIMARY KEY, npy BLOB NOT NULL);
+CREATE TABLE clock (times BLOB NOT NULL);
 CREATE TABLE chunks (
     start INTEGER PRIMARY KEY, stop INTEGER NOT NULL,
     sightings BLOB NOT NULL, frames BLOB NOT NULL, bodies BLOB NOT NULL, hands BLOB NOT NULL
 );
 CREATE TABLE blocks (start INTEGER PRIMARY KEY, stop INTEGER NOT NULL, tracks BLOB NOT NULL);
 """
+# Every BLOB is an array of these records. Changing one is a new format version, with a migration.
+LAYOUTS = {name: table.dtype for name, table in Evidence.empty()._asdict().items()} | {
+    "times": np.dtype("<f8"),
+    "tracks": TRACK,
+}
 BUSY_S = 30
 _EXPLANATIONS = {
     sqlite3.SQLITE_FULL: DISK_FULL,
@@ -64,12 +69,12 @@ class RunFile:
             scratch.write_bytes(database.serialize())
         return cls(path)
 
-    def begin(self, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+    def begin(self, facts: Mapping[str, Any], times: Array) -> None:
         """Forget whatever was tracked, and start on a video."""
         with self._transaction() as database:
-            for table in ("facts", "arrays", "chunks", "blocks"):
+            for table in ("facts", "clock", "chunks", "blocks"):
                 database.execute(f"DELETE FROM {table}")
-            database.executemany("INSERT INTO arrays VALUES (?, ?)", [(n, _pack(a)) for n, a in arrays.items()])
+            database.execute("INSERT INTO clock VALUES (?)", [times.astype(LAYOUTS["times"]).tobytes()])
             _set_facts(database, facts)
 
     def facts(self) -> dict[str, Any]:
@@ -79,12 +84,14 @@ class RunFile:
         with self._transaction() as database:
             _set_facts(database, facts)
 
-    def array(self, name: str) -> Array:
-        return _unpack(self._query("SELECT npy FROM arrays WHERE name = ?", name)[0][0])
+    def times(self) -> Array:
+        return _records(self._query("SELECT times FROM clock")[0], "times")
 
     def add_chunks(self, chunks: list[Chunk]) -> None:
         """Store evidence together with the tracker's state after it."""
-        rows = [(chunk.frames.start, chunk.frames.stop, *map(_pack, chunk.evidence)) for chunk in chunks]
+        rows = [
+            (chunk.frames.start, chunk.frames.stop, *(table.tobytes() for table in chunk.evidence)) for chunk in chunks
+        ]
         with self._transaction() as database:
             columns = ", ".join(Evidence._fields)
             database.executemany(f"INSERT INTO chunks (start, stop, {columns}) VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -92,21 +99,24 @@ class RunFile:
 
     def evidence(self, frames: range) -> Evidence:
         rows = self._query(f"SELECT {', '.join(Evidence._fields)} {_overlapping('chunks')}", frames.start, frames.stop)
-        return Evidence.join([Evidence(*map(_unpack, row)) for row in rows]).between(frames.start, frames.stop)
+        tables = (_records((row[place] for row in rows), name) for place, name in enumerate(Evidence._fields))
+        return Evidence(*tables).between(frames.start, frames.stop)
 
     def whole_table(self, name: str) -> Array:
         """One of the evidence's two small tables, `frames` or `sightings`, for the whole run."""
-        empty = getattr(Evidence.empty(), name)
-        return np.concatenate([empty, *(_unpack(row[0]) for row in self._query(f"SELECT {name} FROM chunks"))])
+        return _records((row[0] for row in self._query(f"SELECT {name} FROM chunks ORDER BY start")), name)
 
     def put_blocks(self, blocks: Iterable[tuple[range, Array]]) -> None:
-        rows = [(frames.start, frames.stop, _pack(tracks)) for frames, tracks in blocks]
+        rows = [(frames.start, frames.stop, tracks.tobytes()) for frames, tracks in blocks]
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?)", rows)
 
     def blocks(self) -> Iterator[tuple[range, Array]]:
         for start, stop in self._query("SELECT start, stop FROM blocks ORDER BY start"):
-            yield range(start, stop), _unpack(self._query("SELECT tracks FROM blocks WHERE start = ?", start)[0][0])
+            yield (
+                range(start, stop),
+                _records(self._query("SELECT tracks FROM blocks WHERE start = ?", start)[0], "tracks"),
+            )
 
     def _query(self, sql: str, *values: object) -> list[Any]:
         with self._transaction() as database:
@@ -135,11 +145,5 @@ def _set_facts(database: sqlite3.Connection, facts: Mapping[str, Any]) -> None:
     database.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
 
-def _pack(array: Array) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return buffer.getvalue()
-
-
-def _unpack(data: bytes) -> Array:
-    return np.load(io.BytesIO(data), allow_pickle=False)
+def _records(data: Iterable[bytes], table: str) -> Array:
+    return np.frombuffer(bytearray().join(data), LAYOUTS[table])

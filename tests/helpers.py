@@ -1,0 +1,90 @@
+import os
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+COMMAND = [sys.executable, "-m", "handspan"]
+
+
+def need(present, what):
+    """Skip without something, except in CI, which must run everything."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def cli(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def refusal(*arguments, **options):
+    """The one line with which a command is refused."""
+    done = cli(*arguments, **options)
+    assert done.returncode == 2, done.stderr
+    assert done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
+def part(table, person, name):
+    return table[(table.person == person) & (table.part == name)].set_index("frame")
+
+
+def numbered_picture(number, size=(128, 96)):
+    """Eight bars that spell the number, under a red corner that shows which way is up."""
+    width, height = size
+    bars = 40 + 170 * (number >> np.arange(8) & 1)
+    rgb = np.tile(bars[np.arange(width) * 8 // width, None], (height, 1, 3)).astype(np.uint8)
+    rgb[: height // 4, : width // 4] = (255, 0, 0)
+    return rgb
+
+
+def read_number(rgb):
+    height, width = rgb.shape[:2]
+    red, green, _ = rgb[height // 8, width // 8].tolist()
+    assert red > 180 > 80 > green, "the picture is not upright"
+    bars = rgb[3 * height // 4, (2 * np.arange(8) + 1) * width // 16, 1] > 125
+    return int(bars @ (1 << np.arange(8)))
+
+
+def encode(path, pictures, times, codec="libx264", options=None, prepare=None, tick=Fraction(1, 600), sound=None):
+    """A video with full control of its quirks. `sound` is 48 kHz mono from time 0."""
+    with av.open(str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as output:
+        stream = output.add_stream(codec, rate=30)
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.time_base = tick
+        stream.options = options or ({"g": "12", "bf": "3", "b_strategy": "0"} if codec == "libx264" else {"g": "12"})
+        if prepare:
+            prepare(stream)
+        if sound is not None:
+            add_sound(output, sound)
+        for rgb, time_s in zip(pictures, times, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
+            frame.pts, frame.time_base = round(time_s / tick), tick
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return path
+
+
+def add_sound(output, samples):
+    stream = output.add_stream("aac", rate=48000, layout="mono")
+    frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts, frame.time_base = 48000, 0, Fraction(1, 48000)
+    output.mux(stream.encode(frame))
+    output.mux(stream.encode())
+
+
+def damage_packets(path, frames):
+    """Overwrite some frames of an MP4 in place, as a failing memory card would."""
+    with av.open(str(path)) as container:
+        packets = sorted((p.pts, p.pos, p.size) for p in container.demux(video=0) if p.size)
+    data = bytearray(path.read_bytes())
+    for frame in frames:
+        _, position, size = packets[frame]
+        data[position : position + size] = b"\xff" * size
+    path.write_bytes(data)

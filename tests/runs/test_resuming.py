@@ -1,0 +1,100 @@
+import shutil
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+import handspan
+from tests.helpers import COMMAND, cli, refusal
+
+
+def stop_after(frames):
+    def progress(task, done, total):
+        if done >= frames:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def stored(path):
+    with closing(sqlite3.connect(path)) as database:
+        return [database.execute(f"SELECT * FROM {table}").fetchall() for table in ("chunks", "blocks")]
+
+
+def test_resuming_after_every_chunk_gives_the_identical_run(talk):
+    for threads, frames in zip([1, 2, 3, 1, 2, 3], range(32, 181, 29), strict=True):
+        with pytest.raises(KeyboardInterrupt):
+            handspan.track("talk.mp4", "pieces.handspan", threads=threads, progress=stop_after(frames))
+        assert not handspan.open("pieces.handspan").finished
+    handspan.track("talk.mp4", "pieces.handspan")
+    assert stored("pieces.handspan") == stored("talk.handspan")
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs POSIX signals")
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_a_killed_tracker_resumes_to_the_identical_run(talk, how):
+    command = ["track", "talk.mp4", "-o", "killed.handspan"]
+    with subprocess.Popen([*COMMAND, *command, "--threads", "1"], stderr=subprocess.PIPE, text=True) as process:
+        reached = 0
+        while not reached and process.poll() is None:
+            time.sleep(0.005)
+            with suppress(handspan.HandspanError):
+                reached = len(handspan.open("killed.handspan").frames)
+        process.send_signal(getattr(signal, how))
+        message = process.communicate()[1]
+    assert "unfinished" in cli("info", "killed.handspan").stdout
+    assert message == ("handspan: stopped. Repeat the command to go on.\n" if how == "SIGINT" else "")
+    assert cli(*command).returncode == 0
+    assert stored("killed.handspan") == stored("talk.handspan")
+    assert [path.name for path in talk.glob("*killed*")] == ["killed.handspan"]
+
+
+def test_an_unfinished_run_gives_what_it_has_and_says_so(talk):
+    with pytest.raises(KeyboardInterrupt):
+        handspan.track("talk.mp4", "part.handspan", progress=stop_after(64))
+    with pytest.warns(UserWarning, match="holds 64 of 180 frames"):
+        assert handspan.open("part.handspan").table().frame.max() == 63
+
+
+def test_a_finished_run_is_left_alone(talk):
+    before = Path("talk.handspan").read_bytes()
+    assert cli("track", "talk.mp4").returncode == 0
+    assert "dense was False, now True" in refusal("track", "talk.mp4", "--dense")
+    Path("other.mp4").write_bytes(Path("talk.mp4").read_bytes() + b"\0")
+    assert "another video" in refusal("track", "other.mp4", "-o", "talk.handspan")
+    assert "no frame lies" in refusal("track", "talk.mp4", "--again", "--start", "99")
+    assert Path("talk.handspan").read_bytes() == before
+
+
+def test_again_tracks_anew_and_a_range_renumbers_nothing(talk):
+    table = handspan.track("talk.mp4", again=True, start=1.0, end=2.0).table()
+    assert (table.frame.min(), table.frame.max(), table.time_s.min()) == (30, 59, 1.0)
+
+
+def test_one_tracker_at_a_time(talk):
+    with FileLock("talk.handspan.lock"):
+        assert "another process" in refusal("track", "talk.mp4", "--again")
+
+
+def test_a_run_opens_alone_and_finds_a_video_that_moved_with_it(talk, tmp_path, monkeypatch):
+    expected = handspan.open("talk.handspan").table()
+    monkeypatch.chdir(tmp_path)
+    moved = talk.rename(tmp_path / "étude #2 100%")
+    shutil.copy(moved / "talk.handspan", "alone.handspan")
+    assert handspan.open("alone.handspan").table().equals(expected)
+    assert "--video" in refusal("render", "alone.handspan", "-o", "out.mp4")
+    assert "not the video" in refusal("render", "alone.handspan", "-o", "out.mp4", "--video", moved / "talk.truth.csv")
+    assert handspan.open(moved / "talk.handspan").source().path == moved / "talk.mp4"
+    (moved / "talk.mp4").rename(moved / "renamed.mp4")
+    assert handspan.open(moved / "talk.handspan").source().path == moved / "renamed.mp4"
+
+
+def test_a_later_format_is_refused(talk):
+    with closing(sqlite3.connect("talk.handspan")) as database:
+        database.execute("PRAGMA user_version = 999")
+    assert "later Handspan" in refusal("info", "talk.handspan")

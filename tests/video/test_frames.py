@@ -1,0 +1,136 @@
+"""Each frame carries its number in its pixels, so any slip in counting, seeking or turning shows."""
+
+import random
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from handspan import HandspanError
+from handspan.video.opening import open_source
+from tests.helpers import damage_packets, encode, numbered_picture, read_number
+
+COUNT = 60
+PICTURES = [numbered_picture(number) for number in range(COUNT)]
+STEADY = np.arange(COUNT) / 30
+SLOWING = np.concatenate([np.arange(30) / 30, 1 + np.arange(20) / 15, 4.5 + np.arange(10) / 30])
+FRAME_TICK = Fraction(1, 30)
+
+
+def set_format(name):
+    return lambda stream: setattr(stream, "pix_fmt", name)
+
+
+def assert_exact(source, numbers):
+    assert len(source.times) == len(numbers)
+    pictures = list(source.pictures())
+    assert [(p.frame, read_number(p.rgb())) for p in pictures] == list(enumerate(numbers))
+    assert [p.time_s for p in pictures] == source.times.tolist()
+    for frame in random.Random(0).sample(range(len(numbers)), len(numbers)):
+        (picture,) = source.pictures(frame, frame + 1)
+        assert picture.frame == frame
+        assert np.array_equal(picture.grey(), pictures[frame].grey())
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "options"),
+    [
+        ("b-frames.mp4", STEADY, {}),
+        ("open-gop.mp4", STEADY, {"options": {"x264-params": "keyint=12:open-gop=1:bframes=3:b-adapt=0"}}),
+        ("variable.mp4", SLOWING, {}),
+        ("variable.mkv", SLOWING, {}),
+        ("late.mp4", STEADY + 0.2, {}),
+        ("late.ts", STEADY + 1.5, {}),
+        ("vp9.webm", SLOWING, {"codec": "libvpx-vp9"}),
+        ("mpeg4.avi", STEADY, {"codec": "mpeg4", "tick": FRAME_TICK}),
+        ("full-range.avi", STEADY, {"codec": "mjpeg", "tick": FRAME_TICK, "prepare": set_format("yuvj420p")}),
+        ("ten-bit.mkv", STEADY, {"codec": "ffv1", "prepare": set_format("yuv422p10le")}),
+        ("no-timestamps.avi", STEADY, {"tick": FRAME_TICK}),
+        ("bare.h264", STEADY, {"tick": FRAME_TICK}),
+    ],
+)
+def test_reading_and_seeking_agree_on_frames_and_times(tmp_path, name, times, options):
+    source = open_source(encode(tmp_path / name, PICTURES, times, **options))
+    assert_exact(source, range(COUNT))
+    assert source.times == pytest.approx(times, abs=0.001)
+    assert source.warnings == []
+
+
+def test_a_program_stream_with_few_timestamps(tmp_path):
+    options = {"g": "12", "bf": "2"}
+    source = open_source(encode(tmp_path / "dvd.mpg", PICTURES, STEADY, "mpeg2video", options, tick=FRAME_TICK))
+    assert_exact(source, range(COUNT))
+    assert np.diff(source.times) == pytest.approx(1 / 30, abs=0.001)
+
+
+def test_an_edit_list_hides_frames_that_the_header_counts(tmp_path):
+    path = encode(tmp_path / "trimmed.mp4", PICTURES, STEADY - 5 / 30)
+    with av.open(str(path)) as container:
+        assert container.streams.video[0].frames == COUNT
+    source = open_source(path)
+    assert_exact(source, range(5, COUNT))
+    assert source.times == pytest.approx(STEADY[:-5], abs=0.001)
+    assert source.warnings == []
+
+
+def test_a_clock_that_starts_again_keeps_frames_in_order(tmp_path):
+    halves = [encode(tmp_path / f"{start}.ts", PICTURES[start : start + 30], STEADY[:30] + 1) for start in (0, 30)]
+    (tmp_path / "joined.ts").write_bytes(b"".join(half.read_bytes() for half in halves))
+    source = open_source(tmp_path / "joined.ts")
+    assert_exact(source, range(COUNT))
+    assert source.times == pytest.approx(STEADY + 1, abs=0.001)
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_rotation_tags_give_the_upright_picture(tmp_path, degrees, mirror):
+    stored = [np.rot90(rgb[:, ::-1] if mirror else rgb, -degrees // 90) for rgb in PICTURES[:5]]
+    tag = lambda stream: stream.set_display_rotation(degrees, hflip=mirror)  # noqa: E731
+    source = open_source(encode(tmp_path / "turned.mp4", stored, STEADY[:5], prepare=tag))
+    assert source.size == (128, 96)
+    assert_exact(source, range(5))
+
+
+def test_non_square_pixels_are_stretched_to_their_displayed_width(tmp_path):
+    squeezed = [numbered_picture(number, (96, 96)) for number in range(5)]
+    widen = lambda stream: setattr(stream.codec_context, "sample_aspect_ratio", Fraction(4, 3))  # noqa: E731
+    source = open_source(encode(tmp_path / "wide.mp4", squeezed, STEADY[:5], prepare=widen))
+    assert source.size == next(source.pictures()).size == (128, 96)
+    assert_exact(source, range(5))
+
+
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
+def test_a_header_that_overstates_the_length_is_reported(tmp_path, name):
+    noise = np.random.default_rng(0).integers(0, 12, (COUNT, 96, 128, 1), np.uint8)
+    path = encode(
+        tmp_path / name, np.array(PICTURES) - np.minimum(noise, PICTURES), STEADY, options={"bf": "0", "qp": "10"}
+    )
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    source = open_source(path)
+    numbers = [read_number(picture.rgb()) for picture in source.pictures()]
+    assert 20 < len(source.times) < 40
+    assert numbers == list(range(len(numbers)))
+    assert "truncated" in source.warnings[0]
+
+
+def test_damage_renumbers_nothing(tmp_path):
+    path = encode(tmp_path / "damaged.mp4", PICTURES, STEADY, options={"g": "12", "bf": "0", "sc_threshold": "0"})
+    damage_packets(path, range(24, 36))
+    read = [(picture.frame, read_number(picture.rgb())) for picture in open_source(path).pictures()]
+    assert read == [(number, number) for number in [*range(24), *range(36, COUNT)]]
+
+
+def test_a_folder_is_read_in_natural_order(tmp_path):
+    for number in range(12):
+        name = f"{'Frame' if number % 2 else 'frame'}-{number}.{'PNG' if number % 3 else 'jpg'}"
+        cv2.imwrite(str(tmp_path / name), numbered_picture(number, (127, 95))[..., ::-1])
+    (tmp_path / "notes.txt").write_text("not a frame")
+    (tmp_path / "._frame-0.jpg").write_text("left by macOS")
+    source = open_source(tmp_path, fps=25)
+    assert_exact(source, range(12))
+    assert source.size == (127, 95)
+    assert source.times[11] == 11 / 25
+    with pytest.raises(HandspanError, match="--fps"):
+        open_source(tmp_path)
