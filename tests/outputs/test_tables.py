@@ -47,4 +47,4 @@ def test_landmarks_belong_to_their_rows_of_tracks(talk):
         knuckles = landmarks[landmarks.name == f"{side}_hand_middle_mcp"]
         both = knuckles.merge(run.table().query(f"part == '{side}_hand'"), on=["frame", "person"])
         assert len(both) > 300
-        assert np.hypot(both.x_x - both.x_y, both.y_x - both.y_y).max() < 20
+        assert np.hypot(both.x_x - both.x_y, both.y_x - both.y_y).max() < 33

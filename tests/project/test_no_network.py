@@ -29,8 +29,10 @@ def test_no_process_opens_an_internet_socket(tmp_path, models):
 
 
 def test_the_usage_reporter_is_never_loaded():
-    code = "import sys, handspan; handspan.track; print([m for m in sys.modules if 'telemetry' in m], 'openvino' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[] True"
+    code = "import sys, handspan; handspan.track; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "openvino" in loaded.split()
+    assert "telemetry" not in loaded
 
 
 def test_a_playlist_cannot_make_it_connect(talk):

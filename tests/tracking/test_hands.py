@@ -82,7 +82,10 @@ def test_the_order_in_which_hands_enter_makes_no_difference(film, first):
         )
         return alone(left, right, face=(480, 130), width=115)
 
-    assert share_wrong(film(script, 2.5)) < 0.03
+    run = film(script, 2.5)
+    score = run.score(run.truth)
+    assert score.missed == score.misplaced == 0
+    assert score.invented <= 2 * 4  # a bare wrist at the edge passes for the hand a few frames early
 
 
 @pytest.mark.parametrize("ending", ["cross", "bounce"])
@@ -111,7 +114,7 @@ def test_a_hand_under_a_table_is_hidden(film):
 
     run = film(script, 4.6)
     assert set(part(run.table(), "1", "right_hand").state.loc[30:108]) == {"hidden"}
-    assert share_wrong(run) < 0.03
+    assert run.score(run.truth).wrong <= 2 * 7  # going and coming, the change is placed within a quarter of a second
     assert not run.table("landmarks").query("30 < frame < 108").name.str.contains("right_hand").any()
 
 

@@ -97,7 +97,8 @@ def draw_body(rgb: Array, figure: Figure) -> None:
     pen, look = Pen(rgb, figure), figure.look
     for side in (LEFT, RIGHT):
         if figure.behind_back[side]:
-            _draw_arm(pen, figure, side)
+            _draw_upper_arm(pen, figure, side)
+            _draw_forearm(pen, figure, side)
     for x in (-1, 1):
         pen.rounded_limb((0.46 * x, 4.3), (0.55 * x, 6.9), (0.5, 0.36), look.trousers)
         pen.rounded_limb((0.55 * x, 6.9), (0.58 * x, 9.3), (0.36, 0.26), look.trousers)
@@ -113,9 +114,10 @@ def draw_body(rgb: Array, figure: Figure) -> None:
 
 
 def draw_arms(rgb: Array, figure: Figure) -> None:
-    for side in (LEFT, RIGHT):
-        if not figure.behind_back[side]:
-            _draw_arm(Pen(rgb, figure), figure, side)
+    for draw in (_draw_upper_arm, _draw_forearm):
+        for side in (LEFT, RIGHT):
+            if not figure.behind_back[side]:
+                draw(Pen(rgb, figure), figure, side)
 
 
 def _lit(colour: Colour, light: float) -> Colour:
@@ -139,11 +141,15 @@ def _draw_head(pen: Pen, look: Look) -> None:
     pen.limb((-0.16, 0.385), (0.16, 0.385), (0.008, 0.008), (80, 35, 35))
 
 
-def _draw_arm(pen: Pen, figure: Figure, side: int) -> None:
-    shoulder, elbow, wrist = figure.arm(side)
+def _draw_upper_arm(pen: Pen, figure: Figure, side: int) -> None:
+    shoulder, elbow, _ = figure.arm(side)
+    pen.rounded_limb(shoulder, elbow, (0.33, 0.28), figure.look.shirt)
+
+
+def _draw_forearm(pen: Pen, figure: Figure, side: int) -> None:
+    _, elbow, wrist = figure.arm(side)
     hand, skin = figure.hand(side), figure.look.gloves or figure.look.skin
     pen.rounded_limb(elbow, wrist, (0.25, 0.16), figure.look.skin)
-    pen.rounded_limb(shoulder, elbow, (0.33, 0.28), figure.look.shirt)
     pen.rounded_limb(elbow, elbow + 0.35 * (wrist - elbow), (0.28, 0.24), figure.look.shirt)
     for grow, light in ((0.014, 0.68), (0.0, 0.9), (-0.022, 1.0)):
         for finger in hand[1:].reshape(5, 4, 2):

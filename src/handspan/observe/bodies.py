@@ -175,7 +175,7 @@ class BodyFinder:
             taken = any(min(other.apart(place), place.apart(other)) < SAME_HEAD for other in others)
             if strayed or taken or body.quality < hopeless:
                 break
-            best, crop = body if best is None or body.quality > best.quality - 0.05 else best, body.crop
+            best, crop = body if best is None or body.quality > best.quality - 0.1 else best, body.crop
         least = FROM_FACE if seed.face_score > SURE_FACE else FROM_ELSEWHERE if seed.face is None else FROM_FAINT_FACE
         return best if best is not None and best.quality > least else None
 

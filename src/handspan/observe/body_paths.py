@@ -82,17 +82,33 @@ def extend(
             _carry(stretch, path, read_at, index)
         # Where two meet, the nearer is in front.
         paths = sorted(paths, key=lambda path: -path.at(index).width)
-        picture, ahead = stretch.pictures[index], [other for other in bystanders if other.covers(index)]
+        ahead = list(bystanders)
         for place, path in enumerate(paths):
-            body = reread(runtime, picture, path, index, ahead, behind=paths[place + 1 :])
-            if body is not None and difference(look := look_of(picture, body), path.look) < SOMEONE_ELSE:
-                path.add(index, body, look)
+            behind = paths[place + 1 :]
+            if _read_on(runtime, stretch, path, index, ahead, behind):
                 ahead.append(path)
+            elif read_at in path.readings:
+                # Find the picture on which it went, by halving.
+                seen, gone = read_at, index
+                while abs(gone - seen) > 1:
+                    half = (seen + gone) // 2
+                    seen, gone = (half, gone) if _read_on(runtime, stretch, path, half, ahead, behind) else (seen, half)
         unseen_s = [min(abs(stretch.times[index] - stretch.times[read]) for read in path.readings) for path in paths]
         paths, read_at = (
             [path for path, unseen in zip(paths, unseen_s, strict=True) if unseen < PATIENCE_S and path.holds],
             index,
         )
+
+
+def _read_on(
+    runtime: Runtime, stretch: Stretch, path: BodyPath, index: int, ahead: list[BodyPath], behind: list[BodyPath]
+) -> bool:
+    picture = stretch.pictures[index]
+    body = reread(runtime, picture, path, index, ahead, behind)
+    if body is None or difference(look := look_of(picture, body), path.look) > SOMEONE_ELSE:
+        return False
+    path.add(index, body, look)
+    return True
 
 
 def _carry(stretch: Stretch, path: BodyPath, start: int, end: int) -> None:
@@ -110,7 +126,7 @@ def reread(
     """Read a followed body on another picture. None if it is gone, or the network has moved on to someone else."""
     expected = path.at(index)
     place = Place.of(expected)
-    taken = [Place.of(other.at(index)) for other in ahead]
+    taken = [Place.of(other.at(index)) for other in ahead if other.covers(index)]
     others = taken + [other for other in (Place.of(other.at(index)) for other in behind) if place.apart(other) > 1.2]
     for crop in (expected.crop, crop_under_face(place.face, place.width)):
         body = read_among(runtime, picture, crop, others)

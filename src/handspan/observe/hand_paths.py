@@ -103,6 +103,9 @@ class HandFollower:
                 or (travel > pace.hand_travel and waited >= pace.shortest_s)
             ):
                 if not self._read(path, index, points + offsets[-1]):
+                    half = (len(offsets) - 1) // 2
+                    if half > 1 and self._read(path, read_at + direction * half, points + offsets[half]):
+                        self._fill(path, read_at, read_at + direction * half, np.array(offsets[: half + 1]))
                     return
                 self._fill(path, read_at, index, np.array(offsets))
                 read_at, offsets, travel, points = index, [np.zeros(2)], 0.0, path.points[index]

@@ -19,7 +19,7 @@ from handspan.observe.bodies import Bodies, BodyFinder
 from handspan.observe.hands import HandFinder
 from handspan.observe.pace import DENSE, USUAL
 from handspan.observe.shots import ShotFinder, Stretch
-from handspan.observe.stages import run_stages
+from handspan.observe.stages import Stage, run_stages
 from handspan.video.picture import Picture
 from handspan.video.source import Source
 
@@ -61,7 +61,7 @@ def observe(
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)
         pictures = stack.enter_context(closing(source.pictures(frames.start - bool(state), frames.stop)))
-        stages = [_Decoder(pictures, frames.start, settings.stills, state), find_bodies, find_hands]
+        stages: list[Stage] = [_Decoder(pictures, frames.start, settings.stills, state), find_bodies, find_hands]
         capacity = min(max(PIXELS_UNDER_WAY // (pixels * length), 3), 8)
         yield from run_stages(chunks, stages, min(threads, len(stages)), capacity)
 

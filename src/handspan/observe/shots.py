@@ -113,7 +113,7 @@ def _is_still(grey: Array, change: Array) -> bool:
     texture = _cells(cv2.absdiff(grey[1:, 1:], grey[:-1, :-1]))
     textured = texture > 2
     unchanged = textured & (_cells(change) < 0.05 * texture)
-    return bool((texture[RIM] > 1).sum() < RIM.sum() / 3 or unchanged.sum() > textured.sum() / 3)
+    return bool((texture[RIM] > 0.6).sum() < RIM.sum() / 3 or unchanged.sum() > textured.sum() / 3)
 
 
 def _cells(values: Array) -> Array:

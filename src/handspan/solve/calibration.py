@@ -21,4 +21,4 @@ class Logistic:
 
 
 FOLLOWED_IS_RIGHT = Logistic(0.0, {"score": 2.0, "margin": 1.0, "at_edge": -2.0})
-ARM_END_IS_VISIBLE = Logistic(-6.1, {"just_seen": 3.4, "skin": 4.4, "elbow_heat": 4.7, "moving": 1.1, "edge": -10.0})
+ARM_END_IS_VISIBLE = Logistic(-5.68, {"skin": 4.87, "skin_of_late": 3.61, "elbow_heat": 4.09, "edge": -9.79})

@@ -10,6 +10,8 @@ from handspan.solve.shapes import set_arm_end, set_hand, share_inside
 from handspan.solve.window import Person, Window, mean_nearby
 
 A_THIRD = 1 / 3
+OVERLAP = 0.7  # face widths between two centres
+SKIN_OF_A_HAND = 0.5  # the usual share
 SAME_WRIST = 1.2  # face widths
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
@@ -53,15 +55,11 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array) ->
     guessed = rows[gaps]
     set_arm_end(guessed, centres[gaps], wrists[gaps], widths[gaps])
     inside = share_inside(guessed, window.sizes[gaps])
-    nearby = window.clock / 0.25
-    in_gap = np.where(followed, np.nan, 1.0)
-    on_body = np.nan_to_num((centres - face_centre(body)) / widths[:, None])
-    speeds = length(np.diff(on_body, axis=0, prepend=on_body[:1])) / np.diff(window.clock, prepend=0)
+    skin = _skin_at_arm(window, person, side, followed)
     signs = {
-        "just_seen": np.exp(-np.minimum(since, until) / 0.5),
-        "skin": np.nan_to_num(np.sqrt(mean_nearby(person.rows["skin"][:, side] * in_gap, nearby)), nan=0.5),
+        "skin": skin,
+        "skin_of_late": skin * np.exp(-np.minimum(since, until)),
         "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
-        "moving": np.tanh(mean_nearby(np.minimum(speeds, 6), nearby) / 2),
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
     }
     signs = {name: values[gaps] for name, values in signs.items()}
@@ -71,6 +69,17 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array) ->
     guessed["source"] = np.where(person.rows["detected"][gaps], Origin.DETECTED, Origin.TRACKED)
     guessed["confidence"] = np.maximum(visible, 1 - visible)
     rows[gaps] = guessed
+
+
+def _skin_at_arm(window: Window, person: Person, side: int, followed: Array) -> Array:
+    """How much skin shows at an arm's end. Over another hand or the face it says nothing, and what came before holds."""
+    body, places = person.rows["points"], window.hand_places
+    ends = arm_ends(body)[:, side]
+    under_hand = places[length(ends[places] - window.hand_centres) < OVERLAP * person.widths[places]]
+    skin = np.where(length(ends - face_centre(body)) < OVERLAP * person.widths, np.nan, person.rows["skin"][:, side])
+    skin[under_hand] = np.nan
+    skin[followed & person.rows["detected"]] = SKIN_OF_A_HAND
+    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.12), nan=0.5)
 
 
 def complete_without_arm(window: Window, rows: Array) -> Array:

@@ -25,6 +25,7 @@ class Figure:
     look: Array
     prominence: float  # face width, summed over frames
     real: bool
+    entrance: tuple[int, float]  # the first frame, and the face's x on it
 
     def overlaps(self, other: "Figure") -> bool:
         starts, ends = self.spans.T
@@ -36,6 +37,7 @@ class Figure:
         self.look = self.look + other.look
         self.prominence += other.prominence
         self.real |= other.real
+        self.entrance = min(self.entrance, other.entrance)
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
         numbered = _number_in_each_picture([figure for figure in figures if figure.real], settings.people)
     else:
         people = _match_looks(_join_breaks(figures, groups, times), settings.people)
-        numbered = list(enumerate(sorted(people, key=lambda person: (person.spans.min(), -person.prominence)), 1))
+        numbered = list(enumerate(sorted(people, key=lambda person: person.entrance), 1))
     spans = [(number, *span) for number, figure in numbered for span in figure.spans]
     count = max((number for number, _ in numbered), default=0)
     return Cast(
@@ -92,6 +94,7 @@ def _figure(sightings: Array) -> Figure:
         np.tensordot(durations, sightings["look"].astype(float), 1),
         float(durations @ sightings["face_width"]),
         bool(quality > (CONFIRMED_BODY if sightings["confirmed"].any() else UNCONFIRMED_BODY)),
+        (int(frames[0, 0]), float(sightings["faces"][0, 0, 0])),
     )
 
 

@@ -20,7 +20,6 @@ from handspan.model.skeleton import (
     arm_ends,
     distance_from_trunk,
     face_centre,
-    hand_centre,
     hand_length,
 )
 from handspan.solve.window import Person, Window, mean_nearby, sum_nearby
@@ -45,7 +44,7 @@ class Seating(NamedTuple):
 def seat_hands(window: Window) -> Seating:
     hands, places = window.hands, window.hand_places
     points = hands["points"].astype(float)
-    centres, lengths = hand_centre(points), hand_length(points)
+    centres, lengths = window.hand_centres, hand_length(points)
     by_owner = [_body_costs(person, places, points, centres, lengths) for person in window.people]
     in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
     # A third hand at someone's arm is mostly one of their two, seen twice.
@@ -106,7 +105,8 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
     on_tripod = speed[places] < HEAD_WORN_SPEED
-    wearer = WEARER_COST + np.logaddexp(0, -own) + 3 * on_tripod
+    own -= 4 * on_tripod
+    wearer = WEARER_COST + np.logaddexp(0, -own) + on_tripod
     return np.repeat(np.fmin(np.stack([wearer, STRANGER_COST + np.logaddexp(0, own - 1)], axis=1), FAR), 2, axis=1)
 
 

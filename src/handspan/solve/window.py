@@ -6,7 +6,7 @@ import numpy as np
 
 from handspan.model.evidence import BODY, Evidence
 from handspan.model.geometry import Array, camera_shifts, head_motion
-from handspan.model.skeleton import face_width
+from handspan.model.skeleton import face_width, hand_centre
 from handspan.model.tracks import NO_TRACK
 from handspan.solve.identity import Cast
 
@@ -36,6 +36,7 @@ class Window:
         self.head_speed = head_motion(frames["camera"], self.sizes) / np.diff(self.clock, prepend=0)
         self.hands = evidence.hands[np.lexsort((evidence.hands["frame"], evidence.hands["track"]))]
         self.hand_places = self.places(self.hands["frame"])
+        self.hand_centres = hand_centre(self.hands["points"].astype(float))
         tracks, which = np.unique(evidence.bodies["track"], return_inverse=True)
         numbers = np.array([cast.person_of_track.get(track, 0) for track in tracks.tolist()], int)[which]
         found = [number for number in np.unique(numbers).tolist() if number]

@@ -1,0 +1,1 @@
+"""Measures Handspan beside MediaPipe Holistic. Run it with `python tasks.py benchmark`."""

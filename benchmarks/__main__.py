@@ -1,0 +1,32 @@
+"""Prints the tables of docs/benchmarks.md."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import accuracy, speed
+from benchmarks.material import DATA
+
+PARTS = {
+    part.__name__: part
+    for part in (speed.beside_the_peer, speed.head_worn, speed.starting, accuracy.wrong_hands, accuracy.against_dense)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python tasks.py benchmark", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"by default all: {', '.join(PARTS)}")
+    parser.add_argument("--peer", type=Path, help="the Python of an environment with MediaPipe")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no part named {unknown.pop()}")
+    if not DATA.is_dir():
+        parser.error(f"the labelled video is not in {DATA}")
+    inputs = Path(tempfile.gettempdir()) / "handspan-benchmark"  # slow to encode, so kept between runs
+    inputs.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=inputs) as work:
+        for name in arguments.parts or PARTS:
+            print("", *PARTS[name](Path(work), arguments.peer), sep="\n", flush=True)
+
+
+main()

@@ -1,0 +1,90 @@
+"""Whole processes, timed from outside. Nothing else should be running."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import handspan
+from benchmarks.material import FPS, SHARED, head_worn_pair, joined_talks, repeated
+
+HANDSPAN = [sys.executable, "-m", "handspan"]
+ROUNDS = 3
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(*command: str | Path) -> Cost:
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def to_table(video: Path, work: Path, *options: str) -> Cost:
+    """Both commands that take a user from a video to the tracks table."""
+    run = work / "timed.handspan"
+    run.unlink(missing_ok=True)
+    tracking = measure(*HANDSPAN, "track", video, "-o", run, *options)
+    export = measure(*HANDSPAN, "export", run, "--what", "tracks", "-o", work / "timed.csv", "--force")
+    return Cost(tracking.seconds + export.seconds, max(tracking.megabytes, export.megabytes))
+
+
+def beside_the_peer(work: Path, peer: Path | None) -> Iterator[str]:
+    video = joined_talks(work.parent / "talks.mp4")
+    variants = {"Handspan": [], "Handspan `--precision f32`": ["--precision", "f32"]}
+    for options in variants.values():
+        to_table(video, work, "--end", "3", *options)  # the first use on a machine compiles the networks
+    times: dict[str, list[float]] = {name: [] for name in ["Holistic"] * bool(peer) + list(variants)}
+    for _ in range(ROUNDS):
+        if peer:
+            times["Holistic"].append(measure(peer, SHARED / "holistic.py", work / "peer", video).seconds)
+        for name, options in variants.items():
+            times[name].append(to_table(video, work, *options).seconds)
+    yield "| Three talks, 2,019 frames at 720p | Seconds, median (range) | Times faster |"
+    yield "|---|---|---|"
+    for name, seconds in times.items():
+        median = statistics.median(seconds)
+        ratio = f"{statistics.median(times['Holistic']) / median:.1f}" if peer else ""
+        yield f"| {name} | {median:.2f} ({min(seconds):.2f} to {max(seconds):.2f}) | {ratio} |"
+
+
+def head_worn(work: Path, peer: Path | None) -> Iterator[str]:
+    short = head_worn_pair(work.parent / "pair.mp4", repeats=2)
+    yield "| Two people at 1080p | Times real time | Peak memory, MB | Run file, MB an hour | People |"
+    yield "|---|---|---|---|---|"
+    for video in (short, repeated(work / "long.mp4", short, 10)):
+        cost, run = to_table(video, work), handspan.open(work / "timed.handspan")
+        seconds = len(run.frames) / FPS
+        size = run.path.stat().st_size / 1e6 * 3600 / seconds
+        yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {len(run.facts['people'])} |"
+
+
+def starting(work: Path, peer: Path | None) -> Iterator[str]:
+    video = head_worn_pair(work.parent / "pair.mp4", repeats=2)
+    commands: dict[str, list[str | Path]] = {
+        "`handspan --help`": ["--help"],
+        "`track` of the first frame, to the end of the process": [
+            "track",
+            video,
+            "-o",
+            work / "one.handspan",
+            "--again",
+            "--end",
+            "0.01",
+        ],
+    }
+    yield "| Start | Seconds, median of 5 |"
+    yield "|---|---|"
+    for name, command in commands.items():
+        yield f"| {name} | {statistics.median(measure(*HANDSPAN, *command).seconds for _ in range(5)):.2f} |"
