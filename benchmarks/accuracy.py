@@ -37,8 +37,9 @@ def wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
             theirs = [total(work / name / variant)["wrong"] for variant in ("with-pose", "hands-only")]
         best, ours = min([PUBLISHED_BEST[name], *theirs]), total(work / name)
         f_measure = 2 * ours["hit"] / (2 * ours["hit"] + ours["misplaced"] + ours["wrong"])
+        target = best if name == "stills" else best // 2
         yield (
-            f"| `{name}` | {ours['hands']} | {min(theirs, default='')} | {best} | {best if name == 'stills' else best // 2} "
+            f"| `{name}` | {ours['hands']} | {min(theirs, default='')} | {best} | {target} "
             f"| {ours['wrong']} ({ours['wrong'] / ours['hands']:.1%}) | {f_measure:.1%} | {ours['extra_people']} |"
         )
 
@@ -64,4 +65,5 @@ def against_dense(work: Path, peer: Path | None) -> Iterator[str]:
             gaps += list(np.hypot(both.x - both.x_dense, both.y - both.y_dense) / (2 * both.semi_minor_face_dense))
             with_landmarks += list(both.tip_x.notna() & both.tip_x_dense.notna())
         close = np.array(gaps) <= 0.15
-        yield f"| `{name}` | {len(gaps)} | {close.mean():.1%} | {close[with_landmarks].mean():.1%} | {np.median(gaps):.3f} |"
+        shares = f"{close.mean():.1%} | {close[with_landmarks].mean():.1%}"
+        yield f"| `{name}` | {len(gaps)} | {shares} | {np.median(gaps):.3f} |"

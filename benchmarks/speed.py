@@ -67,7 +67,8 @@ def head_worn(work: Path, peer: Path | None) -> Iterator[str]:
         cost, run = to_table(video, work), handspan.open(work / "timed.handspan")
         seconds = len(run.frames) / FPS
         size = run.path.stat().st_size / 1e6 * 3600 / seconds
-        yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {len(run.facts['people'])} |"
+        people = len(run.facts["people"].keys() - {"wearer"})
+        yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {people} |"
 
 
 def starting(work: Path, peer: Path | None) -> Iterator[str]:

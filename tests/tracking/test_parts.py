@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import handspan
+from handspan.model.shapes import set_face
 from handspan.model.skeleton import BODY_NAMES
 from handspan.model.tracks import Facing, Part, blank_rows
 from handspan.observe.stages import run_stages
 from handspan.solve import solver
 from handspan.solve.ownership import _cheapest
-from handspan.solve.shapes import set_face
 from handspan.solve.window import sum_nearby
 
 

@@ -28,6 +28,7 @@ BODY = np.dtype(
         ("heat", "<f2", len(BODY_NAMES)),  # the peak of its heat map there, 0 to 1
         ("probe", "<f2", 2),  # the hand network's score at each arm's end
         ("skin", "<f2", 2),  # the share of skin colour there
+        ("colour", "<f2", 3),  # of the face: log brightness and two hue axes
     ]
 )
 HAND = np.dtype(
@@ -38,6 +39,7 @@ HAND = np.dtype(
         ("points", "<f4", (len(HAND_NAMES), 2)),
         ("score", "<f2"),
         ("right", "<f2"),
+        ("colour", "<f2", 3),
         ("slip", "<f2"),  # how far the network corrected the carried position, in hand lengths
     ]
 )

@@ -6,7 +6,13 @@ from handspan.model.geometry import Array
 
 # Hair, face, torso, upper arms. Clothes tell people apart best.
 REGION_WEIGHTS = np.array([0.2, 0.1, 0.45, 0.25])
+SKIN_SPREAD = np.array([0.6, 0.09, 0.09])
 UNKNOWN = 0.3  # the difference where two looks have no region in common
+
+
+def skin_likeness(colours: Array, skin: Array) -> Array:
+    """1 where colours (..., 3) are this skin's, falling to 0; light may differ much more than hue."""
+    return np.exp(-0.5 * (((colours - skin) / SKIN_SPREAD) ** 2).sum(axis=-1))
 
 
 def difference(look: Array, others: Array) -> Array:

@@ -34,6 +34,15 @@ class Facing(IntEnum):
     AWAY = 3
 
 
+class Doubt(IntEnum):
+    """What to ask about a row."""
+
+    WHERE = 0
+    VISIBLE = 1
+    SWAPPED = 2
+
+
+HANDS = (Part.LEFT_HAND, Part.RIGHT_HAND)
 NO_FACING = -1
 
 TRACK = np.dtype(
@@ -44,6 +53,7 @@ TRACK = np.dtype(
         ("state", "i1"),
         ("source", "i1"),
         ("facing", "i1"),
+        ("doubt", "i1"),
         ("confidence", "<f4"),
         ("centre", "<f4", 2),
         ("axes", "<f4", 2),  # semi-major, semi-minor
@@ -67,7 +77,7 @@ def person_name(person: int) -> str:
 
 def blank_rows(frames: np.ndarray, person: int, part: Part) -> np.ndarray:
     """Rows of a part about which nothing is known yet."""
-    blank = (0, person, part, State.HIDDEN, Origin.TRACKED, NO_FACING, *[np.nan] * 7, NO_TRACK)
+    blank = (0, person, part, State.HIDDEN, Origin.TRACKED, NO_FACING, Doubt.WHERE, *[np.nan] * 7, NO_TRACK)
     rows = np.full(len(frames), np.array(blank, TRACK))
     rows["frame"] = frames
     return rows

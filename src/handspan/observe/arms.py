@@ -12,8 +12,8 @@ from handspan.model.skeleton import LEFT, RIGHT, WRISTS, arm_ends, arm_landmarks
 from handspan.networks.hand import crop_of_arm, recrop
 from handspan.observe.bodies import Bodies
 from handspan.observe.body_paths import BodyPath, reread
-from handspan.observe.colour import skin_share
-from handspan.observe.flow import between, carry_along
+from handspan.observe.colour import face_colour, skin_share
+from handspan.observe.flow import between, carry
 from handspan.observe.hand_paths import HandFollower, HandPath
 
 AT_ARMS_END = 0.9  # face widths between a followed hand and the body network's idea of it
@@ -27,6 +27,7 @@ class Ends(NamedTuple):
 
     centres: Array
     in_view: Array
+    colour: Array  # of the face
     skin: Array
     probes: list[float]
 
@@ -73,7 +74,8 @@ class Arms:
         body, picture = self._path.readings[index], self._stretch.pictures[index]
         centres = arm_ends(body.points)
         in_view = depth_inside(centres, picture.size) > IN_VIEW * body.width
-        ends = self._ends[index] = Ends(centres, in_view, skin_share(picture, body), [np.nan, np.nan])
+        colour = face_colour(picture, body)
+        ends = self._ends[index] = Ends(centres, in_view, colour, skin_share(picture, body, colour), [np.nan, np.nan])
         if index == 0 and self._stretch.continues:
             return
         # Gloves and odd light hide skin, so once a stretch the network is asked regardless.
@@ -97,7 +99,7 @@ class Arms:
             if before is not None and before is after:
                 continue
             if promising[side] or before or after:
-                trail = carry_along(self._stretch, start, end, origin + _HAND_GRID * width, width)
+                trail = carry(self._stretch, start, end, origin + _HAND_GRID * width, width)
                 self._trails[start, side] = trail
                 travel = max(travel, length(trail - body_path).max(), math.dist(origin + trail[-1], target))
             elif first.in_view[side] or last.in_view[side]:
@@ -132,6 +134,7 @@ class Arms:
         nearest = np.interp(indices, read, np.arange(len(read))).round().astype(int)
         rows["shown"] = np.array([readings[index].shown for index in read])[nearest]
         rows["heat"] = np.array([readings[index].heat for index in read])[nearest]
+        rows["colour"] = np.array([self._ends[index].colour for index in read])[nearest]
         rows["probe"] = rows["skin"] = np.nan
         rows["detected"][places] = True
         rows["points"][places] = [readings[index].points for index in read]

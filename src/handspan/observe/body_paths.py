@@ -112,12 +112,9 @@ def _read_on(
 
 
 def _carry(stretch: Stretch, path: BodyPath, start: int, end: int) -> None:
-    body, velocity = path.at(start), np.zeros(2)
-    size, direction = 1.4 * body.width, 1 if end > start else -1
-    points = body.points[CARRIED] - path.offsets[start]
-    for index in range(start, end, direction):
-        step = carry(stretch, index, index + direction, points + path.offsets[index], size, velocity)
-        path.offsets[index + direction], velocity = path.offsets[index] + step.shift, step.own
+    body = path.at(start)
+    offsets = path.offsets[start] + carry(stretch, start, end, body.points[CARRIED], 1.4 * body.width)
+    path.offsets[min(start, end) : max(start, end) + 1] = offsets if end > start else offsets[::-1]
 
 
 def reread(

@@ -4,7 +4,8 @@ import numpy as np
 
 from handspan.model.evidence import COLOURS, REGIONS
 from handspan.model.geometry import Array, depth_inside, length
-from handspan.model.skeleton import ELBOWS, HIPS, SHOULDERS, WRISTS, arm_ends, face_centre, middle
+from handspan.model.look import skin_likeness
+from handspan.model.skeleton import ELBOWS, FACE, HIPS, SHOULDERS, WRISTS, arm_ends, face_centre, middle
 from handspan.networks.body import Body
 from handspan.video.picture import Picture
 
@@ -12,7 +13,6 @@ _SQUARE = np.stack(np.meshgrid(*[np.linspace(-1, 1, 11)] * 2), axis=-1).reshape(
 _ALTERNATE = np.arange(len(_SQUARE)) % 2
 _DISC = _SQUARE[np.hypot(*_SQUARE.T) <= 1]
 LOWEST, HIGHEST, BINS = np.array([3.1, -0.3, -0.2]), np.array([5.4, 0.3, 0.4]), np.array([4, 5, 5])
-SKIN_SPREAD = np.array([0.6, 0.09, 0.09])
 
 
 def colours_at(picture: Picture, points: Array) -> Array:
@@ -55,13 +55,23 @@ def look_of(picture: Picture, body: Body) -> Array:
     return counts.reshape(REGIONS, COLOURS) / np.maximum(inside.sum(axis=1, keepdims=True), 1)
 
 
-def skin_share(picture: Picture, body: Body) -> Array:
-    """The share of a hand-sized disc at each arm's end that has the colour of the face; NaN if that is out of view."""
-    points = np.array([face_centre(body.points), *arm_ends(body.points)])[:, None] + _DISC * 0.33 * body.width
+def median_colour(picture: Picture, points: Array) -> Array:
+    """NaN if most of the points are out of the picture."""
+    inside = points[depth_inside(points, picture.size) > 0.5]
+    if len(inside) < len(points) / 4:
+        return np.full(3, np.nan)
+    return np.sort(colours_at(picture, inside), axis=0)[len(inside) // 2]
+
+
+def face_colour(picture: Picture, body: Body) -> Array:
+    if body.heat[FACE].mean() < 0.62:  # no face is really there
+        return np.full(3, np.nan)
+    return median_colour(picture, face_centre(body.points) + _DISC * 0.33 * body.width)
+
+
+def skin_share(picture: Picture, body: Body, skin: Array) -> Array:
+    """The share of a hand-sized disc at each arm's end that has the colour `skin`."""
+    points = arm_ends(body.points)[:, None] + _DISC * 0.33 * body.width
     inside = depth_inside(points, picture.size) > 0.5
-    if inside[0].mean() < 0.5:
-        return np.full(2, np.nan)
-    colours = colours_at(picture, np.where(inside[..., None], points, 0))
-    face = np.sort(colours[0, inside[0]], axis=0)
-    alike = np.exp(-0.5 * (((colours[1:] - face[len(face) // 2]) / SKIN_SPREAD) ** 2).sum(axis=-1))
-    return (alike * inside[1:]).sum(axis=1) / np.maximum(inside[1:].sum(axis=1), len(_DISC) / 4)
+    alike = skin_likeness(colours_at(picture, np.where(inside[..., None], points, 0)), skin)
+    return (alike * inside).sum(axis=1) / np.maximum(inside.sum(axis=1), len(_DISC) / 4)

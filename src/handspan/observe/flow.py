@@ -1,7 +1,6 @@
 """Carrying points from one picture to the next on the picture itself."""
 
 import math
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,48 +9,60 @@ from handspan.model.geometry import Array, Crop
 from handspan.observe.shots import Stretch
 
 PATCH, PATCH_SIDE = 64, 2.6  # pixels; and its side in sizes of the thing carried
+FROM_GUESS = cv2.OPTFLOW_USE_INITIAL_FLOW
 SETTLED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
 
 
-class Step(NamedTuple):
-    shift: Array  # pixels
-    own: Array  # the same without the camera's part
-    doubt: float  # how much the points disagree, in sizes of the thing carried
-
-
-def carry(stretch: Stretch, start: int, end: int, points: Array, size: float, velocity: Array) -> Step:
-    """How something of about `size` pixels, marked by `points`, moves between two neighbouring pictures.
+class Carrier:
+    """Follows something of about `size` pixels, marked by `points` on picture `index`, one picture at a time.
 
     Patches are cut to scale, so a far hand in a large picture costs the same and is followed as well as a near one.
     """
-    centre = points.sum(axis=0) / len(points)
-    camera = stretch.camera_shift(start, end, centre)
-    guess = camera + velocity
-    crop = Crop(float(centre[0]), float(centre[1]), PATCH_SIDE * size)
-    scale = crop.side / PATCH
-    old = stretch.pictures[start].grey_crop(crop, PATCH)
-    new = stretch.pictures[end].grey_crop(crop.moved(guess), PATCH)
-    starts = ((points - centre) / scale + PATCH / 2).astype(np.float32)
-    ends, found, _ = cv2.calcOpticalFlowPyrLK(
-        old, new, starts, starts.copy(), winSize=(9, 9), maxLevel=2, criteria=SETTLED
-    )
-    moves = (ends - starts)[found[:, 0] == 1]
-    if len(moves) < 3:
-        return Step(camera, np.zeros(2), 0.2)
-    # The middle half of the moves, by axis: a median that is quick on so few points.
-    moves.sort(axis=0)
-    low, high = len(moves) // 4, len(moves) - 1 - len(moves) // 4
-    shift = guess + scale * (moves[low : high + 1].sum(axis=0).astype(float) / (high + 1 - low))
-    return Step(shift, shift - camera, math.dist(moves[low], moves[high]) * scale / size)
+
+    def __init__(self, stretch: Stretch, index: int, points: Array, size: float) -> None:
+        self.index = index
+        self.offsets = [np.zeros(2)]  # from the start, on each picture so far
+        self.travel = 0.0  # in sizes, the camera's part left out; disagreement between the points counts double
+        self._stretch, self._size, self._scale = stretch, size, PATCH_SIDE * size / PATCH
+        self._start = points.sum(axis=0) / len(points)
+        self._shape = (points - self._start) / self._scale + PATCH / 2
+        self._velocity = np.zeros(2)
+        self._patch_centre = self._start
+        self._patch = self._cut()
+
+    def step(self, direction: int) -> None:
+        centre = self._start + self.offsets[-1]
+        camera = self._stretch.camera_shift(self.index, self.index + direction, centre)
+        starts = (self._shape + (centre - self._patch_centre) / self._scale).astype(np.float32)
+        self.index += direction
+        self._patch_centre = centre + camera + self._velocity
+        old, self._patch = self._patch, self._cut()
+        ends, found, _ = cv2.calcOpticalFlowPyrLK(
+            old, self._patch, starts, self._shape.astype(np.float32), None, None, (9, 9), 2, SETTLED, FROM_GUESS
+        )
+        surprises = (ends - self._shape)[found[:, 0] == 1]
+        if len(surprises) < 3:
+            self._velocity, doubt = np.zeros(2), 0.2 * self._size
+        else:
+            # The middle half, by axis: a median that is quick on so few points.
+            surprises.sort(axis=0)
+            middle = surprises[len(surprises) // 4 : len(surprises) - len(surprises) // 4]
+            self._velocity = self._velocity + middle.sum(axis=0) * (self._scale / len(middle))
+            doubt = math.dist(middle[0], middle[-1]) * self._scale
+        self.offsets.append(self.offsets[-1] + camera + self._velocity)
+        self.travel += (math.hypot(*self._velocity) + 2 * doubt) / self._size
+
+    def _cut(self) -> Array:
+        x, y = self._patch_centre.tolist()
+        return self._stretch.pictures[self.index].grey_crop(Crop(x, y, PATCH * self._scale), PATCH)
 
 
-def carry_along(stretch: Stretch, start: int, end: int, points: Array, size: float) -> Array:
-    """The offset of `points` on each picture from `start` to a later `end`."""
-    offsets, velocity = np.zeros((end - start + 1, 2)), np.zeros(2)
-    for place, index in enumerate(range(start, end)):
-        step = carry(stretch, index, index + 1, points + offsets[place], size, velocity)
-        offsets[place + 1], velocity = offsets[place] + step.shift, step.own
-    return offsets
+def carry(stretch: Stretch, start: int, end: int, points: Array, size: float) -> Array:
+    """The offset of `points` on each picture from `start` to `end`, forward or backward."""
+    carrier = Carrier(stretch, start, points, size)
+    while carrier.index != end:
+        carrier.step(1 if end > start else -1)
+    return np.array(carrier.offsets)
 
 
 def between(first: Array, last: Array, offsets: Array) -> Array:

@@ -10,7 +10,8 @@ from handspan.model.geometry import Array, Crop, depth_inside, length
 from handspan.model.skeleton import hand_centre, hand_length
 from handspan.networks.hand import CAREFUL, QUICK, Hand, crop_of_hand, read_hand, recrop
 from handspan.networks.runtime import Runtime
-from handspan.observe.flow import between, carry
+from handspan.observe.colour import median_colour
+from handspan.observe.flow import Carrier, between
 from handspan.observe.pace import Pace
 from handspan.observe.shots import Stretch
 
@@ -45,6 +46,8 @@ class HandPath:
         rows["points"] = [self.points[index] for index in indices]
         rows["score"] = np.interp(indices, read, [self.readings[index].score for index in read])
         rows["right"] = np.interp(indices, read, [self.readings[index].right for index in read])
+        best = max(read, key=lambda index: self.readings[index].score)
+        rows["colour"] = median_colour(stretch.pictures[best], self.points[best])
         rows["slip"] = [self.slips.get(index, 0.0) for index in indices]
         return rows
 
@@ -85,31 +88,24 @@ class HandFollower:
         return hand.score
 
     def _extend(self, path: HandPath, goal: int) -> None:
-        times, pace = self.stretch.times, self.pace
-        read_at = index = max(path.readings) if goal else min(path.readings)
-        direction = 1 if goal else -1
-        offsets, velocity, travel = [np.zeros(2)], np.zeros(2), 0.0
-        points = path.points[read_at]
-        size = float(hand_length(points))
-        while index != goal:
-            step = carry(self.stretch, index, index + direction, points[CARRIED] + offsets[-1], size, velocity)
-            index, velocity = index + direction, step.own
-            offsets.append(offsets[-1] + step.shift)
-            travel += math.hypot(*step.own) / size + 2 * step.doubt
-            waited = abs(times[index] - times[read_at])
-            if (
-                index == goal
-                or waited >= pace.hand_s - 0.01
-                or (travel > pace.hand_travel and waited >= pace.shortest_s)
-            ):
-                if not self._read(path, index, points + offsets[-1]):
-                    half = (len(offsets) - 1) // 2
-                    if half > 1 and self._read(path, read_at + direction * half, points + offsets[half]):
-                        self._fill(path, read_at, read_at + direction * half, np.array(offsets[: half + 1]))
-                    return
-                self._fill(path, read_at, index, np.array(offsets))
-                read_at, offsets, travel, points = index, [np.zeros(2)], 0.0, path.points[index]
-                size = float(hand_length(points))
+        start, direction = (max(path.readings), 1) if goal else (min(path.readings), -1)
+        while start != goal:
+            points = path.points[start]
+            carrier = Carrier(self.stretch, start, points[CARRIED], float(hand_length(points)))
+            carrier.step(direction)
+            while carrier.index != goal and not self._is_due(start, carrier):
+                carrier.step(direction)
+            offsets, half = np.array(carrier.offsets), abs(carrier.index - start) // 2
+            if not self._read(path, carrier.index, points + offsets[-1]):
+                if half > 1 and self._read(path, start + direction * half, points + offsets[half]):
+                    self._fill(path, start, start + direction * half, offsets[: half + 1])
+                return
+            self._fill(path, start, carrier.index, offsets)
+            start = carrier.index
+
+    def _is_due(self, start: int, carrier: Carrier) -> bool:
+        waited, pace = abs(self.stretch.times[carrier.index] - self.stretch.times[start]), self.pace
+        return waited >= pace.hand_s - 0.01 or (carrier.travel > pace.hand_travel and waited >= pace.shortest_s)
 
     def _fill(self, path: HandPath, start: int, end: int, offsets: Array) -> None:
         """Place the hand between two readings. Where flow and network disagree, read halfway and do both halves."""

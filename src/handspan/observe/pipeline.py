@@ -60,7 +60,7 @@ def observe(
         # OpenCV's own threads only get in the way on patches this small.
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)
-        pictures = stack.enter_context(closing(source.pictures(frames.start - bool(state), frames.stop)))
+        pictures = stack.enter_context(closing(source.pictures(frames.start - bool(state), frames.stop, rough=True)))
         stages: list[Stage] = [_Decoder(pictures, frames.start, settings.stills, state), find_bodies, find_hands]
         capacity = min(max(PIXELS_UNDER_WAY // (pixels * length), 3), 8)
         yield from run_stages(chunks, stages, min(threads, len(stages)), capacity)

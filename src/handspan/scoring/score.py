@@ -7,24 +7,29 @@ visibility. People are paired once for a whole video, so a lost identity costs e
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from handspan.model.geometry import Array
-from handspan.model.tracks import WEARER, Part, State
+from handspan.model.tracks import HANDS, WEARER, Part, State
 from handspan.scoring.labels import Label, Labels
 
-HANDS = (Part.LEFT_HAND, Part.RIGHT_HAND)
 UNRELATED = 4.0  # tolerances; parts further apart say nothing about who is who
 Found = dict[int, dict[int, dict[Part, Any]]]  # rows of tracks by frame, person and part
 
 
 class Verdict(NamedTuple):
     frame: int
+    name: str  # of the labelled person
+    part: Part
     label: Label | None  # None for an unlabelled person who shows a hand
     row: Any  # of the tracks; None if there is none
     outcome: str  # hit, absent, missed, misplaced, invented or extra_people
+
+    @property
+    def is_right(self) -> bool:
+        return self.outcome in ("hit", "absent")
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,8 @@ class Score:
 
     @classmethod
     def of(cls, verdicts: list[Verdict]) -> "Score":
-        touching = [verdict.outcome for verdict in verdicts if verdict.label and verdict.label.contact]
-        wrong = sum(outcome not in ("hit", "absent") for outcome in touching)
+        touching = [verdict for verdict in verdicts if verdict.label and verdict.label.contact]
+        wrong = sum(not verdict.is_right for verdict in touching)
         return cls(**Counter(verdict.outcome for verdict in verdicts), contact=len(touching), contact_wrong=wrong)
 
     @property
@@ -64,26 +69,27 @@ class Score:
         )
 
 
-def judge(labels: Labels, rows: Array, stills: bool) -> list[Verdict]:
+def judge(labels: Labels, rows: Array, stills: bool, parts: Sequence[Part] = HANDS) -> list[Verdict]:
     """A verdict on every labelled hand, given the `rows` of tracks on the labelled frames."""
     found: Found = defaultdict(lambda: defaultdict(dict))
     for row in rows:
         found[int(row["frame"])][int(row["person"])][Part(row["part"])] = row
     groups = [{frame: people} for frame, people in labels.items()] if stills else [labels]
-    return [verdict for group in groups for verdict in _judge_together(group, found)]
+    return [verdict for group in groups for verdict in _judge_together(group, found, parts)]
 
 
-def _judge_together(labels: Labels, found: Found) -> Iterator[Verdict]:
+def _judge_together(labels: Labels, found: Found, judged: Sequence[Part]) -> Iterator[Verdict]:
     partners = _pair_people(labels, found)
     for frame, people in labels.items():
         for person, parts in found[frame].items():
             if person not in partners.values() and any(parts[hand]["state"] == State.VISIBLE for hand in HANDS):
-                yield Verdict(frame, None, None, "extra_people")
+                yield Verdict(frame, "", Part.FACE, None, None, "extra_people")
         for name, labelled in people.items():
             parts = found[frame].get(partners.get(name, -1), {})
-            for hand in HANDS:
-                if hand in labelled:
-                    yield Verdict(frame, labelled[hand], parts.get(hand), _outcome(labelled[hand], parts.get(hand)))
+            for part in judged:
+                if part in labelled:
+                    row = parts.get(part)
+                    yield Verdict(frame, name, part, labelled[part], row, _outcome(labelled[part], row))
 
 
 def _pair_people(labels: Labels, found: Found) -> dict[str, int]:

@@ -1,24 +1,25 @@
-"""Logistic models that turn signs into probabilities."""
+"""Logistic models that turn signs into probabilities. `python -m fitting.confidence` fits them."""
 
-from dataclasses import dataclass
+import json
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from handspan.model.geometry import Array
 
-
-@dataclass
-class Logistic:
-    bias: float
-    weights: dict[str, float]
-
-    def __call__(self, rows: Array, **signs: Array) -> Array:
-        """The probability for each of `rows`, which fitting uses to find their labels."""
-        logits = np.full(len(rows), self.bias)
-        for name, weight in self.weights.items():
-            logits += weight * signs[name]
-        return 1 / (1 + np.exp(-logits))
+FILE = Path(__file__).with_name("calibration.json")
 
 
-FOLLOWED_IS_RIGHT = Logistic(0.0, {"score": 2.0, "margin": 1.0, "at_edge": -2.0})
-ARM_END_IS_VISIBLE = Logistic(-5.68, {"skin": 4.87, "skin_of_late": 3.61, "elbow_heat": 4.09, "edge": -9.79})
+@cache
+def models() -> dict[str, dict[str, float]]:
+    return json.loads(FILE.read_text())
+
+
+def probability(model: str, rows: Array, signs: dict[str, Array]) -> Array:
+    """One for each of `rows`, which fitting uses to find their labels."""
+    weights = models()[model]
+    logits = np.full(len(rows), weights["bias"], float)
+    for name, values in signs.items():
+        logits += weights.get(name, 0.0) * np.nan_to_num(values.astype(float))
+    return 1 / (1 + np.exp(-logits))

@@ -1,15 +1,16 @@
 """One seat's rows: the followed hand where there is one, and between those what the arm and the neighbours say."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from handspan.model.geometry import Array, depth_inside, length
+from handspan.model.shapes import A_THIRD, rows_of_hands, set_arm_end, share_inside
 from handspan.model.skeleton import ELBOWS, WRISTS, arm_ends, face_centre
 from handspan.model.tracks import NO_TRACK, Origin, Part, State, blank_rows
-from handspan.solve import calibration
-from handspan.solve.shapes import set_arm_end, set_hand, share_inside
+from handspan.solve.calibration import probability
 from handspan.solve.window import Person, Window, mean_nearby
 
-A_THIRD = 1 / 3
 OVERLAP = 0.7  # face widths between two centres
 SKIN_OF_A_HAND = 0.5  # the usual share
 SAME_WRIST = 1.2  # face widths
@@ -17,25 +18,30 @@ CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
 
 
-def followed_rows(window: Window, person: int, side: int, seated: Array, margins: Array) -> Array:
-    """A row for every frame of the window, filled in where one of the `seated` hand rows falls."""
+class Seat(NamedTuple):
+    """One side of one owner, on every frame of the window."""
+
+    side: int
+    rows: Array
+    scores: Array  # the hand network's, where a followed hand is seated
+    margins: Array  # and how much more its next best seat would have cost
+    visibility: Array  # the probability that an arm's end with no followed hand shows one
+
+
+def fill_seat(window: Window, person: int, side: int, seated: Array, margins: Array) -> Seat:
+    """A seat with rows wherever one of the `seated` hand rows falls."""
     hands, places = window.hands[seated], window.hand_places[seated]
-    rows = blank_rows(window.frames, person, Part(Part.LEFT_HAND + side))
-    found = rows[places]
-    set_hand(found, hands["points"].astype(float))
-    found["track"], found["source"] = hands["track"], np.where(hands["detected"], Origin.DETECTED, Origin.TRACKED)
-    inside = share_inside(found, window.sizes[places])
-    found["state"] = np.where(inside >= A_THIRD, State.VISIBLE, State.OUTSIDE)
-    found["confidence"] = calibration.FOLLOWED_IS_RIGHT(
-        found, score=hands["score"], margin=np.minimum(margins[seated], 3), at_edge=1 - 2 * np.abs(inside - 0.5)
+    seat = Seat(
+        side, blank_rows(window.frames, person, Part(Part.LEFT_HAND + side)), *np.zeros((3, len(window.frames)))
     )
-    rows[places] = found
-    return rows
+    seat.rows[places] = rows_of_hands(seat.rows[places], hands, window.sizes[places])
+    seat.scores[places], seat.margins[places] = hands["score"], margins[seated]
+    return seat
 
 
-def complete_from_arm(window: Window, person: Person, side: int, rows: Array) -> None:
+def complete_from_arm(window: Window, person: Person, seat: Seat) -> None:
     """Fill in the frames on which the body is in view and the hand network has no hand."""
-    body, widths = person.rows["points"].astype(float), person.widths
+    side, rows, body, widths = seat.side, seat.rows, person.rows["points"].astype(float), person.widths
     rows["elbow"] = body[:, ELBOWS[side]]
     followed = (rows["track"] != NO_TRACK) & person.present
     # Two opinions of a wrist beat one, where they roughly agree.
@@ -63,16 +69,15 @@ def complete_from_arm(window: Window, person: Person, side: int, rows: Array) ->
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
     }
     signs = {name: values[gaps] for name, values in signs.items()}
-    visible = calibration.ARM_END_IS_VISIBLE(guessed, **signs) * (inside >= A_THIRD)
+    visible = seat.visibility[gaps] = probability("arm_end_is_visible", guessed, signs) * (inside >= A_THIRD)
     unseen = np.where(inside < 0.75, State.OUTSIDE, State.HIDDEN)
     guessed["state"] = np.where(visible > 0.5, State.VISIBLE, unseen)
     guessed["source"] = np.where(person.rows["detected"][gaps], Origin.DETECTED, Origin.TRACKED)
-    guessed["confidence"] = np.maximum(visible, 1 - visible)
     rows[gaps] = guessed
 
 
 def _skin_at_arm(window: Window, person: Person, side: int, followed: Array) -> Array:
-    """How much skin shows at an arm's end. Over another hand or the face it says nothing, and what came before holds."""
+    """How much skin an arm's end shows. Over another hand or the face it says nothing, so nearby frames decide."""
     body, places = person.rows["points"], window.hand_places
     ends = arm_ends(body)[:, side]
     under_hand = places[length(ends[places] - window.hand_centres) < OVERLAP * person.widths[places]]
@@ -91,7 +96,6 @@ def complete_without_arm(window: Window, rows: Array) -> Array:
     rows["centre"], rows["wrist"] = points[:, 0], points[:, 1]
     for name in ("axes", "angle", "state"):
         rows[name][gaps] = rows[name][before[gaps]]
-    rows["confidence"][gaps] = 0.8 * rows["confidence"][before[gaps]]
     known[gaps] = True
-    rows["state"][~known], rows["confidence"][~known] = State.OUTSIDE, 0.5
+    rows["state"][~known] = State.OUTSIDE
     return known

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handspan.model.geometry import HEAD_WORN_SPEED, Array, length
+from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
     HAND_LENGTH,
@@ -45,10 +46,11 @@ def seat_hands(window: Window) -> Seating:
     hands, places = window.hands, window.hand_places
     points = hands["points"].astype(float)
     centres, lengths = window.hand_centres, hand_length(points)
-    by_owner = [_body_costs(person, places, points, centres, lengths) for person in window.people]
+    by_owner = [np.fmin(_arm_costs(window, person) + _misfit(window, person, lengths), FAR) for person in window.people]
     in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
     # A third hand at someone's arm is mostly one of their two, seen twice.
     bodiless = _bodiless_costs(window, points, lengths) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
+    bodiless += 1.5 * (1 - hands["score"][:, None].astype(float) ** 3)
     bodiless += 3 * _on_someone(window, centres, lengths)[:, None]
     costs = np.concatenate([*by_owner, bodiless], axis=1)
     # Faces pass for hands, so a hand on one needs an arm that leads there.
@@ -77,20 +79,26 @@ def seat_hands(window: Window) -> Seating:
     return Seating(np.where(seats < last, seats // 2, UNSEATED), seats % 2, costs.min(axis=1) - chosen)
 
 
-def _body_costs(person: Person, places: Array, points: Array, centres: Array, lengths: Array) -> Array:
-    rows, widths = person.rows[places], person.widths[places, None]
-    body = rows["points"].astype(float)
-    gaps = length(centres[:, None] - arm_ends(body)) + length(points[:, None, WRIST] - body[:, WRISTS])
+def _arm_costs(window: Window, person: Person) -> Array:
+    """How far each hand is from the end of each of a person's arms."""
+    rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
+    body, wrists = rows["points"].astype(float), window.hands["points"][:, None, WRIST]
+    gaps = (length(window.hand_centres[:, None] - arm_ends(body)) + length(wrists - body[:, WRISTS])) / 2 / widths
     # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
     elsewhere = 2.3 + 3 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
-    costs = elsewhere * -np.expm1(-((gaps / 2 / widths / ARM_SPREAD) ** 2) / 2 / elsewhere)
-    # Too far for an arm, or the wrong size for this person.
-    costs += 3 * np.maximum(length(centres[:, None] - body[:, SHOULDERS]) / widths - REACH, 0)
-    costs += (
-        3 * rows["heat"][:, ELBOWS] * np.maximum(length(points[:, None, WRIST] - body[:, ELBOWS]) / widths - FOREARM, 0)
-    )
-    costs += 4 * np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.5, 0)
-    return np.fmin(costs, FAR)
+    costs = elsewhere * -np.expm1(-((gaps / ARM_SPREAD) ** 2) / 2 / elsewhere)
+    return costs + 3 * rows["heat"][:, ELBOWS] * np.maximum(length(wrists - body[:, ELBOWS]) / widths - FOREARM, 0)
+
+
+def _misfit(window: Window, person: Person, lengths: Array) -> Array:
+    """What speaks against each hand being a person's wherever their arms are: distance, size and colour."""
+    rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
+    too_far = np.maximum(length(window.hand_centres[:, None] - rows["points"][:, SHOULDERS]) / widths - REACH, 0)
+    wrong_size = np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.5, 0)
+    # A clear hand of another colour may be a glove; a doubtful one is mostly a fold of cloth.
+    unlike = np.nan_to_num(1 - skin_likeness(window.hands["colour"].astype(float), rows["colour"]))
+    wrong_colour = unlike * (1 - window.hands["score"].astype(float) ** 3)
+    return 3 * too_far + 4 * wrong_size + 3 * wrong_colour[:, None]
 
 
 def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:

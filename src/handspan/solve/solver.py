@@ -5,12 +5,14 @@ import numpy as np
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
 from handspan.model.settings import Settings
+from handspan.model.shapes import A_THIRD, set_face, set_torso, share_inside
 from handspan.model.skeleton import FACE, LEFT, RIGHT, SHOULDERS
 from handspan.model.tracks import TRACK, WEARER, Origin, Part, State, blank_rows
-from handspan.solve.hands import A_THIRD, complete_from_arm, complete_without_arm, followed_rows
+from handspan.solve.calibration import probability
+from handspan.solve.confidence import judge_hand
+from handspan.solve.hands import Seat, complete_from_arm, complete_without_arm, fill_seat
 from handspan.solve.identity import Cast
 from handspan.solve.ownership import Seating, seat_hands
-from handspan.solve.shapes import set_face, set_torso, share_inside
 from handspan.solve.window import Person, Window
 
 BLOCK_FRAMES = 1024
@@ -51,9 +53,9 @@ def solve(block: range, evidence: Evidence, times: Array, cast: Cast, settings: 
     return rows[np.lexsort((rows["part"], rows["person"], rows["frame"]))]
 
 
-def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[Array]:
+def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[Seat]:
     return [
-        followed_rows(window, person, side, (seating.owners == owner) & (seating.sides == side), seating.margins)
+        fill_seat(window, person, side, (seating.owners == owner) & (seating.sides == side), seating.margins)
         for side in (LEFT, RIGHT)
     ]
 
@@ -61,16 +63,18 @@ def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[A
 def _embodied(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
     hands = _seated(window, seating, owner, person.number)
     for side in (LEFT, RIGHT):
-        complete_from_arm(window, person, side, hands[side])
+        complete_from_arm(window, person, hands[side])
+    for side in (LEFT, RIGHT):
+        judge_hand(window, person, hands[side], hands[1 - side])
     body, widths = person.rows[person.present], person.widths[person.present]
-    tables = [hand[person.present] for hand in hands]
+    tables = [hand.rows[person.present] for hand in hands]
     for part, set_shape, landmarks in ((Part.FACE, set_face, FACE), (Part.TORSO, set_torso, SHOULDERS)):
         rows = blank_rows(window.frames[person.present], person.number, part)
         set_shape(rows, body["points"].astype(float), widths)
         in_view = share_inside(rows, window.sizes[person.present]) >= A_THIRD
         rows["state"] = np.where(in_view, State.VISIBLE, State.OUTSIDE)
         rows["source"] = np.where(body["detected"], Origin.DETECTED, Origin.TRACKED)
-        rows["confidence"] = 0.5 + 0.5 * body["heat"][:, landmarks].mean(axis=1)
+        rows["confidence"] = probability("face_is_right", rows, {"cold": 1 - body["heat"][:, landmarks].mean(axis=1)})
         rows["track"] = body["track"]
         tables.append(rows)
     return tables
@@ -80,11 +84,14 @@ def _bodiless(window: Window, seating: Seating, owner: int, people: Array) -> li
     """Rows for an owner of whom only hands are in view. `people` says who that is on each frame; -1 is nobody."""
     if not (seating.owners == owner).any():
         return []
-    hands = _seated(window, seating, owner, WEARER)
+    seats = _seated(window, seating, owner, WEARER)
+    hands = [seat.rows for seat in seats]
     in_view = (complete_without_arm(window, hands[LEFT]) | complete_without_arm(window, hands[RIGHT])) & (people >= 0)
     unseen = [blank_rows(window.frames, WEARER, part) for part in (Part.FACE, Part.TORSO)]
     for rows in unseen:
         rows["state"], rows["confidence"] = State.OUTSIDE, np.where(people == WEARER, 1.0, 0.5)
     for rows in hands + unseen:
         rows["person"] = people
+    for side in (LEFT, RIGHT):
+        judge_hand(window, None, seats[side], seats[1 - side])
     return [rows[in_view] for rows in hands + unseen]

@@ -77,7 +77,7 @@ class Window:
 
     def _person(self, number: int, found: Array) -> Person:
         rows = np.zeros(len(self.frames), BODY)
-        rows["points"] = rows["probe"] = rows["skin"] = np.nan
+        rows["points"] = rows["probe"] = rows["skin"] = rows["colour"] = np.nan
         rows["track"] = NO_TRACK
         rows[self.places(found["frame"])] = found
         present = rows["track"] != NO_TRACK

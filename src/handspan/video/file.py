@@ -38,10 +38,10 @@ class VideoFile:
         self._by_key = np.argsort(self.index.keys)
         self._sorted_keys = self.index.keys[self._by_key]
 
-    def pictures(self, start: int = 0, stop: int | None = None) -> Generator[Picture]:
+    def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
         stop = len(self.times) if stop is None else stop
         converter = VideoReformatter()
-        with closing(self._decode_from(start)) as frames:
+        with closing(self._decode_from(start, rough)) as frames:
             for decoded in frames:
                 frame = self._frame_of(decoded.pts)
                 if frame is None or frame < start:
@@ -56,7 +56,7 @@ class VideoFile:
         place = len(self._by_key) if key is None else int(self._sorted_keys.searchsorted(key))
         return int(self._by_key[place]) if place < len(self._by_key) and self._sorted_keys[place] == key else None
 
-    def _decode_from(self, start: int) -> Generator[av.VideoFrame]:
+    def _decode_from(self, start: int, rough: bool) -> Generator[av.VideoFrame]:
         """Decode from the last keyframe at or before `start`."""
         earlier = [int(frame) for frame in self.index.keyframes[self.index.keyframes <= start][-3:] if frame > 0]
         # Some containers seek past the time asked for: aim ever earlier, and at last read from the beginning.
@@ -65,6 +65,8 @@ class VideoFile:
                 stream = video_stream(container, self.path)
                 # Threads hide damage differently from run to run, and tracking already keeps the other cores busy.
                 stream.codec_context.thread_count = 1
+                if rough:  # leave block edges unsmoothed in frames that no other is built on
+                    stream.codec_context.options = {"skip_loop_filter": "noref"}
                 if aim is not None:
                     try:
                         container.seek(int(self.index.keys[aim]), stream=stream)

@@ -39,7 +39,7 @@ class PictureFolder:
             raise HandspanError(f"{path}: this folder holds no readable pictures ({kinds}). Name a video file instead.")
         self.size = first.size
 
-    def pictures(self, start: int = 0, stop: int | None = None) -> Generator[Picture]:
+    def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
         for frame, file in enumerate(self._files[start:stop], start):
             data = np.fromfile(file, np.uint8)
             rgb = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if len(data) else None

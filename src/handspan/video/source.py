@@ -19,8 +19,11 @@ class Source(Protocol):
     times: Array  # seconds, one for each frame
     warnings: list[str]
 
-    def pictures(self, start: int = 0, stop: int | None = None) -> Generator[Picture]:
-        """Frames `start` to `stop` in order, leaving out those that cannot be decoded."""
+    def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
+        """Frames `start` to `stop` in order, leaving out those that cannot be decoded.
+
+        `rough` allows a shortcut in decoding that an eye might notice and a network does not.
+        """
 
 
 def check_size(path: Path, size: Size) -> None:

@@ -21,8 +21,9 @@ from handspan.model.skeleton import (
     middle,
     span,
 )
-from handspan.model.tracks import Facing
+from handspan.model.tracks import Facing, Origin, State
 
+A_THIRD = 1 / 3  # of a part in view makes it visible
 FACE_HEIGHT = 1.35  # face widths
 TURNED = 0.3  # the nose's distance to one side of the ears' middle, in face widths: about 30 degrees
 # Points spread evenly over a disc of radius 1.
@@ -59,8 +60,15 @@ def set_torso(rows: Array, body: Array, widths: Array) -> None:
     set_ellipse(rows, (neck + hips) / 2, hips - neck, 0.58 * length(hips - neck), 0.55 * breadth)
 
 
-def set_hand(rows: Array, hands: Array) -> None:
-    """From the hand network's landmarks."""
+def rows_of_hands(rows: Array, hands: Array, sizes: Array) -> Array:
+    """Rows of tracks, filled in from as many rows of hand evidence."""
+    _set_hand(rows, hands["points"].astype(float))
+    rows["track"], rows["source"] = hands["track"], np.where(hands["detected"], Origin.DETECTED, Origin.TRACKED)
+    rows["state"] = np.where(share_inside(rows, sizes) >= A_THIRD, State.VISIBLE, State.OUTSIDE)
+    return rows
+
+
+def _set_hand(rows: Array, hands: Array) -> None:
     centres, wrists = hand_centre(hands), hands[:, WRIST]
     offsets = hands - centres[:, None]
     x, y = offsets[..., 0], offsets[..., 1]

@@ -1,0 +1,1 @@
+"""Scripts that fit the small models shipped in the package."""

@@ -1,0 +1,125 @@
+"""Fits the visibility and confidence models on the labelled sets: `python -m fitting.confidence`.
+
+Signs are defined so that more of each can only speak one way, and the fit is held to that. With so few clips, this
+keeps a model from learning one clip's oddity.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+import handspan
+from benchmarks.accuracy import tracked
+from benchmarks.material import SETS, clips, truth_of
+from handspan.model.tracks import HANDS, Part
+from handspan.scoring.labels import read_labels
+from handspan.scoring.score import judge
+from handspan.solve import calibration
+
+VISIBILITY = "arm_end_is_visible"
+FOR_RIGHT = {"margin", "far_outside"}  # every other sign of a confidence model speaks against the row
+AGAINST_VISIBLE = {"edge"}
+SHRINKAGE = 0.15
+
+
+class Clip(NamedTuple):
+    run: handspan.Run
+    truth: Path
+    group: str  # clips of one source video count as one when left out
+
+
+def labelled_clips(work: Path) -> list[Clip]:
+    return [Clip(tracked(clip, work), truth_of(clip), clip.stem) for name in SETS for clip in clips(name)]
+
+
+def examples(labelled: Sequence[Clip], all_visible: bool = False) -> pd.DataFrame:
+    """The signs behind every labelled row, with its outcome."""
+    return pd.DataFrame([example for clip in labelled for example in _examples_of(clip, all_visible)])
+
+
+def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
+    labels = read_labels(clip.truth, len(clip.run.times))
+    seen: dict[tuple[int, int, int], dict[str, dict[str, float]]] = {}
+    real = calibration.probability
+
+    def recording(model: str, rows: np.ndarray, signs: dict[str, np.ndarray]) -> np.ndarray:
+        for place in np.flatnonzero(np.isin(rows["frame"], list(labels))):
+            values = {name: float(column[place]) for name, column in signs.items()}
+            seen.setdefault(rows[["frame", "person", "part"]][place].item(), {})[model] = values
+        return np.ones(len(rows)) if all_visible and model == VISIBILITY else real(model, rows, signs)
+
+    with (
+        patch("handspan.solve.hands.probability", recording),
+        patch("handspan.solve.confidence.probability", recording),
+        patch("handspan.solve.solver.probability", recording),
+    ):
+        rows = np.concatenate([rows for _, rows in clip.run._solve()])
+    for verdict in judge(
+        labels, rows[np.isin(rows["frame"], list(labels))], clip.run.settings.stills, [Part.FACE, *HANDS]
+    ):
+        if verdict.row is not None and verdict.label is not None:
+            for model, signs in seen.get(verdict.row[["frame", "person", "part"]].item(), {}).items():
+                known = {"model": model, "group": clip.group, "point": verdict.label.point, "outcome": verdict.outcome}
+                yield known | {"target": verdict.is_right} | signs
+
+
+def fit(table: pd.DataFrame) -> dict[str, float]:
+    """Logistic regression by Newton's method, leaving out signs that come out the wrong way round."""
+    is_visibility = table.model.iloc[0] == VISIBILITY
+    signs = table.select_dtypes(float).dropna(axis=1, how="all").fillna(0)
+    # Rows of one clip are alike, so a long clip counts for less than its rows.
+    weights = table.groupby("group").target.transform("size").to_numpy() ** (-0.5 if is_visibility else -0.2)
+    weights /= weights.mean()
+    while True:
+        design = np.column_stack([np.ones(len(signs)), signs])
+        penalty, fitted = np.diag([1e-6, *[SHRINKAGE] * signs.shape[1]]), np.zeros(design.shape[1])
+        for _ in range(25):
+            chance = 1 / (1 + np.exp(-design @ fitted))
+            slope = design.T @ (weights * (table.target.to_numpy() - chance)) - penalty @ fitted
+            fitted += np.linalg.solve((design.T * weights * chance * (1 - chance)) @ design + penalty, slope)
+        rising = ~signs.columns.isin(AGAINST_VISIBLE) if is_visibility else signs.columns.isin(FOR_RIGHT)
+        wrong_way = fitted[1:] * np.where(rising, -1, 1)
+        if wrong_way.max(initial=0) <= 0:
+            return dict(zip(["bias", *signs.columns], fitted.round(2).tolist(), strict=True))
+        signs = signs.drop(columns=signs.columns[wrong_way.argmax()])
+
+
+def left_out_chances(table: pd.DataFrame) -> pd.Series:
+    """Each row's probability under a model fitted without its clip."""
+    chances = pd.Series(np.nan, table.index)
+    for _, of_model in table.groupby("model"):
+        for group, rows in of_model.groupby("group"):
+            weights = fit(of_model[of_model.group != group])
+            logits = weights.pop("bias") + rows[list(weights)].fillna(0) @ pd.Series(weights, dtype=float)
+            chances[rows.index] = 1 / (1 + np.exp(-logits))
+    return chances
+
+
+def calibration_error(chances: pd.Series, outcomes: pd.Series) -> float:
+    """The mean gap between confidence and accuracy, over ten equal ranges of confidence."""
+    return float((chances - outcomes).groupby(np.minimum(chances * 10 // 1, 9)).sum().abs().sum() / len(chances))
+
+
+def refit(labelled: Sequence[Clip]) -> pd.DataFrame:
+    models = calibration.models()
+    visibility = examples(labelled, all_visible=True)
+    # Wrist labels say nothing of visibility, and a misplaced hand is wrong either way.
+    usable = (
+        (visibility.model == VISIBILITY) & (visibility.point == "centre") & visibility.outcome.isin(["hit", "invented"])
+    )
+    models[VISIBILITY] = fit(visibility[usable])
+    table = examples(labelled).query("model != @VISIBILITY")
+    models |= {model: fit(rows) for model, rows in table.groupby("model")}
+    calibration.FILE.write_text(json.dumps(models, indent=2) + "\n")
+    return table
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        refit(labelled_clips(Path(folder)))
