@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import handspan
 from benchmarks.material import FPS, SHARED, head_worn_pair, joined_talks, repeated
+from handspan.model.tracks import WEARER
 
 HANDSPAN = [sys.executable, "-m", "handspan"]
 ROUNDS = 3
@@ -67,7 +68,7 @@ def head_worn(work: Path, peer: Path | None) -> Iterator[str]:
         cost, run = to_table(video, work), handspan.open(work / "timed.handspan")
         seconds = len(run.frames) / FPS
         size = run.path.stat().st_size / 1e6 * 3600 / seconds
-        people = len(run.facts["people"].keys() - {"wearer"})
+        people = sum(person != WEARER for person, _ in run.facts["people"])
         yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {people} |"
 
 

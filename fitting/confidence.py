@@ -17,6 +17,7 @@ import pandas as pd
 import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import SETS, clips, truth_of
+from handspan.engine.solving import solve_blocks
 from handspan.model.tracks import HANDS, Part
 from handspan.scoring.labels import read_labels
 from handspan.scoring.score import judge
@@ -59,7 +60,7 @@ def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
         patch("handspan.solve.confidence.probability", recording),
         patch("handspan.solve.solver.probability", recording),
     ):
-        rows = np.concatenate([rows for _, rows in clip.run._solve()])
+        rows = np.concatenate([rows for _, rows in solve_blocks(clip.run.file, clip.run.frames, clip.run.settings)[1]])
     for verdict in judge(
         labels, rows[np.isin(rows["frame"], list(labels))], clip.run.settings.stills, [Part.FACE, *HANDS]
     ):

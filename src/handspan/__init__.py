@@ -7,12 +7,12 @@ __version__ = "0.1.0"
 __all__ = ["HandspanError", "Run", "open", "track"]
 
 if TYPE_CHECKING:
-    from handspan.engine.run import Run, open
-    from handspan.engine.tracking import track
+    from handspan.api import open, track
+    from handspan.engine.run import Run
     from handspan.model.errors import HandspanError
 
-# Loaded on first use, so that reading a run does not wait for the networks' libraries.
-_HOMES = {"HandspanError": "model.errors", "Run": "engine.run", "open": "engine.run", "track": "engine.tracking"}
+# Loaded on first use, so that `handspan --help` does not wait for NumPy.
+_HOMES = {"HandspanError": "model.errors", "Run": "engine.run", "open": "api", "track": "api"}
 
 
 def __getattr__(name: str) -> Any:

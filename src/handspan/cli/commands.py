@@ -27,7 +27,7 @@ def track(video: Path, out: Path | None, again: bool, **options: Any) -> None:
         sys.exit(f"handspan: stopped. Repeat the command{' without --again' * again} to go on.")
     name = shlex.quote(str(out or run.path.name))
     print(f"{name}: {len(run.frames)} frames of {run.video_name}\n\n{run.summary()}\n")
-    print(f"Next:\n  handspan render {name} -o overlay.mp4\n  handspan export {name} --what tracks -o tracks.csv")
+    print(f"Next:\n  handspan review {name}\n  handspan export {name} --what tracks -o tracks.csv")
 
 
 def models(folder: Path | None) -> None:
@@ -50,9 +50,53 @@ def export(run: Path, out: Path, what: str, force: bool) -> None:
 def render(run: Path, out: Path, video: Path | None, force: bool) -> None:
     """Write the video with overlays, and its sound."""
     with progress_bar() as progress:
-        handspan.open(run).render(out, video=video, force=force, progress=progress)
+        handspan.open(run, video=video).render(out, force=force, progress=progress)
 
 
-def score(run: Path, truth: Path) -> None:
+def score(run: Path, truth: Path, answers: int | None) -> None:
     """Score a run against labels."""
-    print(handspan.open(run).score(truth))
+    if answers is None:
+        print(handspan.open(run).score(truth))
+    else:
+        from handspan.engine.simulation import curve_lines
+
+        print(*curve_lines(handspan.open(run), truth, answers), sep="\n")
+
+
+def review(runs: list[Path], audit: bool, video: Path | None, author: str | None, port: int, no_browser: bool) -> None:
+    """Open the review page, to answer questions and correct tracks."""
+    from handspan.review import session
+
+    session.review([handspan.open(run, video=video, author=author) for run in runs], audit, port, not no_browser)
+
+
+def questions(run: Path, limit: int | None) -> None:
+    """Print the open questions as CSV, most useful first."""
+    from handspan.export.table_files import write_csv
+    from handspan.export.tables import questions_table
+
+    write_csv(sys.stdout.buffer, [questions_table(handspan.open(run).questions(limit))])
+
+
+def answer(run: Path, file: Path, video: Path | None, author: str | None) -> None:
+    """Apply answers from a CSV file: all of them, or none."""
+    opened = handspan.open(run, video=video, author=author)
+    print(f"Answers saved: {opened.answer_file(file)}. Questions open: {len(opened.questions())}.")
+
+
+def people(run: Path, author: str | None, changes: list[tuple[str, list[str]]] | None) -> None:
+    """List people; or name, merge, split or ignore them."""
+    opened = handspan.open(run, author=author)
+    if changes:
+        opened.say(lambda book: (book.change_of_people(kind, *values) for kind, values in changes))
+    print(opened.summary())
+
+
+def undo(run: Path, count: int, redo: bool, author: str | None) -> None:
+    """Take back the last answers, or redo them."""
+    opened = handspan.open(run, author=author)
+    (opened.redo if redo else opened.undo)(count)
+    history, verb = opened.ledger.history, "Redone" if redo else "Undone"
+    for step in (history.standing if redo else history.undone)[-count:]:
+        frames = ", ".join(str(answer.frame) for answer in step.answers[:8]) + ", ..." * (len(step.answers) > 8)
+        print(f"{verb}: {step.answers[0].kind} on frame {frames} ({step.author}, {step.given_at})")

@@ -3,10 +3,10 @@
 import math
 from pathlib import Path
 
+from handspan.api import track
 from handspan.demo.figure import Figure, Look
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.engine.progress import Progress
-from handspan.engine.tracking import track
 from handspan.files.writing import atomic, check_output
 from handspan.model.errors import explaining_os_errors
 

@@ -2,19 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
+from handspan.engine.ledger import Ledger
 from handspan.model.geometry import Array
-from handspan.model.settings import Settings
-from handspan.model.tracks import Part, State, names, person_name
+from handspan.model.tracks import Part, State, names
 
 MOST_LISTED = 12
 
 
-def count_people(blocks: Iterable[Array]) -> dict[str, dict[str, int]]:
+def count_people(blocks: Iterable[Array]) -> dict[int, dict[str, int]]:
     """For each person, the frames in view and the frames on which each part is visible."""
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     for rows in blocks:
@@ -22,7 +20,7 @@ def count_people(blocks: Iterable[Array]) -> dict[str, dict[str, int]]:
             own = rows[["part", "state"]][rows["person"] == person]
             visible = np.bincount(own["part"][own["state"] == State.VISIBLE], minlength=len(Part))
             counts[person].update(dict(zip(names(Part), visible.tolist(), strict=True)), frames=len(own) // len(Part))
-    return {person_name(person): dict(counts[person]) for person in sorted(counts)}
+    return {person: dict(counts[person]) for person in sorted(counts)}
 
 
 def damage_warnings(decoded: Array, frames: range, times: Array) -> list[str]:
@@ -38,32 +36,60 @@ def damage_warnings(decoded: Array, frames: range, times: Array) -> list[str]:
     return [f"{len(missing)} damaged frames were skipped: {', '.join(listed)}{more}."]
 
 
-def people_lines(people: dict[str, dict[str, int]], frame_count: int) -> list[str]:
+def people_of(ledger: Ledger) -> dict[int, dict[str, int]]:
+    """Counts for everyone, those ignored too."""
+    sheet = ledger.sheet
+    return count_people(map(sheet.block, sheet.blocks)) if sheet.edits else dict(ledger.facts["people"])
+
+
+def describe(ledger: Ledger) -> list[str]:
+    roster = ledger.sheet.roster
+    people = {
+        roster.name_of(person) + " (ignored)" * (person in roster.ignored): counts
+        for person, counts in people_of(ledger).items()
+    }
+    unfit = [
+        f"{step.author}'s answer on frame {answer.frame} (step {step.number}) no longer fits: {edit.unfit}."
+        for step, answer, edit in ledger.outcomes()
+        if edit.unfit
+    ]
+    if len(unfit) > MOST_LISTED:
+        unfit[MOST_LISTED:] = [f"Nor do {len(unfit) - MOST_LISTED} more; see the answers table."]
+    return _people_lines(people, len(ledger.sheet.frames)) + ledger.facts["warnings"] + ledger.facts["damage"] + unfit
+
+
+def _people_lines(people: dict[str, dict[str, int]], frame_count: int) -> list[str]:
     if not people:
         return ["Nobody was found, so the tables are empty."]
-    lines = [f"{'person':<10}{'in view':>9}{'face':>7}{'left hand':>11}{'right hand':>12}"]
+    width = max(10, *map(len, people))
+    lines = [f"{'person':<{width}}{'in view':>9}{'face':>7}{'left hand':>11}{'right hand':>12}"]
     longest = sorted(people, key=lambda name: -people[name]["frames"])[:MOST_LISTED]
     for name, counts in people.items():
         if name in longest:
             face, left, right = (counts[part] / counts["frames"] for part in ("face", "left_hand", "right_hand"))
-            lines.append(f"{name:<10}{counts['frames'] / frame_count:>9.0%}{face:>7.0%}{left:>11.0%}{right:>12.0%}")
+            lines.append(
+                f"{name:<{width}}{counts['frames'] / frame_count:>9.0%}{face:>7.0%}{left:>11.0%}{right:>12.0%}"
+            )
     if len(people) > MOST_LISTED:
         lines.append(f"and {len(people) - MOST_LISTED} more, seen more briefly")
     return lines
 
 
-def settings_lines(facts: dict[str, Any], settings: Settings, times: Array) -> list[str]:
-    first, stop = facts["frames"]
+def settings_lines(ledger: Ledger) -> list[str]:
+    facts, times, settings = ledger.facts, ledger.times, ledger.facts["settings"]
+    (first, stop), asker = facts["frames"], ledger.asker
     clock = "" if np.isnan(times[0]) else f", {times[0]:.3f} to {times[-1]:.3f} s"
-    chosen = [name if value is True else f"{name} {value}" for name, value in asdict(settings).items() if value]
-    state = "finished" if "people" in facts else "unfinished; repeat the track command to go on"
+    chosen = [name if value is True else f"{name} {value}" for name, value in settings.items() if value]
+    state = "finished" if facts["solved"] == stop else "unfinished; repeat the track command to go on"
     fields = {
         "video": f"{facts['location']['name']}, {facts['size'][0]}x{facts['size'][1]}, {len(times)} frames{clock}",
         "fingerprint": facts["fingerprint"][:16],
         "settings": ", ".join(chosen),
-        "sides": f"each person's own, in {'a mirrored' if settings.mirrored else 'an unmirrored'} picture",
+        "sides": f"each person's own, in {'a mirrored' if settings['mirrored'] else 'an unmirrored'} picture",
         "tracker": f"Handspan {facts['version']}, networks in {facts['precision']}",
         "networks": ", ".join(f"{name} {checksum[:8]}" for name, checksum in facts["models"].items()),
         "progress": f"{facts['reached'] - first} of {stop - first} frames, {state}",
+        "answers": f"{len(ledger.sheet.edits)} in {len(ledger.history.standing)} steps",
+        "questions": f"{len(asker.questions())} open; an estimated {asker.expected_error():.1%} of hands are wrong",
     }
     return [f"{name:<13}{value}" for name, value in fields.items()]

@@ -2,18 +2,20 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from handspan import __version__
 from handspan.engine.locating import describe_location
-from handspan.engine.progress import Progress, silently
-from handspan.engine.run import Run, StrPath
+from handspan.engine.progress import Progress
+from handspan.engine.run import Run
+from handspan.engine.solving import solve_run
 from handspan.files.writing import check_output
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.evidence import Chunk
@@ -21,79 +23,85 @@ from handspan.model.settings import Settings
 from handspan.networks import weights
 from handspan.networks.runtime import Runtime
 from handspan.observe.pipeline import load_networks_ahead, observe
-from handspan.store.runfile import RunFile, is_run_file
-from handspan.video.opening import fingerprint, open_source
+from handspan.store.database import create, is_run_file
+from handspan.store.journal import Journal
+from handspan.store.runfile import RunFile
+from handspan.video.file import VideoFile
+from handspan.video.opening import clock_of, fingerprint, open_source
 from handspan.video.source import Source
 
 SAVE_EVERY_S = 1.0
 
 
-def track(
-    video: StrPath,
-    out: StrPath | None = None,
-    *,
-    method: str = "neural",
-    dense: bool = False,
-    stills: bool = False,
-    mirrored: bool = False,
-    start: float | None = None,
-    end: float | None = None,
-    fps: float | None = None,
-    people: int | None = None,
-    precision: str = "auto",
-    threads: int | None = None,
-    models: StrPath | None = None,
-    again: bool = False,
-    force: bool = False,
-    progress: Progress = silently,
-) -> Run:
-    """Track a video or a folder of frames into the run file `out`, by default NAME.handspan in the current folder.
+class Job(NamedTuple):
+    """How to go about tracking. None of it changes the result."""
 
-    An unfinished run is resumed and a finished one is left alone, unless `again` is set.
-    """
-    settings = Settings(method, dense, stills, mirrored, start, end, fps, people, precision)
-    if threads is not None and threads < 1:
-        raise HandspanError(f"--threads is {threads}. Give 1 or more.")
-    video = Path(video)
-    path = Path(out or f"{video.resolve().name if video.is_dir() else video.stem}.handspan")
+    threads: int | None
+    models: Path | None
+    again: bool
+    force: bool
+    progress: Progress
+    pause: Callable[[Path], None] | None  # called with the run file after each save; tracking waits for it
+
+
+def track_run(video: Path, path: Path, settings: Settings, job: Job) -> Run:
+    if job.threads is not None and job.threads < 1:
+        raise HandspanError(f"--threads is {job.threads}. Give 1 or more.")
     with explaining_os_errors(video):
         identity = fingerprint(video)
     with _holding(path):
         file = RunFile(path) if path.is_file() and is_run_file(path) else None
+        facts = file.facts() if file else {}
+        resuming = bool(facts) and not job.again
         if file is None:
-            check_output(path, force, [video])
-        resuming = file is not None and bool(file.facts()) and not again
-        if file is not None and resuming and _check_same(Run(path), identity, settings).finished:
-            return Run(path)
-        chosen = file.facts()["precision"] if file is not None and resuming else precision
-        runtime = Runtime(weights.locate(Path(models) if models else None), chosen)
-        if resuming and runtime.precision != chosen:
-            raise HandspanError(f"{path}: begun in {chosen}, which this processor lacks. Give --again to start anew.")
+            check_output(path, job.force, [video])
+        elif facts.get("fingerprint", identity) != identity and not Journal(file).is_empty():
+            raise HandspanError(f"{path}: it holds answers about another video. Choose another name with -o.")
+        if resuming and _check_same(Run(path), identity, settings).finished:
+            return Run(path, video)
+        precision = facts["precision"] if resuming else settings.precision
+        runtime = Runtime(weights.locate(job.models), precision)
+        if resuming and runtime.precision != precision:
+            raise HandspanError(
+                f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
+            )
         load_networks_ahead(runtime)
         with explaining_os_errors(video):
-            source = open_source(video, fps, stills)
-        frames = _frames_between(source, start, end)
+            source = open_source(video, settings.fps, settings.stills)
+        frames = _frames_between(source, settings.start, settings.end)
 
-        file = file or RunFile.create(path, force)
+        # Nothing has been written so far, and all that can be refused has been.
+        if file is None:
+            create(path, job.force)
+            file = RunFile(path)
+        location = describe_location(video, path)
         if resuming:
-            file.set_facts(location=describe_location(video, path))
+            file.set_facts(location=location)
         else:
-            facts = {
-                "version": __version__,
-                "settings": asdict(settings),
-                "precision": runtime.precision,
-                "models": weights.CHECKSUMS,
-                "fingerprint": identity,
-                "location": describe_location(video, path),
-                "size": source.size,
-                "frames": [frames.start, frames.stop],
-                "reached": frames.start,
-                "warnings": source.warnings,
-            }
-            file.begin(facts, source.times)
-        _observe(file, source, settings, runtime, threads or os.cpu_count() or 1, progress)
-        Run(path).finish(progress)
-    return Run(path)
+            video_facts = {"fingerprint": identity, "location": location}
+            file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock_of(source))
+        _observe(file, source, settings, runtime, job)
+        solve_run(file, job.progress)
+    run = Run(path, video)
+    run.ledger  # noqa: B018 - applies earlier answers now, while the video is surely at hand
+    return run
+
+
+def _opening_facts(source: Source, frames: range, settings: Settings, runtime: Runtime) -> dict[str, object]:
+    return {
+        "version": __version__,
+        "attempt": os.urandom(8).hex(),  # tells open pages that the run was tracked again
+        "settings": asdict(settings),
+        "precision": runtime.precision,
+        "models": weights.CHECKSUMS,
+        "size": source.size,
+        "timed": isinstance(source, VideoFile) and source.index.timed,
+        "warnings": source.warnings,
+        "frames": [frames.start, frames.stop],
+        "reached": frames.start,
+        "solved": frames.start,
+        **{name: [] for name in ("people", "damage", "links", "sightings")},
+    }
 
 
 @contextmanager
@@ -151,9 +159,8 @@ def _frames_between(source: Source, start: float | None, end: float | None) -> r
     return frames
 
 
-def _observe(
-    file: RunFile, source: Source, settings: Settings, runtime: Runtime, threads: int, progress: Progress
-) -> None:
+def _observe(file: RunFile, source: Source, settings: Settings, runtime: Runtime, job: Job) -> None:
+    progress, pause, threads = job.progress, job.pause, job.threads or os.cpu_count() or 1
     facts = file.facts()
     first, stop = facts["frames"]
     remaining = range(facts["reached"], stop)
@@ -164,10 +171,12 @@ def _observe(
         with closing(observe(source, remaining, settings, runtime, threads, facts.get("state"))) as chunks:
             for chunk in chunks:
                 unsaved.append(chunk)
-                if time.monotonic() - saved_at > SAVE_EVERY_S:
+                if pause or time.monotonic() - saved_at > SAVE_EVERY_S:
                     saving, unsaved, saved_at = unsaved, [], time.monotonic()
                     file.add_chunks(saving)
                 progress("Tracking", chunk.frames.stop - first, stop - first)
+                if pause:
+                    pause(file.path)
     finally:
         if unsaved:
             file.add_chunks(unsaved)

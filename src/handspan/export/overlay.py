@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 
 from handspan.model.geometry import Array
-from handspan.model.tracks import Part, State, person_name
+from handspan.model.tracks import NameOf, Part, State
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart. The first is the wearer's.
 COLOURS = [(255, 255, 255), (86, 180, 233), (230, 159, 0), (0, 190, 135), (240, 228, 66), (204, 121, 167), (213, 94, 0)]
 LETTERS = {Part.LEFT_HAND: "L", Part.RIGHT_HAND: "R"}
 
 
-def draw_tracks(rgb: Array, rows: Array) -> None:
+def draw_tracks(rgb: Array, rows: Array, name_of: NameOf) -> None:
     """One colour a person. Visible parts are whole ellipses; a hidden hand's likely place is a dashed one."""
     line = max(1, round(max(rgb.shape) / 500))
     for row in rows[(rows["state"] != State.OUTSIDE) & ~np.isnan(rows["centre"][:, 0])]:
@@ -27,7 +27,7 @@ def draw_tracks(rgb: Array, rows: Array) -> None:
         for point in (row["wrist"], row["tip"]):
             if not np.isnan(point[0]):
                 cv2.circle(rgb, _pixel(point), line + 1, colour, cv2.FILLED, cv2.LINE_AA)
-        text = f"{person_name(person)} {LETTERS.get(part, '')}".strip()
+        text = f"{name_of(person)} {LETTERS.get(part, '')}".strip()
         _label(rgb, text, (centre[0], centre[1] - axes[0] - 3 * line), colour, line)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from handspan.export.overlay import draw_tracks
 from handspan.model.geometry import Array
-from handspan.model.tracks import TRACK
+from handspan.model.tracks import TRACK, NameOf
 from handspan.video.source import Source
 from handspan.video.writing import write_video
 
@@ -16,7 +16,12 @@ STILLS_FPS = 1.0
 
 
 def render(
-    path: Path, source: Source, frames: range, blocks: Iterator[tuple[range, Array]], progress: Callable[[int], None]
+    path: Path,
+    source: Source,
+    frames: range,
+    blocks: Iterator[tuple[range, Array]],
+    name_of: NameOf,
+    progress: Callable[[int], None],
 ) -> None:
     times = np.arange(len(source.times)) / STILLS_FPS if np.isnan(source.times[0]) else source.times
     fps = 1 / float(np.median(np.diff(times))) if len(times) > 1 else STILLS_FPS
@@ -28,7 +33,7 @@ def render(
                 while picture.frame not in block:
                     block, rows = next(blocks)
                 rgb = picture.rgb()
-                draw_tracks(rgb, rows[rows["frame"] == picture.frame])
+                draw_tracks(rgb, rows[rows["frame"] == picture.frame], name_of)
                 progress(picture.frame + 1 - frames.start)
                 yield float(times[picture.frame]), rgb
 

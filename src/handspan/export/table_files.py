@@ -1,8 +1,9 @@
 """Writing a table piece by piece, so that memory does not grow with the video."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
@@ -20,14 +21,23 @@ def writer_for(path: Path) -> Writer:
     return writers[path.suffix.lower()]
 
 
-def _write_csv(path: Path, pieces: Iterator[pa.Table]) -> None:
+def write_csv(file: BinaryIO, pieces: Iterable[pa.Table]) -> None:
     from pyarrow import csv
 
+    for place, piece in enumerate(pieces):
+        if place == 0:
+            file.write(",".join(piece.column_names).encode() + b"\n")
+        # Arrow quotes all words or none, and most tables need none.
+        columns = (chunk for column in piece.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks)
+        special = any(set(word) & set(',";') for column in columns for word in column.dictionary.to_pylist())
+        csv.write_csv(
+            piece, file, csv.WriteOptions(include_header=False, quoting_style="needed" if special else "none")
+        )
+
+
+def _write_csv(path: Path, pieces: Iterator[pa.Table]) -> None:
     with path.open("wb") as file:
-        for place, piece in enumerate(pieces):
-            if place == 0:
-                file.write(",".join(piece.column_names).encode() + b"\n")
-            csv.write_csv(piece, file, csv.WriteOptions(include_header=False, quoting_style="none"))
+        write_csv(file, pieces)
 
 
 def _write_parquet(path: Path, pieces: Iterator[pa.Table]) -> None:

@@ -1,21 +1,25 @@
 """The public tables, a block of frames at a time."""
 
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from handspan.export.columns import decimals, numbers, words
-from handspan.model.evidence import Evidence
+from handspan.model.answers import Answer, Edit, Step
+from handspan.model.evidence import Evidence, rows_behind
 from handspan.model.geometry import Array
 from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, OTHER_SIDE, SIDES
-from handspan.model.tracks import NO_TRACK, Facing, Origin, Part, State, names, person_name
+from handspan.model.tracks import NO_TRACK, Facing, NameOf, Origin, Part, State, names
 
 LANDMARK_NAMES = (*BODY_NAMES, *(f"{side}_hand_{name}" for side in SIDES for name in HAND_NAMES))
 
 
-def tracks_table(rows: Array, times: Array) -> pa.Table:
+def tracks_table(rows: Array, times: Array, name_of: NameOf) -> pa.Table:
     return pa.table(
         {
-            **_whose_and_when(rows, times),
+            **_whose_and_when(rows, times, name_of),
             "part": words(rows["part"], names(Part)),
             "state": words(rows["state"], names(State)),
             "source": words(rows["source"], names(Origin)),
@@ -32,7 +36,7 @@ def tracks_table(rows: Array, times: Array) -> pa.Table:
     )
 
 
-def landmarks_table(rows: Array, evidence: Evidence, times: Array, mirrored: bool) -> pa.Table:
+def landmarks_table(rows: Array, evidence: Evidence, times: Array, name_of: NameOf, mirrored: bool) -> pa.Table:
     """The landmarks behind each torso and each visible hand of `rows`."""
     is_hand = rows["part"] >= Part.LEFT_HAND
     rows = rows[
@@ -40,15 +44,15 @@ def landmarks_table(rows: Array, evidence: Evidence, times: Array, mirrored: boo
     ]
     is_hand = rows["part"] >= Part.LEFT_HAND
     points = np.full((len(rows), len(BODY_NAMES), 2), np.nan, np.float32)
-    body = landmarks_of(rows[~is_hand], evidence.bodies)
+    body = rows_behind(rows[~is_hand], evidence.bodies)["points"]
     points[~is_hand] = body[:, OTHER_SIDE] if mirrored else body
-    points[is_hand, : len(HAND_NAMES)] = landmarks_of(rows[is_hand], evidence.hands)
+    points[is_hand, : len(HAND_NAMES)] = rows_behind(rows[is_hand], evidence.hands)["points"]
     first_name = np.where(is_hand, len(BODY_NAMES) + len(HAND_NAMES) * (rows["part"] == Part.RIGHT_HAND), 0)
     row, landmark = np.nonzero(~np.isnan(points[..., 0]))
     each = {name: rows[name][row] for name in ("frame", "person", "source")}
     return pa.table(
         {
-            **_whose_and_when(each, times),
+            **_whose_and_when(each, times, name_of),
             "name": words(first_name[row] + landmark, LANDMARK_NAMES),
             **_point(points[row, landmark]),
             "source": words(each["source"], names(Origin)),
@@ -56,15 +60,56 @@ def landmarks_table(rows: Array, evidence: Evidence, times: Array, mirrored: boo
     )
 
 
-def landmarks_of(rows: Array, found: Array) -> Array:
-    """The points in a table of evidence that some rows of tracks were made from."""
-    keys, wanted = ((table["frame"].astype(np.int64) << 32) + table["track"] for table in (found, rows))
-    order = keys.argsort()
-    return found["points"][order[keys[order].searchsorted(wanted)]]
+def questions_table(questions: Sequence[object]) -> pa.Table:
+    kinds = {
+        "frame": int,
+        "person": str,
+        "part": str,
+        "start_frame": int,
+        "end_frame": int,
+        "reason": str,
+        "gain": float,
+    }
+    return _from_records([vars(question) for question in questions], kinds)
 
 
-def _whose_and_when(rows: Array | dict[str, Array], times: Array) -> dict[str, pa.Array]:
-    people = [person_name(person) for person in range(rows["person"].max(initial=0) + 1)]
+def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf) -> pa.Table:
+    records = [
+        vars(answer)
+        | {"step": step.number, "author": step.author, "given_at": step.given_at, "unfit": edit.unfit}
+        | {"person": None if edit.person is None else name_of(edit.person)}
+        for step, answer, edit in outcomes
+    ]
+    who = {"step": int, "author": str, "given_at": str, "kind": str}
+    what = {
+        "frame": int,
+        "time_s": float,
+        "person": str,
+        "part": str,
+        "state": str,
+        "x": float,
+        "y": float,
+        "point": str,
+    }
+    return _from_records(records, who | what | {"unfit": str})
+
+
+def _from_records(records: list[dict[str, Any]], kinds: dict[str, type]) -> pa.Table:
+    columns = {}
+    for name, kind in kinds.items():
+        values = [record[name] for record in records]
+        if kind is str:
+            codes = {word: code for code, word in enumerate(dict.fromkeys(filter(None, values)))}
+            columns[name] = words(np.array([codes.get(value, -1) for value in values], int), list(codes) or [""])
+        elif kind is int:
+            columns[name] = numbers(np.array(values, np.int64))
+        else:
+            columns[name] = decimals(np.array(values, float), 6 if name == "time_s" else 2)
+    return pa.table(columns)
+
+
+def _whose_and_when(rows: Array | dict[str, Array], times: Array, name_of: NameOf) -> dict[str, pa.Array]:
+    people = [name_of(person) for person in range(rows["person"].max(initial=0) + 1)]
     return {
         "frame": numbers(rows["frame"].astype(np.int64)),
         "time_s": decimals(times[rows["frame"]], 6),

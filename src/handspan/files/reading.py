@@ -43,6 +43,10 @@ class Row:
             raise self.error(f"{column} is {self.text(column)!r}. Use one of: {', '.join(choices)}.")
         return word
 
+    def point(self) -> str:
+        """What the row's x and y mark."""
+        return self.word("point", ("centre", "center", "wrist"), "centre").replace("center", "centre")
+
     def number(self, column: str) -> float:
         """NaN for an empty cell."""
         text = self.text(column).replace("\N{MINUS SIGN}", "-")

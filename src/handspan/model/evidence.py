@@ -82,3 +82,10 @@ class Chunk(NamedTuple):
     frames: range
     evidence: Evidence
     state: dict[str, Any]  # the tracker's, to go on from
+
+
+def rows_behind(tracks: Array, found: Array) -> Array:
+    """The rows of a table of evidence that some rows of tracks were made from."""
+    keys, wanted = ((table["frame"].astype(np.int64) << 32) + table["track"] for table in (found, tracks))
+    order = keys.argsort()
+    return found[order[keys[order].searchsorted(wanted)]]

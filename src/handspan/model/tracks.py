@@ -1,11 +1,13 @@
 """Solved tracks: a row for each frame, person in view and part."""
 
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
 
 WEARER = 0  # everyone else is numbered from 1
 NO_TRACK = -1
+NameOf = Callable[[int], str]  # from a person's number
 
 
 class Part(IntEnum):

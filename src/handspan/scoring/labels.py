@@ -10,7 +10,6 @@ from handspan.model.errors import HandspanError
 from handspan.model.tracks import Part, State, names
 
 COLUMNS = ("frame", "person", "part", "point", "state", "x", "y", "tolerance", "contact")
-POINTS = ("centre", "center", "wrist")
 
 
 class Label(NamedTuple):
@@ -30,7 +29,7 @@ def read_labels(path: Path, frame_count: int) -> Labels:
         frame, person = row.whole_number("frame"), row.text("person").casefold().removesuffix(".0")
         part, state = Part[row.word("part", names(Part)).upper()], State[row.word("state", names(State)).upper()]
         label = Label(
-            row.word("point", POINTS, "centre").replace("center", "centre"),
+            row.point(),
             state,
             (row.number("x"), row.number("y")),
             row.number("tolerance"),

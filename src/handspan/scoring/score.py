@@ -71,11 +71,26 @@ class Score:
 
 def judge(labels: Labels, rows: Array, stills: bool, parts: Sequence[Part] = HANDS) -> list[Verdict]:
     """A verdict on every labelled hand, given the `rows` of tracks on the labelled frames."""
+    found = _by_frame(rows)
+    groups = [{frame: people} for frame, people in labels.items()] if stills else [labels]
+    return [verdict for group in groups for verdict in _judge_together(group, found, parts)]
+
+
+def likeliest_names(labels: Labels, rows: Array) -> dict[int, str]:
+    """The labelled person that each tracked one is most like. Several may be like the same."""
+    closeness = _closeness(labels, _by_frame(rows))
+    return {
+        person: name
+        for name, person in sorted(closeness, key=lambda pair: closeness[pair])
+        if closeness[name, person] > 0
+    }
+
+
+def _by_frame(rows: Array) -> Found:
     found: Found = defaultdict(lambda: defaultdict(dict))
     for row in rows:
         found[int(row["frame"])][int(row["person"])][Part(row["part"])] = row
-    groups = [{frame: people} for frame, people in labels.items()] if stills else [labels]
-    return [verdict for group in groups for verdict in _judge_together(group, found, parts)]
+    return found
 
 
 def _judge_together(labels: Labels, found: Found, judged: Sequence[Part]) -> Iterator[Verdict]:
@@ -92,7 +107,7 @@ def _judge_together(labels: Labels, found: Found, judged: Sequence[Part]) -> Ite
                     yield Verdict(frame, name, part, labelled[part], row, _outcome(labelled[part], row))
 
 
-def _pair_people(labels: Labels, found: Found) -> dict[str, int]:
+def _closeness(labels: Labels, found: Found) -> dict[tuple[str, int], float]:
     """Sides are ignored here, so that a swap costs the two hands and not the person."""
     closeness: dict[tuple[str, int], float] = defaultdict(float)
     for frame, people in labels.items():
@@ -103,6 +118,11 @@ def _pair_people(labels: Labels, found: Found) -> dict[str, int]:
                 for part, label in labelled.items():
                     nearest = min(_distance(label, parts[other]) for other in (HANDS if part in HANDS else [part]))
                     closeness[name, person] += max(0, UNRELATED - nearest) * (1 if part in HANDS else 2)
+    return closeness
+
+
+def _pair_people(labels: Labels, found: Found) -> dict[str, int]:
+    closeness = _closeness(labels, found)
     partners: dict[str, int] = {}
     for name, person in sorted(closeness, key=lambda pair: -closeness[pair]):
         if closeness[name, person] > 0 and name not in partners and person not in partners.values():

@@ -10,6 +10,8 @@ from handspan.solve.calibration import probability
 from handspan.solve.hands import Seat
 from handspan.solve.window import Person, Window, mean_nearby
 
+# Not fitted: the only set with many hands that have no body labels just the visible ones.
+UNSEEN_WITHOUT_ARM = 0.7
 CLOSE_CALL = 1.0  # a margin between two seats below which the side is the main doubt
 
 
@@ -36,10 +38,12 @@ def judge_hand(window: Window, person: Person | None, seat: Seat, other: Seat) -
     for model, chosen, more in (
         ("followed_hand_is_right", followed, of_followed),
         ("arm_end_is_right", ~followed & visible, of_arm),
-        ("unseen_hand_is_right", ~followed & ~visible, of_arm),
+        ("unseen_hand_is_right", ~followed & ~visible & (person is not None), of_arm),
     ):
         chosen_signs = {name: values[chosen] for name, values in (signs | more).items()}
         rows["confidence"][chosen] = probability(model, rows[chosen], chosen_signs)
+    if person is None:
+        rows["confidence"][~followed & ~visible] = UNSEEN_WITHOUT_ARM
     rows["doubt"] = np.select(
         [followed & (seat.margins < CLOSE_CALL), ~followed & (seat.visibility < 0.7)],
         [Doubt.SWAPPED, Doubt.VISIBLE],

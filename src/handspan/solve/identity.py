@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handspan.model.answers import Anchor
 from handspan.model.geometry import Array
 from handspan.model.look import difference
 from handspan.model.settings import Settings
+from handspan.model.uncertain import Link, Sighting
 
 # Differences in look up to which two tracks are one person: anywhere, and where one goes on from the other.
 ALIKE, ALIKE_IN_PLACE = 0.45, 0.56
+CLOSE_CALL = 0.1  # a difference this near to the first is worth a question
+MOST_DOUBTS = 100
 SHORT_BREAK_S = 2.0
 WALKING_PACE = 4.0  # face widths a second
 CONFIRMED_BODY, UNCONFIRMED_BODY = 0.48, 0.55  # the least mean quality of a track that is someone
@@ -26,12 +30,15 @@ class Figure:
     prominence: float  # face width, summed over frames
     real: bool
     entrance: tuple[int, float]  # the first frame, and the face's x on it
+    anchor: Anchor  # where the most prominent track is clearest
+    quality: float
 
     def overlaps(self, other: "Figure") -> bool:
         starts, ends = self.spans.T
         return bool(((starts <= other.spans[:, 1:]) & (ends >= other.spans[:, :1])).any())
 
     def absorb(self, other: "Figure") -> None:
+        self.anchor = max(self, other, key=lambda figure: figure.prominence).anchor
         self.tracks += other.tracks
         self.spans = np.concatenate([self.spans, other.spans])
         self.look = self.look + other.look
@@ -48,6 +55,8 @@ class Cast:
     person_of_track: dict[int, int]
     spans: Array  # (tracks, 3): person, first frame, last frame
     unseen: int | None  # the person for hands whose body is never in view; None if there is no room for one
+    links: list[Link]
+    sightings: list[Sighting]
 
     def absent_nearest(self, frames: Array, in_stills: bool) -> Array:
         """For each frame, who a hand without a body belongs to: the absent person seen nearest in time, or -1."""
@@ -69,10 +78,11 @@ def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
     ordered = sightings[order]
     groups = np.split(ordered, np.flatnonzero(np.diff(ordered["track"])) + 1) if len(ordered) else []
     figures = [_figure(group) for group in groups]
+    links: list[Link] = []
     if settings.stills:
         numbered = _number_in_each_picture([figure for figure in figures if figure.real], settings.people)
     else:
-        people = _match_looks(_join_breaks(figures, groups, times), settings.people)
+        people, links = _match_looks(_join_breaks(figures, groups, times), settings.people)
         numbered = list(enumerate(sorted(people, key=lambda person: person.entrance), 1))
     spans = [(number, *span) for number, figure in numbered for span in figure.spans]
     count = max((number for number, _ in numbered), default=0)
@@ -81,6 +91,8 @@ def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
         | {track: number for number, figure in numbered for track in figure.tracks},
         np.array(spans, int).reshape(-1, 3),
         None if settings.people is not None and count >= settings.people else count + 1,
+        sorted(links, key=lambda link: -link.frame_count)[:MOST_DOUBTS],
+        _unclear(figures, {track for _, figure in numbered for track in figure.tracks}),
     )
 
 
@@ -88,6 +100,8 @@ def _figure(sightings: Array) -> Figure:
     frames = sightings["frames"]
     durations = frames[:, 1] - frames[:, 0] + 1
     quality = np.average(sightings["quality"], weights=durations)
+    clearest = sightings[sightings["quality"].argmax()]
+    x, y = clearest["faces"][1].tolist()
     return Figure(
         [int(sightings["track"][0])],
         np.array([[frames[0, 0], frames[-1, 1]]]),
@@ -95,6 +109,8 @@ def _figure(sightings: Array) -> Figure:
         float(durations @ sightings["face_width"]),
         bool(quality > (CONFIRMED_BODY if sightings["confirmed"].any() else UNCONFIRMED_BODY)),
         (int(frames[0, 0]), float(sightings["faces"][0, 0, 0])),
+        Anchor("face", int(clearest["frames"][1]), x, y, float(clearest["face_width"])),
+        float(quality),
     )
 
 
@@ -130,16 +146,38 @@ def _join_breaks(figures: list[Figure], groups: list[Array], times: Array) -> li
     return list({id(figure): figure for figure in joined}.values())
 
 
-def _match_looks(figures: list[Figure], limit: int | None) -> list[Figure]:
+def _match_looks(figures: list[Figure], limit: int | None) -> tuple[list[Figure], list[Link]]:
     """The most prominent figures found people; each of the rest joins the likest person that it never meets."""
     people: list[Figure] = []
+    links = []
     for figure in sorted(figures, key=lambda figure: (not figure.real, -figure.prominence)):
         is_full = limit is not None and len(people) >= limit
         unlike = difference(figure.look, np.array([person.look for person in people])) if people else np.zeros(0)
-        alike = (people[place] for place in unlike.argsort() if unlike[place] < (ALIKE_IN_PLACE if is_full else ALIKE))
-        match = next((person for person in alike if not person.overlaps(figure)), None)
-        if match is not None:
-            match.absorb(figure)
+        likest = next((place for place in unlike.argsort() if not people[place].overlaps(figure)), None)
+        joined = likest is not None and bool(unlike[likest] < (ALIKE_IN_PLACE if is_full else ALIKE))
+        if (
+            likest is not None
+            and abs(unlike[likest] - ALIKE) < CLOSE_CALL
+            and (joined or (figure.real and not is_full))
+        ):
+            same = 1 / (1 + math.exp((unlike[likest] - ALIKE) / (CLOSE_CALL / 2)))
+            first, last, count = int(figure.spans.min()), int(figure.spans.max()), int(np.diff(figure.spans).sum()) + 1
+            links.append(Link(figure.anchor, people[likest].anchor, first, last, count, same, joined))
+        if likest is not None and joined:
+            people[likest].absorb(figure)
         elif figure.real and not is_full:
             people.append(figure)
-    return people
+    return people, links
+
+
+def _unclear(figures: list[Figure], counted: set[int]) -> list[Sighting]:
+    unclear = [figure for figure in figures if not figure.real and figure.tracks[0] not in counted]
+    return [
+        Sighting(
+            figure.anchor,
+            int(figure.spans.min()),
+            int(figure.spans.max()),
+            min(max(2 * (figure.quality - 0.35), 0.05), 0.5),
+        )
+        for figure in sorted(unclear, key=lambda figure: -figure.prominence)[:MOST_DOUBTS]
+    ]

@@ -52,6 +52,9 @@ class VideoFile:
                 if start >= stop:
                     return
 
+    def cheap_start(self, frame: int) -> int:
+        return int(self.index.keyframes[self.index.keyframes <= frame].max(initial=0))
+
     def _frame_of(self, key: int | None) -> int | None:
         place = len(self._by_key) if key is None else int(self._sorted_keys.searchsorted(key))
         return int(self._by_key[place]) if place < len(self._by_key) and self._sorted_keys[place] == key else None

@@ -39,6 +39,9 @@ class PictureFolder:
             raise HandspanError(f"{path}: this folder holds no readable pictures ({kinds}). Name a video file instead.")
         self.size = first.size
 
+    def cheap_start(self, frame: int) -> int:
+        return frame
+
     def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
         for frame, file in enumerate(self._files[start:stop], start):
             data = np.fromfile(file, np.uint8)

@@ -42,14 +42,14 @@ class Picture:
         level = max(0, int(crop.side / pixels).bit_length() - 1)
         return _sample(self.grey(level), crop.to_picture(pixels), 2**level, 1, pixels, None if extend else BLACK[0])
 
-    def crop(self, crop: Crop, pixels: int, extend: bool = False) -> Array:
+    def crop(self, crop: Crop, pixels: int, extend: bool = False, brighten: bool = True) -> Array:
         """A crop as RGB, an even number of `pixels` wide. A dark one is brightened, which the networks need."""
         matrix = crop.to_picture(pixels)
         chroma = [_sample(plane, matrix, 2, 2, pixels // 2, None if extend else BLACK[1]) for plane in self.planes[1:]]
         grey = self.grey_crop(crop, pixels, extend)
         gain = min(BRIGHT / max(int(grey[4::8, 4::8].max()) - BLACK[0], 1), MOST_GAIN)
         rgb = _to_rgb(grey, chroma)
-        return cv2.convertScaleAbs(rgb, rgb, gain) if gain > 1 else rgb
+        return cv2.convertScaleAbs(rgb, rgb, gain) if brighten and gain > 1 else rgb
 
     def rgb(self) -> Array:
         width, height = self.size

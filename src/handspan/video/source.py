@@ -25,6 +25,9 @@ class Source(Protocol):
         `rough` allows a shortcut in decoding that an eye might notice and a network does not.
         """
 
+    def cheap_start(self, frame: int) -> int:
+        """The first frame that reading `frame` decodes anyway."""
+
 
 def check_size(path: Path, size: Size) -> None:
     if max(size) > MAX_SIDE:

@@ -1,7 +1,7 @@
 """Writing pictures to MP4 at their own times, with the sound of another file."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,9 +12,9 @@ from av.video.reformatter import Colorspace
 
 from handspan.model.geometry import Array, Size
 from handspan.video.decoding import open_container
+from handspan.video.sound import SOUND_RATE, has_sound, sound_frames
 
 TICK = Fraction(1, 90000)
-SOUND_RATE = 48000
 
 
 def write_video(
@@ -54,10 +54,10 @@ class _Sound:
         self._output, self._started = output, False
         self._stream: av.AudioStream | None = None
         self._frames: Iterator[av.AudioFrame] = iter(())
-        if source is not None and source.streams.audio and source.streams.audio[0].codec_context:
+        if source is not None and has_sound(source):
             layout = "mono" if source.streams.audio[0].channels == 1 else "stereo"
             self._stream = output.add_stream("aac", rate=SOUND_RATE, layout=layout)
-            self._frames = _sound_frames(source)
+            self._frames = sound_frames(source)
         self._waiting = next(self._frames, None)
 
     def copy(self, start_s: float, end_s: float) -> None:
@@ -71,15 +71,3 @@ class _Sound:
     def finish(self) -> None:
         if self._stream and self._started:
             self._output.mux(self._stream.encode())
-
-
-def _sound_frames(source: InputContainer) -> Iterator[av.AudioFrame]:
-    """Frames in rising time, passing over damage."""
-    latest = -float("inf")
-    with suppress(av.InvalidDataError, av.EOFError):
-        for packet in source.demux(source.streams.audio[0]):
-            with suppress(av.FFmpegError):
-                for frame in packet.decode():
-                    if frame.time is None or frame.time > latest:
-                        latest = latest if frame.time is None else frame.time
-                        yield frame

@@ -1,0 +1,68 @@
+"""From a person's number to a place in the picture, and back."""
+
+import numpy as np
+
+from handspan.answers.sheet import Sheet
+from handspan.model.answers import Anchor
+from handspan.model.geometry import Array, Size, length
+from handspan.model.tracks import WEARER, Origin, Part, State
+
+SAME_PLACE = 0.75  # face widths
+REACH = 6.0  # face widths from a face to its owner's hand
+USUAL_FACE = 0.1  # of the picture's shorter side
+
+
+def face_width_of(rows: Array, size: Size) -> float:
+    """From one person's rows on one frame: by the face, or by a hand, or failing both by the picture."""
+    widths = np.where(rows["part"] == Part.FACE, 2 * rows["axes"][:, 1], 2 * rows["axes"][:, 0])
+    known = widths[(rows["part"] != Part.TORSO) & (widths > 0)]
+    return float(known[0]) if len(known) else USUAL_FACE * min(size)
+
+
+def anchor_of(sheet: Sheet, person: int, frame: int, size: Size) -> Anchor | None:
+    """Where a person is on `frame`, or on the nearest frame that has them clear of others. None if there is none."""
+    if person == WEARER:
+        return Anchor("wearer")
+    for block in sorted(sheet.blocks, key=lambda block: max(block.start - frame, frame - block.stop + 1)):
+        rows = sheet.block(block)
+        own = rows[(rows["person"] == person) & (rows["part"] != Part.TORSO) & ~np.isnan(rows["centre"][:, 0])]
+        for row in own[np.lexsort((own["part"], np.abs(own["frame"] - frame)))]:
+            width = face_width_of(own[own["frame"] == row["frame"]], size)
+            x, y = row["centre"].tolist()
+            anchor = Anchor("face" if row["part"] == Part.FACE else "hand", int(row["frame"]), x, y, width)
+            if person_at(sheet, anchor) == person:
+                return anchor
+    return None
+
+
+def person_at(sheet: Sheet, anchor: Anchor) -> int | None:
+    """Who is at an anchor's place. None if no one is, or if it could be either of two."""
+    if anchor.by == "wearer":
+        return WEARER
+    rows = sheet.at(anchor.frame)
+    rows = rows[rows["part"] == Part.FACE if anchor.by == "face" else rows["part"] >= Part.LEFT_HAND]
+    near = set(rows["person"][length(rows["centre"] - (anchor.x, anchor.y)) < SAME_PLACE * anchor.width].tolist())
+    return near.pop() if len(near) == 1 else None
+
+
+def best_owner(rows: Array, part: Part, point: Array, size: Size) -> int | None:
+    """Whose part on this frame a point most likely marks. None for someone new."""
+    best, best_cost = None, np.inf
+    for person in sorted(set(rows["person"].tolist())):
+        own = rows[rows["person"] == person]
+        distances = length(own["centre"] - point) / face_width_of(own, size)
+        has_face, row = not np.isnan(distances[Part.FACE]), own[part]
+        if part >= Part.LEFT_HAND:
+            reachable = (
+                distances[Part.FACE] < REACH if has_face else np.fmin.reduce(distances) < (1 if person == WEARER else 5)
+            )
+        elif has_face:
+            reachable = distances[part] < (1.2 if part == Part.FACE else 2)
+        else:
+            reachable = person != WEARER and np.fmin.reduce(distances) < REACH
+        # A part that is surely somewhere else is no candidate, unless there is no other.
+        elsewhere = row["state"] == State.VISIBLE and distances[part] > 1
+        cost = np.fmin(distances[part], 3) + 3 * elsewhere * row["confidence"]
+        if reachable and cost < best_cost and not (elsewhere and row["source"] == Origin.ANSWER):
+            best, best_cost = person, cost
+    return best

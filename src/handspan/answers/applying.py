@@ -1,0 +1,85 @@
+"""From an answer to its edit of the tracks."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from handspan.answers.anchors import best_owner, person_at
+from handspan.answers.sheet import Sheet, overlap
+from handspan.answers.spreading import Follower, Spreader
+from handspan.answers.strips import Strips
+from handspan.model.answers import Answer, Edit
+from handspan.model.evidence import Evidence
+from handspan.model.geometry import Array
+from handspan.model.tracks import Part, State
+
+FURTHEST = 1800  # frames that one answer can reach, each way
+SEEN_TOGETHER = 3  # frames on which two faces show that they are two people
+
+
+def edit_for(
+    answer: Answer, sheet: Sheet, evidence: Callable[[range], Evidence], times: Array, follow: Follower
+) -> Edit:
+    if answer.kind == "nobody":
+        return Edit(range(answer.frame, (answer.until or answer.frame) + 1))
+    person, other = (anchor and person_at(sheet, anchor) for anchor in (answer.who, answer.other))
+    for anchor, found in ((answer.who, person), (answer.other, other)):
+        if anchor is not None and found is None:
+            return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")
+    if answer.kind in ("part", "swap"):
+        return _spread(answer, person, sheet, evidence, times, follow)
+    assert person is not None
+    if answer.kind == "split":
+        stop = sheet.frames.stop if answer.until is None else answer.until + 1
+        return Edit(range(answer.frame, stop), person=person, moved_to=sheet.roster.next_person)
+    if answer.kind == "merge" and other is not None and other != person:
+        if (frame := _seen_together(sheet, person, other)) is not None:
+            return Edit(unfit=f"both faces are visible on frame {frame}, so they are two people")
+        return Edit(sheet.frames, person=other, moved_to=person)
+    if answer.kind == "apart" and other == person:
+        return Edit(unfit="the two are now tracked as one person")
+    return Edit(person=person, other=other)
+
+
+def _spread(
+    answer: Answer,
+    person: int | None,
+    sheet: Sheet,
+    evidence: Callable[[range], Evidence],
+    times: Array,
+    follow: Follower,
+) -> Edit:
+    frames = overlap(range(answer.frame - FURTHEST, answer.frame + FURTHEST + 1), sheet.frames)
+    strips = (
+        Strips(frames, answer.frame, sheet.rows(frames), evidence(frames), times) if answer.frame in frames else None
+    )
+    if strips is None or not strips.sizes[strips.at].any():
+        return Edit(unfit=f"frame {answer.frame} is not among those tracked")
+    part, click = Part[(answer.part or "face").upper()], np.array([answer.x, answer.y], float)
+    if person is None:
+        person = best_owner(sheet.at(answer.frame), part, click, tuple(strips.sizes[strips.at]))
+    person = sheet.roster.next_person if person is None else person
+    spreader = Spreader(strips, person)
+    if answer.kind == "swap":
+        spreader.swap()
+    elif answer.state == "visible":
+        spreader.place(part, click, answer.point, follow)
+    else:
+        spreader.hide(part, State[str(answer.state).upper()])
+    rows = strips.changes()
+    return Edit(
+        range(int(rows["frame"].min(initial=answer.frame)), int(rows["frame"].max(initial=answer.frame)) + 1),
+        rows,
+        person,
+    )
+
+
+def _seen_together(sheet: Sheet, person: int, other: int) -> int | None:
+    for block in sheet.blocks:
+        rows = sheet.block(block)
+        faces = rows[(rows["part"] == Part.FACE) & (rows["state"] == State.VISIBLE)]
+        frames = faces["frame"][(faces["person"] == person) | (faces["person"] == other)]
+        both = frames[1:][np.diff(frames) == 0]
+        if len(both) >= min(SEEN_TOGETHER, len(sheet.frames)):
+            return int(both[0])
+    return None

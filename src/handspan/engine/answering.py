@@ -1,0 +1,207 @@
+"""From what a user says, in people's numbers and names, to answers tied to places. Bad ones are refused here."""
+
+import getpass
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from handspan.answers.anchors import anchor_of, best_owner
+from handspan.answers.questions import Question
+from handspan.engine.ledger import Ledger
+from handspan.model.answers import Anchor, Answer
+from handspan.model.errors import HandspanError
+from handspan.model.geometry import Size
+from handspan.model.tracks import HANDS, WEARER, Part, State, names
+
+LONGEST_NAME = 80
+
+
+def author_of(named: str | None) -> str:
+    return checked_text(named or os.environ.get("HANDSPAN_AUTHOR") or getpass.getuser(), "author")
+
+
+def checked_text(text: str, what: str) -> str:
+    text = text.strip()
+    if not 0 < len(text) <= LONGEST_NAME or not text.replace("\N{ZERO WIDTH JOINER}", "").isprintable():
+        raise HandspanError(f"The {what} must be 1 to {LONGEST_NAME} characters on one line.")
+    if text[0] in "=+-@":
+        raise HandspanError(f"The {what} {text!r} would be a formula in a spreadsheet. Do not begin it with {text[0]}.")
+    return text
+
+
+class Phrasebook:
+    """Makes answers about the tracks as they stand now."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._sheet = ledger, ledger.sheet
+
+    def part(
+        self,
+        frame: int,
+        person: str | int | None,
+        part: str,
+        state: str = "visible",
+        x: float | None = None,
+        y: float | None = None,
+        point: str = "centre",
+    ) -> Answer:
+        size = self._size_of(frame)
+        for value, what, choices in (
+            (part, "part", names(Part)),
+            (state, "state", names(State)),
+            (point, "point", ["centre", "wrist"]),
+        ):
+            if value not in choices:
+                raise HandspanError(f"The {what} {value!r} is unknown. Use one of: {', '.join(choices)}.")
+        kind = Part[part.upper()]
+        if point == "wrist" and kind not in HANDS:
+            raise HandspanError(f"A {part} has no wrist. Mark its centre.")
+        here = self._sheet.at(frame)
+        number = None if person is None else self.number_of(person)
+        if state != "visible":
+            x = y = None
+        elif x is None and y is None:
+            x, y = self._current_place(frame, number, kind, point)
+        elif x is None or y is None or not (-0.5 <= x <= size[0] and -0.5 <= y <= size[1]):
+            raise HandspanError(
+                f"({x}, {y}) is not in the picture, which is {size[0]}x{size[1]}. For a part beyond it, say outside."
+            )
+        if number is None and x is not None:
+            number = best_owner(here, kind, np.array([x, y]), size)
+        elif number is None:
+            number = self._only_person(frame)
+        who = None if number is None else self._anchor(number, frame)
+        return self._answer(
+            "part", frame, who=who, part=part, state=state, x=x and float(x), y=y and float(y), point=point
+        )
+
+    def swap(self, frame: int, person: str | int) -> Answer:
+        self._size_of(frame)
+        if self.number_of(person) not in self._sheet.at(frame)["person"]:
+            raise HandspanError(f"Person {person} is not in view on frame {frame}, so there is nothing to swap.")
+        return self._answer("swap", frame, who=self._anchor(self.number_of(person), frame))
+
+    def about(self, kind: str, person: str | int, text: str | None = None) -> Answer:
+        """Name, ignore or keep someone."""
+        number = self.number_of(person)
+        if kind == "name":
+            text = checked_text(text or "", "name")
+            taken = {name.casefold() for other, name in self._sheet.roster.names.items() if other != number}
+            if text.casefold() in taken | {"wearer"} or (_is_number(text) and text != str(number)):
+                raise HandspanError(
+                    f"The name {text!r} could be taken for someone else. Choose another, or merge the two."
+                )
+        who = self._anchor(number, None)
+        return self._answer(kind, who.frame, who=who, text=text)
+
+    def pair(
+        self, kind: str, person: str | int, other: str | int, frames: tuple[int | None, int | None] = (None, None)
+    ) -> Answer:
+        """Say that two are one (`merge`), or that they are not (`apart`)."""
+        who, whom = (
+            self._anchor(self.number_of(name), frame) for name, frame in zip((person, other), frames, strict=True)
+        )
+        return self._answer(kind, whom.frame, who=who, other=whom)
+
+    def split(self, person: str | int, frame: int, until: int | None = None) -> Answer:
+        self._size_of(frame)
+        number, stop = self.number_of(person), self._sheet.frames.stop if until is None else until + 1
+        blocks = (self._sheet.block(block) for block in self._sheet.blocks if block.stop > frame and block.start < stop)
+        later = (
+            rows["frame"][(rows["person"] == number) & (rows["frame"] >= frame) & (rows["frame"] < stop)]
+            for rows in blocks
+        )
+        first = next((int(frames[0]) for frames in later if len(frames)), None)
+        if first is None:
+            raise HandspanError(
+                f"Person {person} is not in view from frame {frame} on, so there is nothing to split off."
+            )
+        return self._answer("split", frame, who=self._anchor(number, first), until=until)
+
+    def change_of_people(self, kind: str, person: str, value: str = "") -> Answer:
+        """As given on the command line."""
+        if kind == "merge":
+            return self.pair(kind, person, value)
+        if kind != "split":
+            return self.about(kind, person, value or None)
+        if not value.isdecimal():
+            raise HandspanError(f"--split takes a person and a frame number, and {value!r} is no frame number.")
+        return self.split(person, int(value))
+
+    def same_person(self, question: Question, same: bool) -> Answer:
+        person, other = str(question.person), str(question.other_person)
+        if not same and person == other:
+            return self.split(person, question.start_frame, question.end_frame)
+        return self.pair("merge" if same else "apart", other, person, (question.other_frame, question.frame))
+
+    def nobody(self, frame: int, until: int) -> Answer:
+        return self._answer("nobody", frame, until=until)
+
+    def from_file(self, path: Path) -> Iterator[Answer]:
+        from handspan.files.reading import read_rows
+
+        rows = read_rows(path, ["frame", "person", "part", "state", "x", "y"])
+        if not rows:
+            raise HandspanError(f"{path}: it holds no answers, only a header.")
+        for row in rows:
+            frame, part = row.whole_number("frame"), row.word("part", names(Part))
+            state, point = row.word("state", names(State), "visible"), row.point()
+            x, y = (None if math.isnan(value) else value for value in (row.number("x"), row.number("y")))
+            if state == "visible" and x is None and y is None and not row.text("state"):
+                raise row.error("it gives neither a state nor x and y. To confirm a part as it is, say visible.")
+            try:
+                yield self.part(frame, row.text("person") or None, part, state, x, y, point)
+            except HandspanError as error:
+                raise row.error(str(error)) from None
+
+    def number_of(self, person: str | int) -> int:
+        text = str(person).strip().casefold()
+        named = {name.casefold(): number for number, name in self._sheet.roster.names.items()} | {"wearer": WEARER}
+        if text in named:
+            return named[text]
+        if _is_number(text) and float(text).is_integer() and 0 < float(text) < self._sheet.roster.next_person:
+            return int(float(text))
+        raise HandspanError(f"There is no person {person}. See `handspan people`, or leave the person out to add one.")
+
+    def _answer(self, kind: str, frame: int, **fields: Any) -> Answer:
+        time_s = float(self._ledger.times[frame])
+        return Answer(kind, int(frame), None if math.isnan(time_s) else time_s, **fields)
+
+    def _size_of(self, frame: int) -> Size:
+        frames = self._sheet.frames
+        if frame not in frames:
+            raise HandspanError(f"Frame {frame} is not among those tracked, {frames.start} to {frames.stop - 1}.")
+        found = self._ledger.file.evidence(range(int(frame), int(frame) + 1)).frames
+        if not len(found):
+            raise HandspanError(f"Frame {frame} is damaged and has no picture. Answer on another.")
+        return tuple(found["size"][0].tolist())
+
+    def _anchor(self, person: int, frame: int | None) -> Anchor:
+        middle = self._sheet.frames[len(self._sheet.frames) // 2]
+        anchor = anchor_of(self._sheet, person, middle if frame is None else frame, tuple(self._ledger.facts["size"]))
+        if anchor is None:
+            raise HandspanError(f"There is no person {person} any more. See `handspan people`.")
+        return anchor
+
+    def _current_place(self, frame: int, person: int | None, part: Part, point: str) -> tuple[float, float]:
+        here = self._sheet.at(frame)
+        places = here[point][
+            (here["person"] == (self._only_person(frame) if person is None else person)) & (here["part"] == part)
+        ]
+        if not len(places) or np.isnan(places[0, 0]):
+            raise HandspanError(f"This {names(Part)[part]} has no place on frame {frame} to confirm. Give x and y.")
+        return float(places[0, 0]), float(places[0, 1])
+
+    def _only_person(self, frame: int) -> int:
+        people = set(self._sheet.that_matter(self._sheet.at(frame))["person"].tolist())
+        if len(people) != 1:
+            raise HandspanError(f"{len(people)} people are in view on frame {frame}. Say which person is meant.")
+        return people.pop()
+
+
+def _is_number(text: str) -> bool:
+    return text.replace(".", "", 1).isdecimal()

@@ -1,0 +1,96 @@
+"""A run's tracks and answers as they stand at one revision, and the way to the next."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from handspan.answers.applying import edit_for
+from handspan.answers.questions import Asker
+from handspan.answers.sheet import Sheet
+from handspan.model.answers import TRAIL, Anchor, Answer, Edit, Step
+from handspan.model.errors import HandspanError
+from handspan.model.geometry import Array
+from handspan.model.uncertain import Link, Sighting
+from handspan.store.journal import Journal, Outcome
+from handspan.store.runfile import RunFile
+
+if TYPE_CHECKING:
+    from handspan.video.cache import PictureCache
+
+LONGEST_TRAIL = 600  # frames each way; beyond, a question is asked again
+
+
+class Ledger:
+    def __init__(self, file: RunFile, pictures: Callable[[], "PictureCache | None"]) -> None:
+        self.file, self.journal, self._pictures = file, Journal(file), pictures
+        self.revision = self.journal.revision()
+        self.facts, self.times, self.history = file.facts(), file.clock("times"), self.journal.history()
+        solved = self.facts["solved"]
+        last_person = max((person for person, _ in self.facts["people"]), default=0)
+        self.sheet = Sheet(file.block_ranges(solved), lambda block: file.block(solved, block), last_person + 1)
+        self._replay()
+
+    @cached_property
+    def asker(self) -> Asker:
+        links = [Link(Anchor(*one), Anchor(*other), *rest) for one, other, *rest in self.facts["links"]]
+        sightings = [Sighting(Anchor(*anchor), *rest) for anchor, *rest in self.facts["sightings"]]
+        return Asker(self.sheet, self.times, self.facts["settings"]["stills"], links, sightings)
+
+    def outcomes(self) -> Iterator[tuple[Step, Answer, Edit]]:
+        answers = ((step, answer) for step in self.history.standing for answer in step.answers)
+        return ((step, answer, edit) for (step, answer), edit in zip(answers, self.sheet.edits, strict=True))
+
+    def add(self, answers: Iterable[Answer], author: str) -> list[Edit]:
+        """Apply answers as one step, each made only once those before it have had their effect.
+
+        After an error nothing is stored, and this ledger is of no more use.
+        """
+        revision, self.revision = self.revision, ""
+        given, outcomes = [], []
+        for answer in answers:
+            given.append(answer)
+            outcomes.append(self._apply(answer, np.zeros(0, TRAIL)))
+            if reason := outcomes[-1][0].unfit:
+                raise HandspanError(f"{self.file.path.name}: this answer cannot be applied: {reason}.")
+        step, self.revision = self.journal.add(revision, author, given, outcomes)
+        self.history.standing.append(step)
+        self.history.undone.clear()
+        return [edit for edit, _ in outcomes]
+
+    def _replay(self) -> None:
+        """Lay the standing answers over the tracks, working out anew those whose tracks have been solved again."""
+        stored, fresh = self.journal.edits(), {}
+        for step in self.history.standing:
+            if step.number in stored:
+                for answer, edit in zip(step.answers, stored[step.number], strict=True):
+                    self.sheet.add(answer, edit)
+            else:
+                trails = (self.journal.trail(step.number, place) for place in range(len(step.answers)))
+                fresh[step.number] = [*map(self._apply, step.answers, trails)]
+        if fresh:
+            self.journal.keep(self.revision, fresh)
+
+    def _apply(self, answer: Answer, known: Array) -> Outcome:
+        followed = []
+
+        def follow(point: Array, size: float, frames: range) -> Iterator[tuple[Array, float]]:
+            if len(known):
+                by_frame = {int(row["frame"]): row for row in known}
+                for frame in frames:
+                    if frame not in by_frame:
+                        return
+                    yield by_frame[frame]["point"], float(by_frame[frame]["trust"])
+            elif frames and (pictures := self._pictures()):
+                from handspan.observe.clicks import follow_click
+
+                found = follow_click(pictures.get, answer.frame, point, size, frames[:LONGEST_TRAIL])
+                for frame, (position, trust) in zip(frames, found, strict=False):
+                    # Rounded as it will be stored, so that applying the answer again gives the same rows.
+                    followed.append(row := np.array((frame, position, trust), TRAIL))
+                    yield row["point"], float(row["trust"])
+
+        edit = edit_for(answer, self.sheet, self.file.evidence, self.times, follow)
+        self.sheet.add(answer, edit)
+        return edit, np.array(followed, TRAIL)

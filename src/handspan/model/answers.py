@@ -1,0 +1,80 @@
+"""Answers, which are the only thing in a run that cannot be computed again, and the edits that they come to."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from handspan.model.geometry import Array
+from handspan.model.tracks import TRACK
+
+# Where the picture carried an answer, away from its frame.
+TRAIL = np.dtype([("frame", "<i4"), ("point", "<f4", 2), ("trust", "<f4")])
+
+
+class Anchor(NamedTuple):
+    """A person, known by where they were: numbers change when a video is tracked again, and places do not."""
+
+    by: str  # "face", "hand" for someone with no face in view, or "wearer"
+    frame: int = 0
+    x: float = 0.0
+    y: float = 0.0
+    width: float = 0.0  # of a face, in pixels
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One of these kinds:
+
+    part     `part` of `who` is in `state`, at `x`, `y` if visible. With no `who`, it is a new person's.
+    swap     the hands of `who` are the wrong way round
+    merge    `other` is `who`
+    apart    `other` is not `who`
+    split    `who` is someone else from `frame` to `until`
+    name     `who` is called `text`
+    ignore   `who` does not matter
+    keep     `who` matters after all
+    nobody   no one has been missed from `frame` to `until`
+    """
+
+    kind: str
+    frame: int
+    time_s: float | None
+    who: Anchor | None = None
+    part: str | None = None
+    state: str | None = None
+    x: float | None = None
+    y: float | None = None
+    point: str = "centre"
+    other: Anchor | None = None
+    until: int | None = None
+    text: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Answer":
+        anchors: dict[str, Any] = {name: Anchor(*fields[name]) for name in ("who", "other") if fields[name]}
+        return cls(**fields | anchors)
+
+
+class Step(NamedTuple):
+    """The answers given at one go, which are also undone at one go."""
+
+    number: int
+    author: str
+    given_at: str  # ISO 8601, UTC
+    answers: list[Answer]
+
+
+@dataclass
+class Edit:
+    """What one answer does to the tracks as they stood before it."""
+
+    frames: range = range(0)
+    rows: Array = field(default_factory=lambda: np.zeros(0, TRACK))  # replace or add to those of the tracks
+    person: int | None = None  # whom it turned out to be about
+    moved_to: int | None = None  # all of `person` in `frames` becomes this one
+    other: int | None = None
+    unfit: str | None = None  # why the answer could not be applied

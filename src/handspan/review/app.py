@@ -1,0 +1,82 @@
+"""The page's addresses. Runs are known by their place in the list, and assets by name: no path comes from a request."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from handspan.model.errors import HandspanError
+from handspan.review import media
+from handspan.review.desk import Desk
+from handspan.store.journal import StaleError
+
+PAGE = Path(__file__).with_name("page")
+TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+LARGEST_REQUEST = 100_000
+Fields = dict[str, Any]
+
+
+def build_app(desk: Desk) -> Starlette:
+    def run_of(fields: Fields) -> Any:
+        return desk.runs[fields["run"]]
+
+    def frames_of(fields: Fields) -> range:
+        return range(int(fields["start"]), int(fields["stop"]))
+
+    reads: dict[str, Callable[[Fields], Any]] = {
+        "/api/state": lambda _: desk.state(),
+        "/api/runs/{run:int}/times": lambda f: Response(desk.times(f["run"]), media_type="application/octet-stream"),
+        "/api/runs/{run:int}/people": lambda f: desk.people(f["run"]),
+        "/api/runs/{run:int}/rows": lambda f: desk.rows(f["run"], frames_of(f)),
+        "/api/runs/{run:int}/timeline": lambda f: desk.timeline(f["run"], frames_of(f), int(f["columns"])),
+        "/api/runs/{run:int}/audit": lambda f: desk.audit(f["run"]),
+        "/api/runs/{run:int}/sound": lambda f: media.sound(run_of(f), float(f["start"]), float(f["seconds"])),
+        "/api/runs/{run:int}/pictures/{frame:int}": lambda f: media.picture(
+            run_of(f), f["frame"], int(f.get("side", 0))
+        ),
+    }
+    writes: dict[str, Callable[[Fields], Any]] = {
+        "/api/runs/{run:int}/answer": lambda f: desk.answer(f["run"], f["revision"], f["answer"]),
+        "/api/runs/{run:int}/undo": lambda f: desk.move(f["run"], f["revision"], redo=False),
+        "/api/runs/{run:int}/redo": lambda f: desk.move(f["run"], f["revision"], redo=True),
+        "/api/runs/{run:int}/skip": lambda f: desk.skip(f["run"], f["question"]),
+        "/api/runs/{run:int}/audit": lambda f: desk.add_audit(f["run"], int(f["frame"]), f["people"]),
+        "/api/refresh": lambda _: desk.refresh(),
+    }
+    for file in PAGE.iterdir():
+        reads["/" + file.name.replace("index.html", "")] = _asset(file)
+    routes = [
+        Route(path, _endpoint(call), methods=[method])
+        for method, calls in (("GET", reads), ("POST", writes))
+        for path, call in calls.items()
+    ]
+    return Starlette(routes=routes)
+
+
+def _asset(file: Path) -> Callable[[Fields], Response]:
+    return lambda _: Response(file.read_bytes(), media_type=TYPES[file.suffix])
+
+
+def _endpoint(call: Callable[[Fields], Any]) -> Callable[[Request], Any]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            body = b""
+            async for piece in request.stream():
+                if len(body := body + piece) > LARGEST_REQUEST:
+                    return JSONResponse({"error": "The request is too large."}, 413)
+            result = await run_in_threadpool(
+                call, dict(request.query_params) | json.loads(body or b"{}") | request.path_params
+            )
+        except HandspanError as error:
+            return JSONResponse({"error": str(error)}, 409 if isinstance(error, StaleError) else 422)
+        except (LookupError, TypeError, ValueError, RecursionError) as error:
+            return JSONResponse({"error": f"The request is malformed ({error!r})."}, 400)
+        return result if isinstance(result, Response) else JSONResponse(result)
+
+    return endpoint

@@ -1,0 +1,179 @@
+"""What the page reads and does: several runs behind one queue of questions."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from handspan.answers.questions import Question
+from handspan.answers.sheet import overlap
+from handspan.engine import audit
+from handspan.engine.answering import Phrasebook
+from handspan.engine.run import Run
+from handspan.engine.summary import people_of
+from handspan.model.answers import Answer
+from handspan.model.errors import HandspanError
+from handspan.model.tracks import Origin, Part, State, names
+from handspan.review.timeline import lanes
+from handspan.store.journal import StaleError
+
+SHOWN_QUESTIONS = 30
+MOST_FRAMES = 600  # of rows in one request
+Json = dict[str, Any]
+
+
+class Desk:
+    def __init__(self, runs: Sequence[Run], auditing: bool = False) -> None:
+        self.runs, self._auditing = runs, auditing
+        self.waiting = False  # a tracker is waiting for the queue to empty
+        self.changed = threading.Condition()  # also the lock on the runs, which are not made for two threads
+        self._skipped: set[tuple[object, ...]] = set()
+
+    def queue(self) -> list[tuple[int, Question]]:
+        asked = [(place, question) for place, run in enumerate(self.runs) for question in run.questions()]
+        open_ones = [entry for entry in asked if _key(*entry) not in self._skipped] if self._skipped else asked
+        return sorted(open_ones, key=lambda entry: -entry[1].gain)
+
+    def state(self) -> Json:
+        with self.changed:
+            queue = [] if self._auditing else self.queue()
+            return {
+                "auditing": self._auditing,
+                "waiting": self.waiting,
+                "runs": [self._describe(run) for run in self.runs],
+                "queue": [asdict(question) | {"run": place} for place, question in queue[:SHOWN_QUESTIONS]],
+                "open": len(queue),
+                "skipped": len(self._skipped),
+            }
+
+    def refresh(self) -> Json:
+        """Ask skipped questions again, and take in what has been tracked since."""
+        with self.changed:
+            self._skipped.clear()
+            for run in self.runs:
+                run.catch_up()
+            return self.state()
+
+    def times(self, run: int) -> bytes:
+        with self.changed:
+            return self.runs[run].times.tobytes()
+
+    def people(self, run: int) -> list[Json]:
+        with self.changed:
+            ledger = self._seen(run).ledger
+            roster = ledger.sheet.roster
+            return [
+                {"id": person, "name": roster.name_of(person), "ignored": person in roster.ignored, **counts}
+                for person, counts in people_of(ledger).items()
+            ]
+
+    def rows(self, run: int, frames: range) -> list[Json]:
+        with self.changed:
+            sheet = self._seen(run).ledger.sheet
+            rows = sheet.that_matter(sheet.rows(frames[:MOST_FRAMES]))
+            words = {"part": names(Part), "state": names(State), "source": names(Origin)}
+            columns = {name: [choices[code] for code in rows[name].tolist()] for name, choices in words.items()}
+            columns |= {name: rows[name].tolist() for name in ("frame", "person")}
+            columns["name"] = [sheet.roster.name_of(person) for person in rows["person"].tolist()]
+            for name in ("centre", "axes", "angle", "wrist", "confidence"):
+                values = rows[name].astype(float).round(2).tolist()
+                columns[name] = [None if math.isnan(v[0] if isinstance(v, list) else v) else v for v in values]
+            return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+    def timeline(self, run: int, frames: range, columns: int) -> Json:
+        with self.changed:
+            found = self._seen(run)
+            sheet = found.ledger.sheet
+            questions = [q for q in found.questions() if overlap(range(q.start_frame, q.end_frame + 1), frames)]
+            return {
+                "lanes": lanes(sheet, frames, int(np.clip(columns, 1, 4000))),
+                "questions": [asdict(question) | {"run": run} for question in questions[:500]],
+            }
+
+    def answer(self, run: int, revision: str, said: Json) -> Json:
+        with self.changed:
+            (edit,) = self._unchanged(run, revision).say(lambda book: [_phrase(book, said)])
+            self.changed.notify_all()
+            return self.state() | {"changed": len(edit.frames), "person": edit.person}
+
+    def move(self, run: int, revision: str, redo: bool) -> Json:
+        with self.changed:
+            found = self._unchanged(run, revision)
+            history = found.ledger.history
+            (found.redo if redo else found.undo)()
+            return self.state() | {"frame": (history.undone if redo else history.standing)[-1].answers[0].frame}
+
+    def skip(self, run: int, question: Json) -> Json:
+        with self.changed:
+            self._skipped.add(_key(run, _question(question)))
+            self.changed.notify_all()
+            return self.state()
+
+    def audit(self, run: int) -> Json:
+        with self.changed:
+            found = audit.result(self.runs[run])
+            done = len(self.runs[run].ledger.journal.audits())
+            return {"frame": audit.next_frame(self.runs[run]), "done": done, "result": found and found._asdict()}
+
+    def add_audit(self, run: int, frame: int, people: list[Json]) -> Json:
+        with self.changed:
+            if not self._auditing:
+                raise HandspanError("An audit must be blind. Start it with `handspan review --audit`.")
+            audit.record(self.runs[run], frame, people)
+            return self.audit(run)
+
+    def _seen(self, run: int) -> Run:
+        if self._auditing:
+            raise HandspanError("The tracks are not shown during an audit.")
+        return self.runs[run]
+
+    def _unchanged(self, run: int, revision: str) -> Run:
+        if self._seen(run).ledger.revision != revision:
+            raise StaleError("The run was changed in another tab or by tracking, so this was not saved. Look again.")
+        return self.runs[run]
+
+    def _describe(self, run: Run) -> Json:
+        ledger = run.ledger
+        return {
+            "name": run.path.stem,
+            "start": ledger.sheet.frames.start,
+            "stop": ledger.sheet.frames.stop,
+            "total": run.facts["frames"][1],
+            "stills": run.settings.stills,
+            "revision": ledger.revision,
+            "error": None if self._auditing else ledger.asker.expected_error(),
+            "steps": len(ledger.history.standing),
+            "undone": len(ledger.history.undone),
+            "unfit": sum(edit.unfit is not None for edit in ledger.sheet.edits),
+        }
+
+
+def _key(run: int, question: Question) -> tuple[object, ...]:
+    return run, question.person, question.part, question.reason, question.start_frame
+
+
+def _question(fields: Json) -> Question:
+    return Question(**{name: value for name, value in fields.items() if name != "run"})
+
+
+def _phrase(book: Phrasebook, said: Json) -> Answer:
+    fields = {name: value for name, value in said.items() if name != "kind"}
+    match said["kind"]:
+        case "part":
+            return book.part(**fields)
+        case "swap":
+            return book.swap(**fields)
+        case "split":
+            return book.split(**fields)
+        case "nobody":
+            return book.nobody(**fields)
+        case "merge":
+            return book.pair("merge", **fields)
+        case "same_person":
+            return book.same_person(_question(fields["question"]), bool(fields["same"]))
+        case "name" | "ignore" | "keep":
+            return book.about(said["kind"], **fields)
+    raise ValueError(said["kind"])

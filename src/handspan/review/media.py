@@ -1,0 +1,31 @@
+"""Pictures and sound for the page. They come from the tracker's own decoder, so the frame shown is the frame edited."""
+
+import cv2
+from starlette.responses import Response
+
+from handspan.engine.run import Run
+from handspan.model.errors import HandspanError
+from handspan.video.sound import read_sound
+
+LONGEST_SOUND_S = 30
+
+
+def picture(run: Run, frame: int, side: int) -> Response:
+    """A JPEG, at most `side` pixels on its longer side if that is given."""
+    pictures = run.pictures()
+    found = pictures.get(frame) if frame < len(pictures.source.times) else None
+    if found is None:
+        raise HandspanError(f"Frame {frame} of {run.video_name} has no picture.")
+    bgr = cv2.cvtColor(found.rgb(), cv2.COLOR_RGB2BGR)
+    if 0 < side < max(found.size):
+        scale = side / max(found.size)
+        bgr = cv2.resize(bgr, [max(1, round(extent * scale)) for extent in found.size])
+    data = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+    return Response(data, headers={"x-size": "{}x{}".format(*found.size)}, media_type="image/jpeg")
+
+
+def sound(run: Run, start_s: float, seconds: float) -> Response:
+    """Mono float32 samples; none if the video is silent."""
+    path = run.pictures().source.path
+    data = b"" if path.is_dir() else read_sound(path, start_s, min(seconds, LONGEST_SOUND_S)).tobytes()
+    return Response(data, media_type="application/octet-stream")

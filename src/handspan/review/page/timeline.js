@@ -1,0 +1,102 @@
+// A lane for each person and hand: state, doubt, questions and answers. Click to go there; the wheel zooms.
+
+import { blankContext, byId, clamp, clockTime } from "./dom.js";
+import { colourOf } from "./drawing.js";
+import * as server from "./server.js";
+import { session } from "./session.js";
+
+const [LABELS, RULER, LANE, MARGIN] = [130, 24, 24, 14];
+const OPENING_FRAMES = 3000;
+const canvas = byId("timeline");
+const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
+
+let shown = null; // {run, revision, start, stop, lanes, questions, times}
+let wanted = null; // {run, start, stop}
+let loading = false;
+
+const laneWidth = () => canvas.clientWidth - LABELS - MARGIN;
+const xOf = (frame) => LABELS + ((frame - shown.start) / (shown.stop - shown.start)) * laneWidth();
+const frameOf = (x) => Math.floor(shown.start + ((x - LABELS) / laneWidth()) * (shown.stop - shown.start));
+
+function aim(start, length) {
+  const run = session.current;
+  length = Math.round(clamp(length, 20, run.stop - run.start));
+  start = Math.round(clamp(start, run.start, run.stop - length));
+  wanted = { run: session.run, start, stop: start + length };
+}
+
+async function update() {
+  const length = wanted?.run === session.run ? wanted.stop - wanted.start : OPENING_FRAMES;
+  if (wanted?.run !== session.run || session.frame < wanted.start || session.frame >= wanted.stop) aim(session.frame - length / 2, length);
+  await load();
+}
+
+async function load() {
+  const isCurrent = () => shown?.revision === session.current.revision && ["run", "start", "stop"].every((key) => shown[key] === wanted[key]);
+  while (!loading && !isCurrent()) {
+    loading = true;
+    const asked = { ...wanted, revision: session.current.revision };
+    const path = `runs/${asked.run}/timeline?start=${asked.start}&stop=${asked.stop}&columns=${Math.round(laneWidth())}`;
+    const [found, times] = await Promise.all([server.get(path), server.times(asked.run)]).finally(() => (loading = false));
+    shown = { ...asked, ...found, times };
+  }
+  draw();
+}
+
+function draw() {
+  if (!shown) return;
+  canvas.style.height = `${RULER + LANE * Math.max(shown.lanes.length, 1) + 4}px`;
+  const context = blankContext(canvas);
+  const box = (style, ...place) => (Object.assign(context, { fillStyle: style }), context.fillRect(...place));
+  const write = (style, ...text) => (Object.assign(context, { fillStyle: style }), context.fillText(...text));
+  const [states, doubt, quiet] = [["visible", "hidden", "outside"].map(colour), colour("doubt"), colour("quiet")];
+  context.font = "11px Inter, system-ui, sans-serif";
+
+  const rough = ((shown.stop - shown.start) * 110) / laneWidth();
+  const step = [1, 2, 5, 10, 30, 60, 150, 300, 900, 1800, 9000, 18000, 54000].find((frames) => frames >= rough) ?? 108000;
+  for (let frame = Math.ceil(shown.start / step) * step; frame < shown.stop; frame += step) {
+    box(quiet, xOf(frame), 4, 1, 12);
+    write(quiet, clockTime(shown.times[frame], step < 30 ? 2 : 0) || frame, xOf(frame) + 5, 14);
+  }
+  shown.lanes.forEach((lane, place) => {
+    const [top, height, width] = [RULER + place * LANE, LANE - 6, laneWidth() / lane.states.length];
+    box(colourOf(lane.person), 14, top + 5, 8, 8);
+    write(colour("text"), `${lane.name.slice(0, 11)}  ${lane.part.replace("_hand", "")}`, 28, top + 13);
+    box(colour("page"), LABELS, top, laneWidth(), height);
+    lane.states.forEach((state, column) => {
+      if (state < 0) return;
+      const [x, rise] = [Math.floor(LABELS + column * width), height * lane.doubts[column]];
+      box(states[state], x, top, Math.ceil(width) + 1, height);
+      box(doubt, x, top + height - rise, Math.ceil(width) + 1, rise);
+    });
+    for (const column of lane.answers) box(colour("answer"), LABELS + (column + 0.5) * width - 1.5, top - 1, 3, height + 2);
+  });
+  for (const asked of shown.questions) {
+    const [left, right] = [Math.max(xOf(asked.start_frame), LABELS), Math.min(xOf(asked.end_frame + 1), LABELS + laneWidth())];
+    box(colour("question"), left, RULER + Math.max(laneOf(asked), 0) * LANE - (asked.part ? 3 : 7), Math.max(right - left, 2), 2);
+  }
+  if (session.frame >= shown.start && session.frame < shown.stop) box(colour("accent"), xOf(session.frame + 0.5) - 1, 0, 2, canvas.clientHeight);
+}
+
+const laneOf = (asked) => shown.lanes.findIndex((lane) => lane.name === asked.person && lane.part === asked.part);
+
+/** `seek` takes a frame; `open` takes a question, when one is double-clicked. */
+export function startTimeline(seek, open) {
+  session.on("shot", update);
+  new ResizeObserver(draw).observe(canvas.parentElement);
+  canvas.onpointerdown = canvas.onpointermove = (event) => {
+    if (shown && event.buttons === 1 && event.offsetX >= LABELS) seek(clamp(frameOf(event.offsetX), shown.start, shown.stop - 1));
+  };
+  canvas.ondblclick = ({ offsetX, offsetY }) => {
+    const [frame, lane] = [frameOf(offsetX), Math.floor((offsetY - RULER) / LANE)];
+    const asked = shown.questions.find((asked) => laneOf(asked) === lane && asked.start_frame <= frame && frame <= asked.end_frame);
+    if (asked) open(asked);
+  };
+  canvas.onwheel = (event) => {
+    if (!shown || event.offsetX < LABELS) return; // over the names, the wheel scrolls the lanes
+    event.preventDefault();
+    const [pivot, length, factor] = [frameOf(event.offsetX), wanted.stop - wanted.start, Math.exp(event.deltaY / 300)];
+    aim(pivot - (pivot - wanted.start) * factor + (event.deltaX * length) / laneWidth(), length * factor);
+    load();
+  };
+}

@@ -1,0 +1,46 @@
+"""Serving an application on loopback, and opening it in the browser."""
+
+import html
+import secrets
+import socket
+import sys
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from handspan.model.errors import HandspanError
+from handspan.review.guard import Guard
+
+
+@contextmanager
+def serving(app: ASGIApp, port: int = 0, browser: bool = True) -> Iterator[str]:
+    """Serve on another thread. Gives the address, whose token is new for each launch."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        raise HandspanError(f"Port {port} cannot be used ({error}). Leave out --port to take a free one.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+    address = f"http://127.0.0.1:{port}/?token={token}"
+    options = {"log_level": "error", "lifespan": "off", "timeout_graceful_shutdown": 2, "proxy_headers": False}
+    server = uvicorn.Server(uvicorn.Config(Guard(app, port, token), **options))  # type: ignore[arg-type]
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    with listener, tempfile.TemporaryDirectory() as private:
+        try:
+            print(f"Review at {address}\nAnswers are saved as you give them. Press Ctrl-C to stop.", file=sys.stderr)
+            if browser:
+                # By way of a file, so that the token is not in the list of processes.
+                door = Path(private) / "open.html"
+                door.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
+                threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
+            yield address
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,120 @@
+"""The SQLite file under a run. It keeps a rollback journal, so at rest a copy of the file alone is complete."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from handspan.files.writing import atomic
+from handspan.model.answers import TRAIL
+from handspan.model.errors import DISK_FULL, HandspanError, explaining_os_errors
+from handspan.model.evidence import Evidence
+from handspan.model.geometry import Array
+from handspan.model.tracks import TRACK
+
+APPLICATION_ID = 0x48535041  # "HSPA"
+FORMAT_VERSION = 1
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+
+-- What tracking found.
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE clock (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE chunks (
+    start INTEGER PRIMARY KEY, stop INTEGER NOT NULL,
+    sightings BLOB NOT NULL, frames BLOB NOT NULL, bodies BLOB NOT NULL, hands BLOB NOT NULL
+);
+-- Tracks, solved from the evidence before the frame `solved`.
+CREATE TABLE blocks (
+    solved INTEGER, start INTEGER, stop INTEGER NOT NULL, tracks BLOB NOT NULL, PRIMARY KEY (solved, start)
+);
+
+-- What people said. Rows are only ever added.
+CREATE TABLE steps (
+    number INTEGER PRIMARY KEY, action TEXT NOT NULL,
+    author TEXT NOT NULL, given_at TEXT NOT NULL, answers TEXT NOT NULL
+);
+CREATE TABLE audits (
+    number INTEGER PRIMARY KEY, frame INTEGER NOT NULL,
+    author TEXT NOT NULL, given_at TEXT NOT NULL, labels TEXT NOT NULL
+);
+-- What followed from each answer: on the pictures, and in the current blocks.
+CREATE TABLE trails (step INTEGER, place INTEGER, trail BLOB NOT NULL, PRIMARY KEY (step, place));
+CREATE TABLE edits (step INTEGER, place INTEGER, json TEXT NOT NULL, tracks BLOB NOT NULL, PRIMARY KEY (step, place));
+"""
+# Every BLOB is an array of these records. Changing one is a new format version, with a migration.
+LAYOUTS = {name: table.dtype for name, table in Evidence.empty()._asdict().items()} | {
+    "times": np.dtype("<f8"),
+    "keys": np.dtype("<i8"),
+    "keyframes": np.dtype("<i8"),
+    "tracks": TRACK,
+    "trail": TRAIL,
+}
+BUSY_S = 30
+_EXPLANATIONS = {
+    sqlite3.SQLITE_FULL: DISK_FULL,
+    sqlite3.SQLITE_IOERR: "reading or writing failed; the disk may be full. What was saved before is intact.",
+    sqlite3.SQLITE_READONLY: "the run or its folder is read-only. Copy it to a place where you can write.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened for writing. Check the permissions and the free space of its folder.",
+    sqlite3.SQLITE_BUSY: "another program is holding this run. Close it and try again.",
+    sqlite3.SQLITE_CORRUPT: "the run file is damaged or incomplete. Copy it again, or restore a backup.",
+}
+
+
+def is_run_file(path: Path) -> bool:
+    with explaining_os_errors(path), path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[68:]) == APPLICATION_ID
+
+
+def create(path: Path, force: bool) -> None:
+    with atomic(path, force) as scratch, closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(SCHEMA)
+        scratch.write_bytes(database.serialize())
+
+
+def records(data: Iterable[bytes], layout: str) -> Array:
+    return np.frombuffer(bytearray().join(data), LAYOUTS[layout])
+
+
+class Database:
+    """Each use is one short transaction on its own connection, so any thread or process may read at any time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._address = path.resolve().as_uri()
+        if not is_run_file(path):
+            raise HandspanError(f"{path}: not a Handspan run. Make one with `handspan track`.")
+        (version,) = self.query("PRAGMA user_version")[0]
+        if version > FORMAT_VERSION:
+            raise HandspanError(f"{path}: written by a later Handspan (run format {version}). Upgrade to open it.")
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._connection() as connection:
+            return connection.execute(sql, values).fetchall()
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, with other writers shut out from the start, and on disk when it ends."""
+        with self._connection() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def copy_to(self, path: Path) -> None:
+        with self._connection() as connection, closing(sqlite3.connect(path)) as copy:
+            connection.backup(copy)
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(f"{self._address}?mode=rw", BUSY_S, uri=True)) as connection:
+                yield connection
+        except sqlite3.DatabaseError as error:
+            explanation = _EXPLANATIONS.get(error.sqlite_errorcode & 0xFF)
+            if explanation is None:
+                raise
+            raise HandspanError(f"{self.path}: {explanation}") from error

@@ -1,0 +1,124 @@
+"""What people said about a run. Undoing and redoing are entries too, so nothing is ever lost."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from handspan.model.answers import Answer, Edit, Step
+from handspan.model.errors import HandspanError
+from handspan.model.geometry import Array
+from handspan.store.database import Database, records
+
+_REVISION = """SELECT
+    (SELECT json FROM facts WHERE name = 'attempt'),
+    (SELECT json FROM facts WHERE name = 'solved'),
+    (SELECT coalesce(max(number), 0) FROM steps)"""
+Outcome = tuple[Edit, Array]  # of one answer: its edit, and any trail newly followed for it
+
+
+class StaleError(HandspanError):
+    """The run has changed since whoever is writing last looked."""
+
+
+class History(NamedTuple):
+    standing: list[Step]
+    undone: list[Step]  # the last can be redone
+
+
+class Journal:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def revision(self) -> str:
+        """Changes whenever the tracks do."""
+        return repr(self._database.query(_REVISION)[0])
+
+    def is_empty(self) -> bool:
+        return not self._database.query("SELECT 1 FROM steps UNION ALL SELECT 1 FROM audits LIMIT 1")
+
+    def history(self) -> History:
+        history = History([], [])
+        for number, action, author, given_at, answers in self._database.query("SELECT * FROM steps ORDER BY number"):
+            if action == "answer":
+                history.standing.append(Step(number, author, given_at, [*map(Answer.from_json, json.loads(answers))]))
+                history.undone.clear()
+            elif action == "undo":
+                history.undone.append(history.standing.pop())
+            else:
+                history.standing.append(history.undone.pop())
+        return history
+
+    def edits(self) -> dict[int, list[Edit]]:
+        """By step. A step that has none must be applied to the tracks again."""
+        edits: dict[int, list[Edit]] = {}
+        for step, text, tracks in self._database.query("SELECT step, json, tracks FROM edits ORDER BY step, place"):
+            fields = json.loads(text)
+            edits.setdefault(step, []).append(Edit(range(*fields.pop("frames")), records([tracks], "tracks"), **fields))
+        return edits
+
+    def trail(self, step: int, place: int) -> Array:
+        rows = self._database.query("SELECT trail FROM trails WHERE step = ? AND place = ?", step, place)
+        return records((row[0] for row in rows), "trail")
+
+    def add(self, revision: str, author: str, answers: list[Answer], outcomes: list[Outcome]) -> tuple[Step, str]:
+        """The new step, and the revision after it."""
+        with self._unchanged_since(revision) as database:
+            step = _append(database, "answer", author, answers)
+            _keep(database, step.number, outcomes)
+            return step, repr(database.execute(_REVISION).fetchone())
+
+    def keep(self, revision: str, outcomes: dict[int, list[Outcome]]) -> None:
+        with self._unchanged_since(revision) as database:
+            for step, of_step in outcomes.items():
+                _keep(database, step, of_step)
+
+    def move(self, revision: str, action: str, author: str, count: int) -> None:
+        """Undo or redo some steps."""
+        with self._unchanged_since(revision) as database:
+            for _ in range(count):
+                _append(database, action, author, [])
+
+    def audits(self) -> dict[int, Any]:
+        """The latest labels of each audited frame."""
+        return {
+            frame: json.loads(text)
+            for frame, text in self._database.query("SELECT frame, labels FROM audits ORDER BY number")
+        }
+
+    def add_audit(self, frame: int, author: str, labels: Any) -> None:
+        with self._database.writing() as database:
+            database.execute(
+                "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?)", (frame, author, _now(), json.dumps(labels))
+            )
+
+    @contextmanager
+    def _unchanged_since(self, revision: str) -> Iterator[sqlite3.Connection]:
+        with self._database.writing() as database:
+            if repr(database.execute(_REVISION).fetchone()) != revision:
+                raise StaleError(
+                    f"{self._database.path.name} was changed elsewhere, so this was not saved. Look again."
+                )
+            yield database
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _append(database: sqlite3.Connection, action: str, author: str, answers: list[Answer]) -> Step:
+    given_at, text = _now(), json.dumps([answer.to_json() for answer in answers])
+    cursor = database.execute("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?)", (action, author, given_at, text))
+    return Step(cursor.lastrowid or 0, author, given_at, answers)
+
+
+def _keep(database: sqlite3.Connection, step: int, outcomes: list[Outcome]) -> None:
+    for place, (edit, trail) in enumerate(outcomes):
+        fields = vars(edit) | {"frames": [edit.frames.start, edit.frames.stop]}
+        del fields["rows"]
+        rows = edit.rows.tobytes()
+        database.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", (step, place, json.dumps(fields), rows))
+        if len(trail):
+            database.execute("INSERT OR REPLACE INTO trails VALUES (?, ?, ?)", (step, place, trail.tobytes()))
