@@ -4,12 +4,21 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, speed
+from benchmarks import accuracy, answers, long_run, speed
 from benchmarks.material import DATA
 
 PARTS = {
     part.__name__: part
-    for part in (speed.beside_the_peer, speed.head_worn, speed.starting, accuracy.wrong_hands, accuracy.against_dense)
+    for part in (
+        speed.beside_the_peer,
+        speed.head_worn,
+        speed.starting,
+        accuracy.wrong_hands,
+        accuracy.against_dense,
+        answers.with_answers,
+        answers.calibration,
+        long_run.one_hour,
+    )
 }
 
 

@@ -8,6 +8,10 @@ import av
 import numpy as np
 import pytest
 
+import handspan
+from benchmarks.browser import find_chromium, launch_chromium
+from handspan.model.tracks import NO_TRACK, Doubt, State
+
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 COMMAND = [sys.executable, "-m", "handspan"]
@@ -88,3 +92,39 @@ def damage_packets(path, frames):
         _, position, size = packets[frame]
         data[position : position + size] = b"\xff" * size
     path.write_bytes(data)
+
+
+def tamper(path, change):
+    """Put a fault into a run's solved tracks. `change` edits each block's rows in place."""
+    run = handspan.open(path)
+    for block in run.ledger.sheet.blocks:
+        rows = run.file.block(run.facts["solved"], block)
+        change(rows)
+        run.file.put_block(run.facts["solved"], block, rows[np.lexsort((rows["part"], rows["person"], rows["frame"]))])
+    return handspan.open(path)
+
+
+def swap_hands(person, start, stop):
+    def change(rows):
+        chosen = (rows["person"] == person) & (rows["part"] >= 2) & (rows["frame"] >= start) & (rows["frame"] < stop)
+        rows["part"][chosen], rows["confidence"][chosen], rows["doubt"][chosen] = (
+            5 - rows["part"][chosen],
+            0.6,
+            Doubt.SWAPPED,
+        )
+
+    return change
+
+
+def lose_hand(person, part, start, stop):
+    def change(rows):
+        chosen = (rows["person"] == person) & (rows["part"] == part) & (rows["frame"] >= start) & (rows["frame"] < stop)
+        rows["state"][chosen], rows["track"][chosen], rows["confidence"][chosen] = State.HIDDEN, NO_TRACK, 0.5
+        rows["centre"][chosen] = rows["wrist"][chosen] = (20, 500)
+
+    return change
+
+
+def chromium():
+    need(find_chromium(), "Chromium on the PATH")
+    return launch_chromium()

@@ -13,10 +13,10 @@ from handspan.model.geometry import Array
 from handspan.model.tracks import HANDS, Doubt, Origin, Part, names, person_name
 from handspan.model.uncertain import Link, Sighting
 
-DOUBTFUL = 0.15  # the least chance of being wrong that is worth a question
+DOUBTFUL = 0.12  # the least chance of being wrong that is worth a question
 BRIDGED_FRAMES = 2
 # How far one answer is expected to reach each way, in seconds. A swap holds along a track; a position drifts.
-REACH_S = {Doubt.WHERE: 0.6, Doubt.VISIBLE: 1.0, Doubt.SWAPPED: 10.0}
+REACH_S = {Doubt.WHERE: 0.9, Doubt.VISIBLE: 1.2, Doubt.SWAPPED: 10.0}
 EMPTY_S, SOMEONE_IN_EMPTY = 2.0, 0.3  # the chance of a missed person in a short stretch with nobody; less in a long one
 
 
@@ -105,6 +105,8 @@ class Asker:
         empty = self._sheet.frames.start + np.flatnonzero(
             np.concatenate([np.zeros(0, bool), *(block.empty for block in blocks)])
         )
+        for searched in self._sheet.roster.searched:
+            empty = empty[(empty < searched.start) | (empty >= searched.stop)]
         for frames in _runs(empty, 1 - self._stills):
             if not any(overlap(range(s.first, s.last + 1), range(frames[0], frames[-1] + 1)) for s in found):
                 chance = SOMEONE_IN_EMPTY * min(

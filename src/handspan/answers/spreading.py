@@ -20,9 +20,9 @@ from handspan.model.tracks import HANDS, NO_TRACK, Doubt, Facing, Origin, Part, 
 Follower = Callable[[Array, float, range], Iterator[tuple[Array, float]]]
 
 # In face widths.
-SAME_HAND, NEAR, STRAYED, JUMP = 0.3, 0.6, 1.2, 0.8
+SAME_HAND, NEAR, STRAYED, JUMP = 0.3, 0.4, 1.2, 0.8
 SLIPPED = 0.5  # hand lengths by which a followed hand was corrected, and may have become another
-CORRECTION_S = 0.3  # how long a small correction of position lasts
+CORRECTION_S = 0.5  # how long a small correction of position lasts
 # How long an answer vouches for a hand: one that the network follows, and one that it does not.
 FOLLOWED_S, UNFOLLOWED_S = 20.0, 3.0
 SPREAD = 0.98  # the most confidence that a row gets from an answer on another frame
@@ -100,6 +100,8 @@ class Spreader:
     def _take_other_side(self, part: Part, click: Array, point: str) -> bool:
         strip, other = (self._strips.of(self._person, side) for side in (part, Part(sum(HANDS) - part)))
         row = other[self._at]
+        if self._distance(strip, click, point) < 2 * SAME_HAND:  # clasped, rather than swapped
+            return False
         if (
             self._distance(other, click, point) > SAME_HAND
             or row["state"] != State.VISIBLE

@@ -1,6 +1,7 @@
 """`handspan demo`: a drawn conversation, taken through every stage."""
 
 import math
+import shlex
 from pathlib import Path
 
 from handspan.api import track
@@ -62,5 +63,6 @@ def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress)
     run.render(overlay, force=force, progress=progress)
     run.export(tracks, "tracks", force=force)
     run.export(landmarks, "landmarks", force=force)
+    next_step = f"Next:\n  handspan review {shlex.quote(str(run_file))}"
     listing = "\n".join(f"  {name:<20}{meaning}" for name, meaning in FILES.items())
-    return f"{run.summary()}\n\nOn this drawn video: {run.score(truth)}\n\nIn {folder}:\n{listing}"
+    return f"{run.summary()}\n\nOn this drawn video: {run.score(truth)}\n\nIn {folder}:\n{listing}\n\n{next_step}"

@@ -66,7 +66,9 @@ class Phrasebook:
             x = y = None
         elif x is None and y is None:
             x, y = self._current_place(frame, number, kind, point)
-        elif x is None or y is None or not (-0.5 <= x <= size[0] and -0.5 <= y <= size[1]):
+        elif x is None or y is None:
+            raise HandspanError(f"{'x' if x is None else 'y'} is missing. Give both x and y.")
+        elif not (-0.5 <= x <= size[0] and -0.5 <= y <= size[1]):
             raise HandspanError(
                 f"({x}, {y}) is not in the picture, which is {size[0]}x{size[1]}. For a part beyond it, say outside."
             )
@@ -139,7 +141,8 @@ class Phrasebook:
         return self.pair("merge" if same else "apart", other, person, (question.other_frame, question.frame))
 
     def nobody(self, frame: int, until: int) -> Answer:
-        return self._answer("nobody", frame, until=until)
+        self._size_of(frame)
+        return self._answer("nobody", frame, until=int(until))
 
     def from_file(self, path: Path) -> Iterator[Answer]:
         from handspan.files.reading import read_rows

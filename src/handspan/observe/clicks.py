@@ -35,21 +35,18 @@ def follow_click(
     for next_frame in frames:
         if (picture := picture_at(next_frame)) is None:
             return
-        guess = point + VEL * velocity
+        guess = point + 0.6 * velocity
         around = cut(picture, guess, SEARCH)
         # The first view keeps the point from drifting; the last one lets it turn and change shape.
         of_first, of_recent = (cv2.matchTemplate(around, view, cv2.TM_CCOEFF_NORMED) for view in (first, recent))
-        likeness = FIRST * of_first + (1 - FIRST) * of_recent
+        likeness = 0.35 * of_first + 0.65 * of_recent
         offset, (x, y) = _peak(likeness - _DETOUR)
         velocity, point = guess + scale * offset - point, guess + scale * offset
-        trust *= min(float(max(of_first[y, x], 0.97 * of_recent[y, x], 0)) + 0.06, 1) ** POWER
+        trust *= min(float(max(of_first[y, x], 0.97 * of_recent[y, x], 0)) + 0.06, 1) ** 0.5
         if trust < LOST or depth_inside(point, picture.size) < 0:
             return
         recent = cut(picture, point, TEMPLATE)
         yield point, trust
-
-
-VEL, FIRST, POWER = 0.6, 0.35, 0.5
 
 
 def _peak(values: Array) -> tuple[Array, tuple[int, int]]:

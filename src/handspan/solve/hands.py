@@ -84,7 +84,7 @@ def _skin_at_arm(window: Window, person: Person, side: int, followed: Array) -> 
     skin = np.where(length(ends - face_centre(body)) < OVERLAP * person.widths, np.nan, person.rows["skin"][:, side])
     skin[under_hand] = np.nan
     skin[followed & person.rows["detected"]] = SKIN_OF_A_HAND
-    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.12), nan=0.5)
+    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=0.5)
 
 
 def complete_without_arm(window: Window, rows: Array) -> Array:

@@ -99,4 +99,4 @@ def mean_nearby(values: Array, positions: Array) -> Array:
     """The same as a mean, passing over NaN. It is NaN where no value is near."""
     known = ~np.isnan(values)
     total, weight = sum_nearby(np.stack([np.where(known, values, 0.0), known], axis=1).astype(float), positions).T
-    return np.where(weight > 1e-6, total / np.maximum(weight, 1e-6), np.nan)
+    return np.where(weight > 1e-18, total / np.maximum(weight, 1e-18), np.nan)

@@ -15,7 +15,10 @@ const { stage } = session;
 let mode = null;
 const undoneRuns = [];
 
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, true));
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message, true);
+  if (event.reason.explained) event.preventDefault();
+});
 
 async function enter(next, ...details) {
   await pause();

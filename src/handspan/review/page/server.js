@@ -3,14 +3,16 @@
 const KEPT_PICTURES = 150;
 const PAGE_FRAMES = 32;
 
+const failure = (message, stale = false) => Object.assign(new Error(message), { explained: true, stale });
+
 async function request(path, body) {
   const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
   const response = await fetch(`/api/${path}`, options).catch(() => {
-    throw new Error("The server has stopped. Every answer that was acknowledged is saved.");
+    throw failure("The server has stopped. Every answer that was acknowledged is saved.");
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: "The server refused. Open the address that it printed." }));
-  throw Object.assign(new Error(error), { stale: response.status === 409 });
+  throw failure(error, response.status === 409);
 }
 
 export const get = async (path) => (await request(path)).json();

@@ -37,7 +37,7 @@ export class Stage {
     const rows = this.shot.rows.map((row) => (row === dragged && to ? { ...row, centre: to } : row));
     const view = this.#view;
     drawShot(this.canvas, view, { ...this.shot, rows: this.overlays ? rows : [] }, this.isChosen);
-    Object.assign(this.canvas.dataset, { frame: this.shot.frame, run: this.shot.run, view: JSON.stringify(view) });
+    Object.assign(this.canvas.dataset, { frame: this.shot.frame, shown: `${this.shot.run} ${this.shot.frame} ${this.shot.revision}`, view: JSON.stringify(view) });
   }
 
   zoom(factor, [x, y] = [this.#view.x, this.#view.y]) {

@@ -1,0 +1,48 @@
+import re
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from tests.helpers import COMMAND, chromium
+
+
+@pytest.fixture
+def serve():
+    """Start a command that serves the page. Gives its process and the address it printed."""
+    with ExitStack() as stack:
+
+        def serve(*arguments, **options):
+            command = [*COMMAND, *map(str, arguments)]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
+            stack.callback(process.kill)
+            return process, re.search(r"http://\S+", process.stderr.readline())[0]
+
+        yield serve
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address in a new tab. Any script error or request to another server fails the test."""
+    problems = []
+    with browser.new_context(viewport={"width": 1400, "height": 860}) as context:
+
+        def visit(address):
+            page = context.new_page()
+            page.set_default_timeout(10_000)
+            page.on("pageerror", lambda error: problems.append(error.message))
+            page.on(
+                "request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url)
+            )
+            page.goto(address)
+            page.wait_for_selector("#panel h2")
+            return page
+
+        yield visit
+    assert problems == []

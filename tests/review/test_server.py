@@ -1,0 +1,106 @@
+import http.client
+import json
+import signal
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+import handspan
+from handspan.video.sound import SOUND_RATE, read_sound
+from tests.helpers import encode, numbered_picture
+
+HIDE = {"kind": "part", "frame": 40, "person": "1", "part": "left_hand", "state": "hidden"}
+
+
+class Client:
+    def __init__(self, address):
+        self.url = urlsplit(address)
+        self.headers = {}
+        self.welcome = self.send("GET", f"/?{self.url.query}")
+        self.headers = {
+            "Cookie": self.welcome.getheader("set-cookie").split(";")[0],
+            "Origin": f"http://{self.url.netloc}",
+        }
+
+    def send(self, method, path, body=None, **changes):
+        headers = {name: value for name, value in (self.headers | changes).items() if value}
+        connection = http.client.HTTPConnection(self.url.hostname, self.url.port, timeout=30)
+        connection.request(method, path, body if body is None or isinstance(body, str) else json.dumps(body), headers)
+        response = connection.getresponse()
+        response.body = response.read()
+        connection.close()
+        return response
+
+    def answer(self, answer, **changes):
+        revision = json.loads(self.send("GET", "/api/state").body)["runs"][0]["revision"]
+        return self.send("POST", "/api/runs/0/answer", {"revision": revision, "answer": answer}, **changes)
+
+
+def test_only_the_page_itself_gets_in(talk, serve):
+    _, address = serve("review", "talk.handspan", "--no-browser")
+    client = Client(address)
+    assert client.url.hostname == "127.0.0.1"
+    assert "HttpOnly" in client.welcome.getheader("set-cookie")
+    assert "default-src 'self'" in client.send("GET", "/").getheader("content-security-policy")
+    for path in ("/", "/main.js", "/api/state", "/api/runs/0/pictures/0"):
+        assert client.send("GET", path).status == 200
+        for changes in (
+            {"Cookie": None},
+            {"Cookie": client.headers["Cookie"][:-1]},
+            {"Host": "rebound.example"},
+            {"Origin": "null"},
+        ):
+            assert client.send("GET", path, **changes).status == 403
+    assert client.send("GET", "/?token=guess", Cookie=None).status == 403
+    for origin in (None, "http://127.0.0.1:1", "https://other.example"):
+        assert client.answer(HIDE, Origin=origin).status == 403
+    assert client.send("GET", "/../desk.py").status == 404
+    assert handspan.open("talk.handspan").table("answers").empty
+
+
+def test_bad_requests_are_refused_and_change_nothing(talk, serve):
+    client = Client(serve("review", "talk.handspan", "--no-browser")[1])
+    assert client.answer(HIDE | {"frame": 9999}).status == 422
+    assert client.answer(HIDE | {"state": "visible", "x": float("nan"), "y": 3}).status == 422
+    assert client.answer({"kind": "dance"}).status == 400
+    assert client.answer({"kind": "nobody", "frame": 3, "until": "later"}).status in (400, 422)
+    assert client.send("POST", "/api/runs/0/answer", "{").status == 400
+    assert client.send("POST", "/api/runs/0/answer", " " * 120_000).status == 413
+    assert client.send("GET", "/api/runs/5/people").status == 400
+    assert client.send("GET", "/api/runs/0/pictures/180").status == 422
+    assert handspan.open("talk.handspan").table("answers").empty
+
+
+def test_killing_the_server_loses_no_acknowledged_answer(talk, serve):
+    for frame in (40, 100):
+        process, address = serve("review", "talk.handspan", "--no-browser")
+        assert Client(address).answer(HIDE | {"frame": frame}).status == 200
+        process.kill()
+        process.wait()
+    assert handspan.open("talk.handspan").table("answers").frame.tolist() == [40, 100]
+
+
+def test_ctrl_c_stops_the_server_quietly(talk, serve):
+    process, address = serve("review", "talk.handspan", "--no-browser")
+    Client(address)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == 0
+    assert "Traceback" not in process.stderr.read()
+
+
+def test_an_audit_is_given_no_tracks(talk, serve):
+    client = Client(serve("review", "talk.handspan", "--audit", "--no-browser")[1])
+    assert json.loads(client.send("GET", "/api/state").body)["queue"] == []
+    for path in ("rows?start=0&stop=9", "timeline?start=0&stop=9&columns=9", "people"):
+        assert client.send("GET", f"/api/runs/0/{path}").status == 422
+
+
+@pytest.mark.parametrize("name", ["beep.mp4", "beep.mkv"])
+def test_sound_is_on_the_pictures_clock(tmp_path, name):
+    seconds = np.arange(3 * SOUND_RATE) / SOUND_RATE
+    beep = np.sin(seconds * 4000) * (np.abs(seconds - 2.05) < 0.05)
+    path = encode(tmp_path / name, [numbered_picture(0)] * 90, np.arange(90) / 30, sound=beep)
+    samples = read_sound(path, 1.5, 2)
+    assert len(samples) == 2 * SOUND_RATE
+    assert 1.5 + np.argmax(np.abs(samples) > 0.3) / SOUND_RATE == pytest.approx(2.0, abs=0.025)
