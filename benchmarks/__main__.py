@@ -4,13 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, answers, long_run, speed
+from benchmarks import accuracy, answers, long_run, papers, speed
 from benchmarks.material import DATA
 
 PARTS = {
     part.__name__: part
     for part in (
         speed.beside_the_peer,
+        speed.small_pictures,
         speed.head_worn,
         speed.starting,
         accuracy.wrong_hands,
@@ -18,6 +19,9 @@ PARTS = {
         answers.with_answers,
         answers.calibration,
         long_run.one_hour,
+        papers.published_methods,
+        papers.against_camshift,
+        papers.learning_rate,
     )
 }
 

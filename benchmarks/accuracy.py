@@ -1,9 +1,11 @@
 """Wrong hands on every labelled set, by the reference scorer, and how closely the default follows `--dense`."""
 
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +16,10 @@ from benchmarks.material import DATA, SETS, SHARED, clips, reference_scorer
 PUBLISHED_BEST = {"talking": 105, "signing": 26, "actions": 139, "scenes": 214, "tabletop": 150, "stills": 22}
 
 
-def tracked(clip: Path, work: Path, dense: bool = False) -> handspan.Run:
+def tracked(clip: Path, work: Path, **options: Any) -> handspan.Run:
     """Tracked once for each benchmark, since `work` starts empty."""
-    return handspan.track(clip, work / f"{clip.stem}{'-dense' * dense}.handspan", stills=clip.is_dir(), dense=dense)
+    label = re.sub(r"\W+", "-", f"{clip.stem} {[item for item in options.items() if item[1]]}")
+    return handspan.track(clip, work / f"{label}.handspan", stills=clip.is_dir(), **options)
 
 
 def wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
@@ -51,7 +54,7 @@ def against_dense(work: Path, peer: Path | None) -> Iterator[str]:
     for name in ("talking", "signing"):
         gaps, with_landmarks = [], []
         for clip in clips(name):
-            tables = [tracked(clip, work, dense).table() for dense in (False, True)]
+            tables = [tracked(clip, work, dense=dense).table() for dense in (False, True)]
             ours, dense = (
                 table[table.part.str.endswith("hand")].merge(
                     table[table.part == "face"], on=["frame", "person"], suffixes=("", "_face")

@@ -32,9 +32,22 @@ def reference_scorer() -> dict[str, Any]:
     return runpy.run_path(str(SHARED / "score.py"))
 
 
-def joined_talks(path: Path) -> Path:
+def joined_talks(path: Path, size: Size = (1280, 720)) -> Path:
     sources = (open_source(DATA / "talking" / f"{name}.mp4") for name in TALKS)
-    return _encode(path, (picture.rgb() for source in sources for picture in source.pictures()), (1280, 720), {})
+    margin = (1280 - 720 * size[0] // size[1]) // 2
+    pictures = (picture.rgb()[:, margin : 1280 - margin] for source in sources for picture in source.pictures())
+    return _encode(path, (cv2.resize(rgb, size, interpolation=cv2.INTER_AREA) for rgb in pictures), size, {})
+
+
+def under_changing_light(path: Path, clip: Path) -> Path:
+    """A clip under a simulated light that drifts between warm and cold, and dims, every ten seconds."""
+    source = open_source(clip)
+    swings = ((picture.rgb(), np.sin(picture.time_s * 2 * np.pi / 10)) for picture in source.pictures())
+    pictures = (
+        cv2.transform(rgb, np.diag((1 + swing * np.array([0.2, 0, -0.2])) * (1 - 0.3 * swing**2)))
+        for rgb, swing in swings
+    )
+    return _encode(path, pictures, source.size, {"preset": "veryfast"})
 
 
 def head_worn_pair(path: Path, repeats: int) -> Path:

@@ -42,8 +42,20 @@ def to_table(video: Path, work: Path, *options: str) -> Cost:
 
 
 def beside_the_peer(work: Path, peer: Path | None) -> Iterator[str]:
-    video = joined_talks(work.parent / "talks.mp4")
-    variants = {"Handspan": [], "Handspan `--precision f32`": ["--precision", "f32"]}
+    variants = {
+        "Handspan": [],
+        "Handspan `--precision f32`": ["--precision", "f32"],
+        "`--method skin`": ["--method", "skin"],
+    }
+    yield from _race("720p", joined_talks(work.parent / "talks.mp4"), variants, work, peer)
+
+
+def small_pictures(work: Path, peer: Path | None) -> Iterator[str]:
+    video = joined_talks(work.parent / "small-talks.mp4", (320, 240))
+    yield from _race("320x240", video, {"`--method psm`": ["--method", "psm"]}, work, peer)
+
+
+def _race(size: str, video: Path, variants: dict[str, list[str]], work: Path, peer: Path | None) -> Iterator[str]:
     for options in variants.values():
         to_table(video, work, "--end", "3", *options)  # the first use on a machine compiles the networks
     times: dict[str, list[float]] = {name: [] for name in ["Holistic"] * bool(peer) + list(variants)}
@@ -52,7 +64,7 @@ def beside_the_peer(work: Path, peer: Path | None) -> Iterator[str]:
             times["Holistic"].append(measure(peer, SHARED / "holistic.py", work / "peer", video).seconds)
         for name, options in variants.items():
             times[name].append(to_table(video, work, *options).seconds)
-    yield "| Three talks, 2,019 frames at 720p | Seconds, median (range) | Times faster |"
+    yield f"| Three talks, 2,019 frames at {size} | Seconds, median (range) | Times faster |"
     yield "|---|---|---|"
     for name, seconds in times.items():
         median = statistics.median(seconds)

@@ -7,6 +7,7 @@ keeps a model from learning one clip's oddity.
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -39,6 +40,11 @@ def labelled_clips(work: Path) -> list[Clip]:
     return [Clip(tracked(clip, work), truth_of(clip), clip.stem) for name in SETS for clip in clips(name)]
 
 
+def published_clips(work: Path) -> list[Clip]:
+    pairs = product(("skin", "psm"), (clip for name in ("talking", "signing") for clip in clips(name)))
+    return [Clip(tracked(clip, work, method=method), truth_of(clip), clip.stem) for method, clip in pairs]
+
+
 def examples(labelled: Sequence[Clip], all_visible: bool = False) -> pd.DataFrame:
     """The signs behind every labelled row, with its outcome."""
     return pd.DataFrame([example for clip in labelled for example in _examples_of(clip, all_visible)])
@@ -58,6 +64,7 @@ def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
     with (
         patch("handspan.solve.hands.probability", recording),
         patch("handspan.solve.confidence.probability", recording),
+        patch("handspan.solve.blobs.probability", recording),
         patch("handspan.solve.solver.probability", recording),
     ):
         rows = np.concatenate([rows for _, rows in solve_blocks(clip.run.file, clip.run.frames, clip.run.settings)[1]])
@@ -107,7 +114,7 @@ def calibration_error(chances: pd.Series, outcomes: pd.Series) -> float:
     return float((chances - outcomes).groupby(np.minimum(chances * 10 // 1, 9)).sum().abs().sum() / len(chances))
 
 
-def refit(labelled: Sequence[Clip]) -> pd.DataFrame:
+def refit(labelled: Sequence[Clip], published: Sequence[Clip] = ()) -> pd.DataFrame:
     models = calibration.models()
     visibility = examples(labelled, all_visible=True)
     # Wrist labels say nothing of visibility, and a misplaced hand is wrong either way.
@@ -117,10 +124,14 @@ def refit(labelled: Sequence[Clip]) -> pd.DataFrame:
     models[VISIBILITY] = fit(visibility[usable])
     table = examples(labelled).query("model != @VISIBILITY")
     models |= {model: fit(rows) for model, rows in table.groupby("model")}
+    if published:
+        models |= {
+            model: fit(rows) for model, rows in examples(published).query("model != 'face_is_right'").groupby("model")
+        }
     calibration.FILE.write_text(json.dumps(models, indent=2) + "\n")
     return table
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        refit(labelled_clips(Path(folder)))
+        refit(labelled_clips(Path(folder)), published_clips(Path(folder)))

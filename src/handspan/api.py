@@ -1,5 +1,6 @@
 """The calls that `import handspan` offers. Their keyword arguments mirror the commands' options."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -21,6 +22,8 @@ def track(
     fps: float | None = None,
     people: int | None = None,
     precision: str = "auto",
+    paper: bool = False,
+    set: Mapping[str, float] | None = None,
     threads: int | None = None,
     models: StrPath | None = None,
     again: bool = False,
@@ -34,7 +37,7 @@ def track(
     """
     from handspan.engine.tracking import Job, track_run
 
-    settings = Settings(method, dense, stills, mirrored, start, end, fps, people, precision)
+    settings = Settings(method, dense, stills, mirrored, start, end, fps, people, precision, paper, dict(set or {}))
     video = Path(video)
     path = Path(out or f"{video.resolve().name if video.is_dir() else video.stem}.handspan")
     with ExitStack() as stack:

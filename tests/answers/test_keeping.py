@@ -169,6 +169,7 @@ def test_a_close_call_on_identity_is_asked_and_settled(film):
 
 def test_three_answers_of_many_leave_the_rest_flagged(talk):
     def spoil(rows):
+        rows["confidence"] = 0.99
         for start in range(0, 160, 20):
             lose_hand(1 + start // 20 % 2, Part.RIGHT_HAND, start, start + 5 + start // 20)(rows)
 

@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from handspan.answers.anchors import best_owner, person_at
+from handspan.answers.learning import rows_in_the_same_pose
 from handspan.answers.sheet import Sheet, overlap
 from handspan.answers.spreading import Follower, Spreader
 from handspan.answers.strips import Strips
 from handspan.model.answers import Answer, Edit
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
-from handspan.model.tracks import Part, State
+from handspan.model.tracks import Doubt, Part, State
 
 FURTHEST = 1800  # frames that one answer can reach, each way
 SEEN_TOGETHER = 3  # frames on which two faces show that they are two people
@@ -67,6 +68,11 @@ def _spread(
     else:
         spreader.hide(part, State[str(answer.state).upper()])
     rows = strips.changes()
+    own = strips.rows[
+        (strips.rows["frame"] == answer.frame) & (strips.rows["person"] == person) & (strips.rows["part"] == part)
+    ]
+    if len(own) and own["doubt"][0] == Doubt.POSE and spreader.confirmed:
+        rows = np.concatenate([rows, rows_in_the_same_pose(sheet, answer.frame, person, part)])
     return Edit(
         range(int(rows["frame"].min(initial=answer.frame)), int(rows["frame"].max(initial=answer.frame)) + 1),
         rows,

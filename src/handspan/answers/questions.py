@@ -16,7 +16,7 @@ from handspan.model.uncertain import Link, Sighting
 DOUBTFUL = 0.12  # the least chance of being wrong that is worth a question
 BRIDGED_FRAMES = 2
 # How far one answer is expected to reach each way, in seconds. A swap holds along a track; a position drifts.
-REACH_S = {Doubt.WHERE: 0.9, Doubt.VISIBLE: 1.2, Doubt.SWAPPED: 10.0}
+REACH_S = {Doubt.WHERE: 0.9, Doubt.VISIBLE: 1.2, Doubt.SWAPPED: 10.0, Doubt.POSE: 3.0}
 EMPTY_S, SOMEONE_IN_EMPTY = 2.0, 0.3  # the chance of a missed person in a short stretch with nobody; less in a long one
 
 
@@ -27,7 +27,7 @@ class Question:
     part: str | None
     start_frame: int
     end_frame: int
-    reason: str  # where, visible, swapped, same_person or someone
+    reason: str  # where, visible, swapped, pose, same_person or someone
     gain: float
     # For `same_person`: the other sighting. For `someone`: where to look, if known.
     other_person: str | None = None
@@ -54,6 +54,31 @@ class Asker:
             if p not in roster.ignored
         ]
         return sorted([*spans, *self._of_identity(), *self._of_missed(blocks)], key=lambda question: -question.gain)
+
+    def opening_questions(self) -> list[Question]:
+        """Both hands on each person's first frame, until they are answered: how the 2016 paper starts."""
+        firsts: dict[int, int] = {}
+        for block in reversed(self._blocks()):
+            firsts |= block.first_frames
+        rows = [
+            row
+            for person, frame in firsts.items()
+            for row in self._sheet.that_matter(self._sheet.at(frame))
+            if row["person"] == person
+        ]
+        return [
+            Question(
+                int(row["frame"]),
+                self._sheet.roster.name_of(int(row["person"])),
+                names(Part)[row["part"]],
+                int(row["frame"]),
+                int(row["frame"]),
+                "where",
+                1.0,
+            )
+            for row in rows
+            if row["part"] in HANDS and row["source"] != Origin.ANSWER
+        ]
 
     def expected_error(self) -> float:
         """The share of hand rows that their confidence says are wrong."""
@@ -124,6 +149,7 @@ class _Block:
         self.frames = frames
         self.empty = np.bincount(rows["frame"] - frames.start, minlength=len(frames)) == 0
         self.totals: dict[int, tuple[float, int]] = {}  # by person: hand rows expected wrong, and all
+        self.first_frames: dict[int, int] = {}
         self.questions: list[tuple[int, Question]] = []
         columns = {
             name: np.ascontiguousarray(rows[name]) for name in ("frame", "person", "part", "doubt", "confidence")
@@ -131,6 +157,7 @@ class _Block:
         wrong = np.where(rows["source"] == Origin.ANSWER, 0, 1 - columns["confidence"])
         for person in sorted(set(columns["person"].tolist())):
             own = (columns["person"] == person) & (columns["part"] >= Part.LEFT_HAND)
+            self.first_frames[person] = int(columns["frame"][own][0])
             self.totals[person] = float(wrong[own].sum()), int(own.sum())
             for part in HANDS:
                 doubted = np.flatnonzero(own & (columns["part"] == part) & (wrong > DOUBTFUL))

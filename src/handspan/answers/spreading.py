@@ -16,8 +16,9 @@ from handspan.model.shapes import A_THIRD, FACE_HEIGHT, rows_of_hands, set_arm_e
 from handspan.model.skeleton import WRIST, hand_centre
 from handspan.model.tracks import HANDS, NO_TRACK, Doubt, Facing, Origin, Part, State
 
-# From a frame, a point and a size in pixels, along some frames: the point on each, and how far to trust it.
-Follower = Callable[[Array, float, range], Iterator[tuple[Array, float]]]
+# From a click, a size in pixels, and the person's face rows from the click's frame onward in either direction:
+# the point on each frame after the first, and how far to trust it.
+Follower = Callable[[Array, float, Array], Iterator[tuple[Array, float]]]
 
 # In face widths.
 SAME_HAND, NEAR, STRAYED, JUMP = 0.3, 0.4, 1.2, 0.8
@@ -37,6 +38,7 @@ class Spreader:
         self._strips, self._person, self._at = strips, person, strips.at
         here = strips.rows[strips.rows["frame"] == strips.frames[strips.at]]
         self._here = here
+        self.confirmed = False  # the part was where it was thought to be
         own, size = here[here["person"] == person], tuple(strips.sizes[strips.at])
         nearest = strips.rows[(strips.rows["person"] == person) & (strips.rows["part"] == Part.FACE)]
         nearest = nearest[np.argsort(np.abs(nearest["frame"] - strips.frames[strips.at]), kind="stable")[:1]]
@@ -88,7 +90,7 @@ class Spreader:
 
     def _confirm(self, strip: Array, click: Array, point: str) -> None:
         """The part is about where it was thought to be, whether or not it was thought visible."""
-        row = strip[self._at]
+        row, self.confirmed = strip[self._at], True
         alike = (strip["track"] == row["track"]) & (strip["state"] == row["state"])
         if row["state"] != State.VISIBLE:
             alike &= self._on_body(strip) < STRAYED
@@ -164,8 +166,8 @@ class Spreader:
         limits, wrong_track = strips.span([strip]), strip["track"][at]
         found = {at: (click, 1.0)}
         for places in (range(at + 1, limits.stop), range(at - 1, limits.start - 1, -1)):
-            frames = range(places.start + strips.frames.start, places.stop + strips.frames.start, places.step)
-            for place, (position, trust) in zip(places, follow(click, self._width, frames), strict=False):
+            faces = strips.of(self._person, Part.FACE)[[at, *places]]
+            for place, (position, trust) in zip(places, follow(click, self._width, faces), strict=False):
                 row = strip[place]
                 rejoined = length(row[point] - position) < SAME_HAND * self._width and row["state"] == State.VISIBLE
                 sure_of_another = row["confidence"] > SURE and row["track"] not in (wrong_track, NO_TRACK)

@@ -1,6 +1,6 @@
 """The commands' arguments. Their names are those of the functions in `commands`, and of the Python calls."""
 
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -76,12 +76,21 @@ def build_parser() -> Parser:
     render.run()
     render.output("an .mp4 file")
     render.video()
+    render.option("--show", str, "mask|support", "light up the skin mask or the support map")
 
     score = command(commands.score)
     score.run()
     score.option("--truth", Path, "FILE", "a table of labels", required=True)
     score.option("--answers", int, "N", "show the error after up to N answers taken from the labels; changes nothing")
     return parser
+
+
+def _name_and_value(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip().lower(), float(value)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a name, = and a number") from None
 
 
 def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
@@ -123,7 +132,9 @@ def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
 def _add_tracking(track: Parser) -> None:
     track.option("video", Path, "INPUT", "a video, or a folder of frames")
     track.add_argument("-o", "--out", type=Path, metavar="RUN", help="by default NAME.handspan, in the current folder")
-    track.option("--method", str, "NAME", "neural, the default", default="neural")
+    track.option("--method", str, "NAME", "neural (the default), skin or psm", default="neural")
+    track.flag("--paper", "run skin or psm as published, without our improvements")
+    track.option("--set", _name_and_value, "NAME=VALUE", "change a constant of the papers", action="append", default=[])
     track.option("--people", int, "N", "keep the N most prominent people, and the wearer")
     track.option("--start", float, "SECONDS", "begin at this time on the video's clock")
     track.option("--end", float, "SECONDS", "stop before this time")

@@ -47,10 +47,10 @@ def export(run: Path, out: Path, what: str, force: bool) -> None:
     handspan.open(run).export(out, what, force=force)
 
 
-def render(run: Path, out: Path, video: Path | None, force: bool) -> None:
+def render(run: Path, out: Path, video: Path | None, show: str | None, force: bool) -> None:
     """Write the video with overlays, and its sound."""
     with progress_bar() as progress:
-        handspan.open(run, video=video).render(out, force=force, progress=progress)
+        handspan.open(run, video=video).render(out, show=show, force=force, progress=progress)
 
 
 def score(run: Path, truth: Path, answers: int | None) -> None:

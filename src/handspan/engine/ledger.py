@@ -12,6 +12,8 @@ from handspan.answers.sheet import Sheet
 from handspan.model.answers import TRAIL, Anchor, Answer, Edit, Step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
+from handspan.model.settings import Settings
+from handspan.model.tracks import Part
 from handspan.model.uncertain import Link, Sighting
 from handspan.store.journal import Journal, Outcome
 from handspan.store.runfile import RunFile
@@ -72,10 +74,24 @@ class Ledger:
         if fresh:
             self.journal.keep(self.revision, fresh)
 
+    def _on_pictures(
+        self, pictures: "PictureCache", answer: Answer, point: Array, size: float, faces: Array
+    ) -> Iterator[tuple[Array, float]]:
+        from handspan.observe.clicks import follow_click
+        from handspan.observe.published.finder import track_from_click
+
+        settings, side = Settings(**self.facts["settings"]), Part[str(answer.part).upper()] - Part.LEFT_HAND
+        if settings.paper and side >= 0:
+            # As published, a method goes on from each answer, and never back.
+            is_forward = faces["frame"][-1] > answer.frame
+            return track_from_click(settings, pictures.get, faces if is_forward else faces[:0], side, point)
+        return follow_click(pictures.get, answer.frame, point, size, faces["frame"][1:].tolist())
+
     def _apply(self, answer: Answer, known: Array) -> Outcome:
         followed = []
 
-        def follow(point: Array, size: float, frames: range) -> Iterator[tuple[Array, float]]:
+        def follow(point: Array, size: float, faces: Array) -> Iterator[tuple[Array, float]]:
+            frames = faces["frame"][1 : LONGEST_TRAIL + 1].tolist()
             if len(known):
                 by_frame = {int(row["frame"]): row for row in known}
                 for frame in frames:
@@ -83,9 +99,7 @@ class Ledger:
                         return
                     yield by_frame[frame]["point"], float(by_frame[frame]["trust"])
             elif frames and (pictures := self._pictures()):
-                from handspan.observe.clicks import follow_click
-
-                found = follow_click(pictures.get, answer.frame, point, size, frames[:LONGEST_TRAIL])
+                found = self._on_pictures(pictures, answer, point, size, faces[: LONGEST_TRAIL + 1])
                 for frame, (position, trust) in zip(frames, found, strict=False):
                     # Rounded as it will be stored, so that applying the answer again gives the same rows.
                     followed.append(row := np.array((frame, position, trust), TRAIL))

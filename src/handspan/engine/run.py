@@ -98,12 +98,18 @@ class Run:
         with atomic(Path(path), force, self._inputs()) as scratch:
             write(scratch, self._pieces(what))
 
-    def render(self, path: StrPath, *, force: bool = False, progress: Progress = silently) -> None:
+    def render(
+        self, path: StrPath, *, show: str | None = None, force: bool = False, progress: Progress = silently
+    ) -> None:
         """Write the tracked frames as .mp4, with overlays, the video's sound and its timing."""
         from handspan.export.render import render
+        from handspan.observe.published.painting import Painter
 
         if Path(path).suffix.lower() != ".mp4":
             raise HandspanError(f"{path}: overlays are written as MP4. End the name in .mp4.")
+        if show not in (None, "mask", "support"):
+            raise HandspanError(f"--show {show} is unknown. Choose from: mask, support.")
+        paint = Painter(self.settings, show) if show else None
         source, sheet = self.source(), self.ledger.sheet
         with atomic(Path(path), force, [*self._inputs(), source.path]) as scratch:
             render(
@@ -112,6 +118,7 @@ class Run:
                 sheet.frames,
                 self.blocks(),
                 sheet.roster.name_of,
+                paint,
                 lambda done: progress("Rendering", done, len(sheet.frames)),
             )
 

@@ -23,6 +23,7 @@ from handspan.model.settings import Settings
 from handspan.networks import weights
 from handspan.networks.runtime import Runtime
 from handspan.observe.pipeline import load_networks_ahead, observe
+from handspan.observe.published.finder import check_colour
 from handspan.store.database import create, is_run_file
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
@@ -65,10 +66,13 @@ def track_run(video: Path, path: Path, settings: Settings, job: Job) -> Run:
             raise HandspanError(
                 f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
             )
-        load_networks_ahead(runtime)
+        if settings.method == "neural":
+            load_networks_ahead(runtime)
         with explaining_os_errors(video):
             source = open_source(video, settings.fps, settings.stills)
         frames = _frames_between(source, settings.start, settings.end)
+        if settings.method != "neural":
+            check_colour(source, frames, settings.method)
 
         # Nothing has been written so far, and all that can be refused has been.
         if file is None:

@@ -9,6 +9,7 @@ import numpy as np
 from handspan.export.overlay import draw_tracks
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK, NameOf
+from handspan.video.picture import Picture
 from handspan.video.source import Source
 from handspan.video.writing import write_video
 
@@ -21,6 +22,7 @@ def render(
     frames: range,
     blocks: Iterator[tuple[range, Array]],
     name_of: NameOf,
+    paint: Callable[[Picture, Array], Array] | None,
     progress: Callable[[int], None],
 ) -> None:
     times = np.arange(len(source.times)) / STILLS_FPS if np.isnan(source.times[0]) else source.times
@@ -32,8 +34,9 @@ def render(
             for picture in pictures:
                 while picture.frame not in block:
                     block, rows = next(blocks)
-                rgb = picture.rgb()
-                draw_tracks(rgb, rows[rows["frame"] == picture.frame], name_of)
+                here = rows[rows["frame"] == picture.frame]
+                rgb = paint(picture, here) if paint else picture.rgb()
+                draw_tracks(rgb, here, name_of)
                 progress(picture.frame + 1 - frames.start)
                 yield float(times[picture.frame]), rgb
 

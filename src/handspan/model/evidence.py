@@ -43,6 +43,22 @@ HAND = np.dtype(
         ("slip", "<f2"),  # how far the network corrected the carried position, in hand lengths
     ]
 )
+# One for each frame on which a published method has a hand. Lengths are in face widths, from the face.
+BLOB = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("track", "<i4"),  # of the body
+        ("side", "i1"),
+        ("centre", "<f4", 2),
+        ("axes", "<f4", 2),
+        ("angle", "<f4"),
+        ("measured", "?"),  # rather than predicted
+        ("surprise", "<f4"),  # the distance from the prediction
+        ("tip", "<f4", 2),
+        ("joint", "<f4", 2),
+        ("asks", "?"),  # the 2016 paper's condition
+    ]
+)
 REGIONS, COLOURS = 4, 100
 # One for each stretch of a body's track: what identity is decided from.
 SIGHTING = np.dtype(
@@ -62,11 +78,12 @@ class Evidence(NamedTuple):
     frames: Array
     bodies: Array
     hands: Array
+    blobs: Array
     sightings: Array
 
     @classmethod
     def empty(cls) -> "Evidence":
-        return cls(*(np.zeros(0, kind) for kind in (FRAME, BODY, HAND, SIGHTING)))
+        return cls(*(np.zeros(0, kind) for kind in (FRAME, BODY, HAND, BLOB, SIGHTING)))
 
     @classmethod
     def join(cls, pieces: Sequence["Evidence"]) -> "Evidence":
@@ -74,8 +91,9 @@ class Evidence(NamedTuple):
 
     def between(self, start: int, stop: int) -> "Evidence":
         """The rows of frames `start` to `stop`; sightings are kept whole."""
-        frames, bodies, hands = (table[(table["frame"] >= start) & (table["frame"] < stop)] for table in self[:3])
-        return Evidence(frames, bodies, hands, self.sightings)
+        return Evidence._make(
+            [*(table[(table["frame"] >= start) & (table["frame"] < stop)] for table in self[:-1]), self.sightings]
+        )
 
 
 class Chunk(NamedTuple):

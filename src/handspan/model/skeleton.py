@@ -42,6 +42,7 @@ FINGERTIPS = [4, 8, 12, 16, 20]
 # Proportions of an adult, in face widths.
 EAR_TO_EAR, EYES_TO_MOUTH, EAR_TO_NOSE, SHOULDER_TO_SHOULDER = 0.93, 0.47, 0.75, 2.1
 HAND_LENGTH = 1.1
+USUAL_SHOULDER = (SHOULDER_TO_SHOULDER / 2, 1.2)  # the left one, from the face
 
 # Fingers hold most landmarks, so the wrist weighs more to bring the centre midway between it and the fingertips.
 _HAND_WEIGHTS = np.array([5.0, *[1.0] * 20]) / 25

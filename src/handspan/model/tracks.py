@@ -42,6 +42,7 @@ class Doubt(IntEnum):
     WHERE = 0
     VISIBLE = 1
     SWAPPED = 2
+    POSE = 3
 
 
 HANDS = (Part.LEFT_HAND, Part.RIGHT_HAND)

@@ -21,6 +21,9 @@ PEOPLE = Detector(Spec("pose_detection", 224, (0, 1), signed=True), ((8, 2), (16
 PALMS = Detector(Spec("palm_detection_full", 192, (0, 1)), ((8, 2), (16, 6)))
 
 
+FACE_BOX = 1.15  # the face detector's box, in face widths
+
+
 class Detection(NamedTuple):
     """A square box, around the face for both faces and people, and the detector's key points."""
 

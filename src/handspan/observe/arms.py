@@ -1,14 +1,15 @@
 """One body's arms: the route from a body to its hands, and closer watch where the hand network finds none."""
 
 import math
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.evidence import BODY
 from handspan.model.geometry import Array, depth_inside, length
-from handspan.model.skeleton import LEFT, RIGHT, WRISTS, arm_ends, arm_landmarks, face_centre, hand_centre
+from handspan.model.skeleton import LEFT, RIGHT, WRISTS, arm_ends, arm_landmarks, hand_centre
+from handspan.networks.body import read_body
 from handspan.networks.hand import crop_of_arm, recrop
 from handspan.observe.bodies import Bodies
 from handspan.observe.body_paths import BodyPath, reread
@@ -108,7 +109,9 @@ class Arms:
         if travel > pace.arm_travel * width and has_room:
             half = (start + end) // 2
             others = [path for path in self._bodies.at(half) if path is not self._path]
-            body = reread(self._hands.runtime, self._stretch.pictures[half], self._path, half, [], others)
+            body = reread(
+                partial(read_body, self._hands.runtime), self._stretch.pictures[half], self._path, half, [], others
+            )
             if body is not None:
                 self._path.readings[half] = body
                 for side in (LEFT, RIGHT):
@@ -118,41 +121,20 @@ class Arms:
                 self._fill(half, end)
 
     def rows(self) -> Array:
-        readings = self._path.readings
+        rows, readings = self._path.rows(self._stretch), self._path.readings
         read = sorted(readings)
-        indices, places = np.arange(read[0], read[-1] + 1), np.array(read) - read[0]
-        rows = np.zeros(len(indices), BODY)
-        rows["frame"], rows["track"] = indices + self._stretch.pictures[0].frame, self._path.track
         for start, end in pairwise(read):
-            first, last = readings[start].points, readings[end].points
-            points = between(first, last, self._path.offsets[start : end + 1])
             for side in (LEFT, RIGHT):
                 if (start, side) in self._trails:
                     arm = arm_landmarks(side)
-                    points[:, arm] = between(first[arm], last[arm], self._trails[start, side])
-            rows["points"][start - read[0] : end - read[0] + 1] = points
-        nearest = np.interp(indices, read, np.arange(len(read))).round().astype(int)
-        rows["shown"] = np.array([readings[index].shown for index in read])[nearest]
-        rows["heat"] = np.array([readings[index].heat for index in read])[nearest]
-        rows["colour"] = np.array([self._ends[index].colour for index in read])[nearest]
-        rows["probe"] = rows["skin"] = np.nan
-        rows["detected"][places] = True
-        rows["points"][places] = [readings[index].points for index in read]
-        rows["probe"][places] = [self._ends[index].probes for index in read]
-        rows["skin"][places] = [self._ends[index].skin for index in read]
+                    carried = between(readings[start].points[arm], readings[end].points[arm], self._trails[start, side])
+                    rows["points"][start - read[0] : end - read[0] + 1, arm] = carried
+        rows["colour"] = np.array([self._ends[index].colour for index in read])[self._path.nearest_readings()]
+        rows["probe"][rows["detected"]] = [self._ends[index].probes for index in read]
+        rows["skin"][rows["detected"]] = [self._ends[index].skin for index in read]
         return rows
 
     def sighting(self) -> tuple[object, ...]:
-        readings, pictures = self._path.readings, self._stretch.pictures
-        ends = [min(readings), max(readings)]
-        best = max(readings, key=lambda index: readings[index].quality)
-        return (
-            self._path.track,
-            [pictures[index].frame for index in ends],
-            [face_centre(readings[index].points) for index in ends],
-            readings[best].width,
-            np.mean([body.quality for body in readings.values()]),
-            self._path.confirmed
-            or (any(hand and hand.score > 0.9 for hand in self.held(best)) and readings[best].quality > 0.55),
-            self._path.look,
-        )
+        clearest = self._path.clearest
+        has_hand = any(hand and hand.score > 0.9 for hand in self.held(clearest))
+        return self._path.sighting(self._stretch, has_hand and self._path.readings[clearest].quality > 0.55)

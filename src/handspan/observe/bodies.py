@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from handspan.model.geometry import HEAD_WORN_SPEED, Crop, camera_shifts, head_motion, length
 from handspan.model.skeleton import arm_ends, distance_from_trunk
-from handspan.networks.body import Body
+from handspan.networks.body import Body, read_body
+from handspan.networks.face import read_face
 from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import LONGEST_JUMP, SAME_HEAD, BodyPath, Place, extend, read_among
 from handspan.observe.colour import look_of
@@ -46,8 +48,10 @@ class Schedule:
 
 
 class BodyFinder:
-    def __init__(self, runtime: Runtime, pace: Pace, state: dict[str, Any] | None = None) -> None:
-        self._runtime, self._pace, self._searcher = runtime, pace, Searcher(runtime)
+    def __init__(self, runtime: Runtime, pace: Pace, by_faces: bool, state: dict[str, Any] | None = None) -> None:
+        """With `by_faces`, it uses the detectors of faces and people, and no body or hand network."""
+        self._pace, self._searcher, self._by_faces = pace, Searcher(runtime), by_faces
+        self._read = partial(read_face if by_faces else read_body, runtime)
         self._schedule = Schedule(**state["schedule"]) if state else Schedule()
         self._live: list[Any] = state["live"] if state else []
         self._lost = [Crop(*crop) for crop in state["lost"]] if state else []
@@ -65,7 +69,7 @@ class BodyFinder:
         else:
             self._lost, self._schedule.full_searches_due = [], 0
             self._search(found, 0, full=True)
-        extend(self._runtime, stretch, found.paths, [], stretch.keyframes(self._pace.body_s))
+        extend(self._read, stretch, found.paths, [], stretch.keyframes(self._pace.body_s))
         ended = [path for path in found.paths if path.confirmed and not path.covers(stretch.last)]
         if ended:
             self._lost = [path.at(max(path.readings)).crop for path in ended]
@@ -94,7 +98,7 @@ class BodyFinder:
     def _search_if_due(self, found: Bodies, urgent: bool) -> None:
         stretch, schedule = found.stretch, self._schedule
         schedule.since_search_s += stretch.times[-1] - stretch.times[0]
-        if self._may_be_head_worn:
+        if self._may_be_head_worn and not self._by_faces:
             for index in stretch.keyframes(WEARER_SEARCH_S)[1:-1]:
                 found.spots[index] = self._searcher.hands(stretch.pictures[index], None, head_worn=True)
         if schedule.since_search_s < SEARCH_S and not urgent:
@@ -108,7 +112,7 @@ class BodyFinder:
             others = list(found.paths)
             self._search(found, keyframes[place], full)
             for direction in (-1, 1):
-                extend(self._runtime, stretch, found.paths[len(others) :], others, keyframes[place::direction])
+                extend(self._read, stretch, found.paths[len(others) :], others, keyframes[place::direction])
             if found.paths:
                 break
         schedule.since_search_s = 0.0
@@ -131,6 +135,8 @@ class BodyFinder:
         if full and (nobody_near or self._may_be_head_worn or len(found.at(index)) > 1):
             for seed in searcher.far_people(picture):
                 self._try_seeds(found, index, [seed])
+        if self._by_faces:
+            return
         if full and not any(_is_prominent(path, index, picture) for path in found.at(index)):
             self._try_seeds(found, index, guesses(picture.size))
             for seed in searcher.faint_people(picture):
@@ -169,7 +175,7 @@ class BodyFinder:
         """Let the network frame its own crop, which is better than any detector's."""
         crop, best = seed.crop, None
         for hopeless in (0.25, 0.25) if seed.detected else (0.12, 0.3, 0.3):
-            body = read_among(self._runtime, picture, crop, others)
+            body = read_among(self._read, picture, crop, others)
             place = Place.of(body)
             strayed = seed.face is not None and math.dist(place.face, seed.face) > LONGEST_JUMP * place.width
             taken = any(min(other.apart(place), place.apart(other)) < SAME_HEAD for other in others)

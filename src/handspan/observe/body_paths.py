@@ -1,20 +1,25 @@
 """Following bodies through a stretch of pictures, forward or backward."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from handspan.model.evidence import BODY
 from handspan.model.geometry import Array, Crop, depth_inside
 from handspan.model.look import difference
 from handspan.model.skeleton import EARS, EYES, LEFT, MOUTH, NOSE, RIGHT, SHOULDERS, face_centre, middle
-from handspan.networks.body import Body, crop_under_face, read_body
-from handspan.networks.runtime import Runtime
+from handspan.networks.body import Body, crop_under_face
 from handspan.observe.colour import look_of
-from handspan.observe.flow import carry
+from handspan.observe.flow import between, carry
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
+
+# A network that finds the body in a crop, with some shapes hidden from it.
+Reader = Callable[[Picture, Crop, Sequence[Array]], Body]
 
 CARRIED = [NOSE, *EYES, *EARS, *MOUTH, *SHOULDERS]
 READABLE, KEEP = 0.36, 0.44  # the least quality of one reading, and of a track over time
@@ -71,9 +76,46 @@ class BodyPath:
         shift = self.offsets[index] - self.offsets[nearest]
         return body._replace(points=body.points + shift, marks=body.marks + shift)
 
+    def rows(self, stretch: Stretch) -> Array:
+        read = sorted(self.readings)
+        indices, bodies = np.arange(read[0], read[-1] + 1), [self.readings[index] for index in read]
+        rows = np.zeros(len(indices), BODY)
+        rows["frame"], rows["track"] = indices + stretch.pictures[0].frame, self.track
+        rows["probe"] = rows["skin"] = rows["colour"] = np.nan
+        for (start, first), (end, last) in pairwise(zip(read, bodies, strict=True)):
+            rows["points"][start - read[0] : end - read[0]] = between(
+                first.points, last.points, self.offsets[start : end + 1]
+            )[:-1]
+        rows["points"][-1], rows["detected"][np.array(read) - read[0]] = bodies[-1].points, True
+        nearest = self.nearest_readings()
+        rows["shown"] = np.array([body.shown for body in bodies])[nearest]
+        rows["heat"] = np.array([body.heat for body in bodies])[nearest]
+        return rows
+
+    def nearest_readings(self) -> Array:
+        """For each picture covered, the place of the nearest among the readings in order."""
+        read = sorted(self.readings)
+        return np.interp(np.arange(read[0], read[-1] + 1), read, np.arange(len(read))).round().astype(int)
+
+    @property
+    def clearest(self) -> int:
+        return max(self.readings, key=lambda index: self.readings[index].quality)
+
+    def sighting(self, stretch: Stretch, has_hand: bool = False) -> tuple[object, ...]:
+        ends = [min(self.readings), max(self.readings)]
+        return (
+            self.track,
+            [stretch.pictures[index].frame for index in ends],
+            [face_centre(self.readings[index].points) for index in ends],
+            self.readings[self.clearest].width,
+            np.mean([body.quality for body in self.readings.values()]),
+            self.confirmed or has_hand,
+            self.look,
+        )
+
 
 def extend(
-    runtime: Runtime, stretch: Stretch, paths: list[BodyPath], bystanders: list[BodyPath], keyframes: list[int]
+    read: Reader, stretch: Stretch, paths: list[BodyPath], bystanders: list[BodyPath], keyframes: list[int]
 ) -> None:
     """Take `paths` from the first keyframe through the rest together, so that each knows where the others are."""
     read_at = keyframes[0]
@@ -85,15 +127,15 @@ def extend(
         ahead = list(bystanders)
         for place, path in enumerate(paths):
             behind = paths[place + 1 :]
-            if _read_on(runtime, stretch, path, index, ahead, behind):
+            if _read_on(read, stretch, path, index, ahead, behind):
                 ahead.append(path)
             elif read_at in path.readings:
                 # Find the picture on which it went, by halving.
                 seen, gone = read_at, index
                 while abs(gone - seen) > 1:
                     half = (seen + gone) // 2
-                    seen, gone = (half, gone) if _read_on(runtime, stretch, path, half, ahead, behind) else (seen, half)
-        unseen_s = [min(abs(stretch.times[index] - stretch.times[read]) for read in path.readings) for path in paths]
+                    seen, gone = (half, gone) if _read_on(read, stretch, path, half, ahead, behind) else (seen, half)
+        unseen_s = [min(abs(stretch.times[index] - stretch.times[seen]) for seen in path.readings) for path in paths]
         paths, read_at = (
             [path for path, unseen in zip(paths, unseen_s, strict=True) if unseen < PATIENCE_S and path.holds],
             index,
@@ -101,10 +143,10 @@ def extend(
 
 
 def _read_on(
-    runtime: Runtime, stretch: Stretch, path: BodyPath, index: int, ahead: list[BodyPath], behind: list[BodyPath]
+    read: Reader, stretch: Stretch, path: BodyPath, index: int, ahead: list[BodyPath], behind: list[BodyPath]
 ) -> bool:
     picture = stretch.pictures[index]
-    body = reread(runtime, picture, path, index, ahead, behind)
+    body = reread(read, picture, path, index, ahead, behind)
     if body is None or difference(look := look_of(picture, body), path.look) > SOMEONE_ELSE:
         return False
     path.add(index, body, look)
@@ -118,7 +160,7 @@ def _carry(stretch: Stretch, path: BodyPath, start: int, end: int) -> None:
 
 
 def reread(
-    runtime: Runtime, picture: Picture, path: BodyPath, index: int, ahead: list[BodyPath], behind: list[BodyPath]
+    read: Reader, picture: Picture, path: BodyPath, index: int, ahead: list[BodyPath], behind: list[BodyPath]
 ) -> Body | None:
     """Read a followed body on another picture. None if it is gone, or the network has moved on to someone else."""
     expected = path.at(index)
@@ -126,7 +168,7 @@ def reread(
     taken = [Place.of(other.at(index)) for other in ahead if other.covers(index)]
     others = taken + [other for other in (Place.of(other.at(index)) for other in behind) if place.apart(other) > 1.2]
     for crop in (expected.crop, crop_under_face(place.face, place.width)):
-        body = read_among(runtime, picture, crop, others)
+        body = read_among(read, picture, crop, others)
         found = Place.of(body)
         is_own = place.apart(found) < LONGEST_JUMP and all(other.apart(found) > SAME_HEAD for other in others)
         if body.quality > READABLE and is_own and depth_inside(body.points, picture.size).max() > 0:
@@ -134,9 +176,9 @@ def reread(
     return None
 
 
-def read_among(runtime: Runtime, picture: Picture, crop: Crop, others: list[Place]) -> Body:
+def read_among(read: Reader, picture: Picture, crop: Crop, others: list[Place]) -> Body:
     """The network follows the clearest head in its crop, so those of `others` are hidden from it."""
-    body = read_body(runtime, picture, crop, [other.face + _HEAD_OUTLINE * other.width for other in others])
+    body = read(picture, crop, [other.face + _HEAD_OUTLINE * other.width for other in others])
     left, right = body.points[SHOULDERS[LEFT]], body.points[SHOULDERS[RIGHT]]
     # With no head to go by it often has people turn their backs, but those so near the camera mostly face it.
     is_headless = body.points[EYES, 1].max() < 0

@@ -47,6 +47,7 @@ class HandFinder:
             stretch.rows(),
             np.concatenate([nothing.bodies, *(arms.rows() for arms in people)]),
             np.concatenate([nothing.hands, *(path.rows(stretch) for path in hands.paths)]),
+            nothing.blobs,
             np.array([arms.sighting() for arms in people], SIGHTING),
         )
         return found.between(found.frames["frame"][0], found.frames["frame"][-1] + 1)

@@ -18,6 +18,7 @@ from handspan.networks.runtime import Runtime
 from handspan.observe.bodies import Bodies, BodyFinder
 from handspan.observe.hands import HandFinder
 from handspan.observe.pace import DENSE, USUAL
+from handspan.observe.published.finder import ColourFinder
 from handspan.observe.shots import ShotFinder, Stretch
 from handspan.observe.stages import Stage, run_stages
 from handspan.video.picture import Picture
@@ -46,7 +47,9 @@ def observe(
     pixels = source.size[0] * source.size[1]
     length = min(max(CHUNK_PIXELS // pixels, 4), CHUNK_FRAMES)
     chunks = [range(start, min(start + length, frames.stop)) for start in frames[::length]]
-    bodies, hands = BodyFinder(runtime, pace, state.get("bodies")), HandFinder(runtime, pace, state.get("hands"))
+    by_colour = settings.method != "neural"
+    bodies = BodyFinder(runtime, pace, by_colour, state.get("bodies"))
+    hands = ColourFinder(settings, state.get("hands")) if by_colour else HandFinder(runtime, pace, state.get("hands"))
 
     def find_bodies(item: tuple[range, list[Stretch], State]) -> tuple[range, list[Bodies], State]:
         chunk, stretches, reached = item

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from handspan.model.geometry import Array, Crop, Size, tiles
 from handspan.networks.body import crop_of_person, crop_under_face
-from handspan.networks.detectors import FACES, PALMS, PEOPLE, Detection, Detector, detect
+from handspan.networks.detectors import FACE_BOX, FACES, PALMS, PEOPLE, Detection, Detector, detect
 from handspan.networks.hand import crop_of_palm
 from handspan.networks.runtime import Runtime
 from handspan.video.picture import Picture
 
 FACE_SCORE = 0.45
-FACE_BOX = 1.15  # the face detector's box, in face widths
 NEAR_TILE, FAR_TILE = 0.6, 0.3  # of the picture's longer side
 SMALLEST_TILE = 300  # pixels; a smaller one would only enlarge blur
 

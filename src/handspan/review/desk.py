@@ -34,8 +34,10 @@ class Desk:
 
     def queue(self) -> list[tuple[int, Question]]:
         asked = [(place, question) for place, run in enumerate(self.runs) for question in run.questions()]
-        open_ones = [entry for entry in asked if _key(*entry) not in self._skipped] if self._skipped else asked
-        return sorted(open_ones, key=lambda entry: -entry[1].gain)
+        asked.sort(key=lambda entry: -entry[1].gain)
+        if self.waiting and self.runs[0].settings.method == "skin":
+            asked[:0] = [(0, question) for question in self.runs[0].ledger.asker.opening_questions()]
+        return [entry for entry in asked if _key(*entry) not in self._skipped] if self._skipped else asked
 
     def state(self) -> Json:
         with self.changed:

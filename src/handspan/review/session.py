@@ -41,11 +41,11 @@ def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
         desk = desks[0] if desks else Desk([run])
         with desk.changed:
             run.catch_up()
-            solving_s, desk.waiting = time.monotonic() - started, bool(desk.queue())
-            if desk.waiting and not desks:
+            solving_s, desk.waiting = time.monotonic() - started, True
+            if desk.queue() and not desks:
                 desks.append(desk)
                 stack.enter_context(serving(build_app(desk), browser=browser))
-            while desk.waiting and desk.queue():
+            while desk.queue():
                 desk.changed.wait(0.5)
             desk.waiting = False
         due = time.monotonic() + TRACKING_SHARE * solving_s

@@ -8,6 +8,7 @@ from handspan.model.settings import Settings
 from handspan.model.shapes import A_THIRD, set_face, set_torso, share_inside
 from handspan.model.skeleton import FACE, LEFT, RIGHT, SHOULDERS
 from handspan.model.tracks import TRACK, WEARER, Origin, Part, State, blank_rows
+from handspan.solve.blobs import blob_hands
 from handspan.solve.calibration import probability
 from handspan.solve.confidence import judge_hand
 from handspan.solve.hands import Seat, complete_from_arm, complete_without_arm, fill_seat
@@ -33,12 +34,15 @@ def solve(block: range, evidence: Evidence, times: Array, cast: Cast, settings: 
         return np.zeros(0, TRACK)
     window = Window(evidence, times, cast)
     seating = seat_hands(window)
-    tables = [
-        table
-        for owner, person in enumerate(window.people)
-        if person.number > 0
-        for table in _embodied(window, seating, owner, person)
-    ]
+    tables = []
+    for owner, person in enumerate(window.people):
+        if person.number > 0:
+            hands = (
+                _hands(window, seating, owner, person)
+                if settings.method == "neural"
+                else blob_hands(window, person, settings)
+            )
+            tables += [*(rows[person.present] for rows in hands), *_face_and_torso(window, person)]
     tables += _bodiless(window, seating, len(window.people), np.full(len(window.frames), WEARER))
     strangers = len(window.people) + 1
     if (seating.owners == strangers).any():
@@ -60,14 +64,18 @@ def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[S
     ]
 
 
-def _embodied(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
+def _hands(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
     hands = _seated(window, seating, owner, person.number)
     for side in (LEFT, RIGHT):
         complete_from_arm(window, person, hands[side])
     for side in (LEFT, RIGHT):
         judge_hand(window, person, hands[side], hands[1 - side])
+    return [seat.rows for seat in hands]
+
+
+def _face_and_torso(window: Window, person: Person) -> list[Array]:
     body, widths = person.rows[person.present], person.widths[person.present]
-    tables = [hand.rows[person.present] for hand in hands]
+    tables = []
     for part, set_shape, landmarks in ((Part.FACE, set_face, FACE), (Part.TORSO, set_torso, SHOULDERS)):
         rows = blank_rows(window.frames[person.present], person.number, part)
         set_shape(rows, body["points"].astype(float), widths)

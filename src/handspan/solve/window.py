@@ -37,6 +37,7 @@ class Window:
         self.hands = evidence.hands[np.lexsort((evidence.hands["frame"], evidence.hands["track"]))]
         self.hand_places = self.places(self.hands["frame"])
         self.hand_centres = hand_centre(self.hands["points"].astype(float))
+        self.blobs = evidence.blobs
         tracks, which = np.unique(evidence.bodies["track"], return_inverse=True)
         numbers = np.array([cast.person_of_track.get(track, 0) for track in tracks.tolist()], int)[which]
         found = [number for number in np.unique(numbers).tolist() if number]

@@ -26,7 +26,7 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE clock (name TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE chunks (
     start INTEGER PRIMARY KEY, stop INTEGER NOT NULL,
-    sightings BLOB NOT NULL, frames BLOB NOT NULL, bodies BLOB NOT NULL, hands BLOB NOT NULL
+    sightings BLOB NOT NULL, frames BLOB NOT NULL, bodies BLOB NOT NULL, hands BLOB NOT NULL, blobs BLOB NOT NULL
 );
 -- Tracks, solved from the evidence before the frame `solved`.
 CREATE TABLE blocks (

@@ -38,7 +38,7 @@ class RunFile(Database):
         ]
         with self.writing() as database:
             columns = ", ".join(Evidence._fields)
-            database.executemany(f"INSERT INTO chunks (start, stop, {columns}) VALUES (?, ?, ?, ?, ?, ?)", rows)
+            database.executemany(f"INSERT INTO chunks (start, stop, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
             _set_facts(database, {"reached": chunks[-1].frames.stop, "state": chunks[-1].state})
 
     def evidence(self, frames: range) -> Evidence:

@@ -19,6 +19,7 @@ const TITLES = {
   where: (asked) => `Where is ${whose(asked)}?`,
   visible: (asked) => `Can you see ${whose(asked)}?`,
   swapped: (asked) => `Is this ${whose(asked)}?`,
+  pose: (asked) => `Is ${whose(asked)} really in this unusual pose?`,
   same_person: () => "Is this the same person?",
   someone: () => "Has someone been missed here?",
 };

@@ -1,0 +1,1 @@
+"""The two published methods, which find hands by colour and use no hand or body network."""
