@@ -20,6 +20,7 @@ PARTS = {
         answers.calibration,
         long_run.one_hour,
         papers.published_methods,
+        papers.search_region,
         papers.against_camshift,
         papers.learning_rate,
     )

@@ -7,13 +7,15 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of, under_changing_light
 from handspan.engine.simulation import simulate
+from handspan.model.constants import Constants
 from handspan.observe.published import finder
 from handspan.observe.published.psm import SupportTracker
-from handspan.observe.published.view import PIXELS_A_FACE, Ellipse, View
+from handspan.observe.published.view import PIXELS_A_FACE, Ellipse, View, layout_for
 from handspan.scoring.score import Score
 
 SETS = ("talking", "signing")
@@ -62,6 +64,20 @@ def published_methods(work: Path, peer: Path | None) -> Iterator[str]:
                 + " | ".join(f"{curve[count * part // 4].f_measure:.1%}" for part in (0, 1, 2, 4))
                 + " |"
             )
+
+
+def search_region(work: Path, peer: Path | None) -> Iterator[str]:
+    corners, inside = layout_for(Constants()).points[[0, -1], [0, -1]], []
+    for clip in (clip for name in SETS for clip in clips(name)):
+        labels = pd.read_csv(truth_of(clip)).query("state == 'visible'")
+        hands = labels[labels.part != "face"].merge(
+            labels[labels.part == "face"], on=["frame", "person"], suffixes=("", "_face")
+        )
+        offsets = (hands[["x", "y"]].to_numpy() - hands[["x_face", "y_face"]].to_numpy()) / (
+            2 * hands[["tolerance"]].to_numpy()
+        )
+        inside += list(((offsets >= corners[0]) & (offsets <= corners[1])).all(axis=1))
+    yield f"The search region holds {sum(inside)} of {len(inside)} labelled hands whose face is labelled too."
 
 
 def against_camshift(work: Path, peer: Path | None) -> Iterator[str]:

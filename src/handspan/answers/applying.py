@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from handspan.answers.anchors import best_owner, person_at
-from handspan.answers.learning import rows_in_the_same_pose
+from handspan.answers.learning import with_pose_learned
 from handspan.answers.sheet import Sheet, overlap
 from handspan.answers.spreading import Follower, Spreader
 from handspan.answers.strips import Strips
@@ -72,7 +72,7 @@ def _spread(
         (strips.rows["frame"] == answer.frame) & (strips.rows["person"] == person) & (strips.rows["part"] == part)
     ]
     if len(own) and own["doubt"][0] == Doubt.POSE and spreader.confirmed:
-        rows = np.concatenate([rows, rows_in_the_same_pose(sheet, answer.frame, person, part)])
+        rows = with_pose_learned(rows, sheet, answer.frame, person, part)
     return Edit(
         range(int(rows["frame"].min(initial=answer.frame)), int(rows["frame"].max(initial=answer.frame)) + 1),
         rows,

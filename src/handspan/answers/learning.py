@@ -13,8 +13,8 @@ LEARNED_RADIUS = SMOOTHING * 2 * EXTENT / CELLS * SHOULDER_TO_SHOULDER
 LEARNED = 0.9
 
 
-def rows_in_the_same_pose(sheet: Sheet, frame: int, person: int, part: Part) -> Array:
-    """The rows, anywhere in the run, that are doubted only for the pose of this one; with that doubt lifted."""
+def with_pose_learned(changes: Array, sheet: Sheet, frame: int, person: int, part: Part) -> Array:
+    """An answer's `changes`, and the doubt lifted from all rows in the run that are in the same unusual pose."""
     here = sheet.at(frame)
     doubted, poses = _doubted_poses(here[here["person"] == person], part)
     pieces = [np.zeros(0, TRACK)]
@@ -22,13 +22,15 @@ def rows_in_the_same_pose(sheet: Sheet, frame: int, person: int, part: Part) -> 
         rows, others = _doubted_poses(sheet.block(block), part)
         pieces.append(rows[length(others - poses[0]) < LEARNED_RADIUS])
     learned = np.concatenate(pieces)
-    learned["confidence"], learned["doubt"] = np.maximum(learned["confidence"], LEARNED), Doubt.WHERE
-    return learned
+    keys = ["frame", "person", "part"]
+    rows = np.concatenate([changes, learned[~np.isin(learned[keys], changes[keys])]])
+    lifted = np.isin(rows[keys], learned[keys])
+    rows["confidence"][lifted], rows["doubt"][lifted] = np.maximum(rows["confidence"][lifted], LEARNED), Doubt.WHERE
+    return rows
 
 
 def _doubted_poses(rows: Array, part: Part) -> tuple[Array, Array]:
-    """With each its joint, in face widths from the face, from which this method also places the shoulders."""
+    """With each its wrist, in face widths from the face, from which this method also places the shoulders."""
     places = np.flatnonzero((rows["part"] == part) & (rows["doubt"] == Doubt.POSE))
     hands, faces = rows[places], rows[places - part]
-    joints = np.where(np.isnan(hands["elbow"]), hands["wrist"], hands["elbow"])
-    return hands, (joints - faces["centre"]) / (2 * faces["axes"][:, 1:])
+    return hands, (hands["wrist"] - faces["centre"]) / (2 * faces["axes"][:, 1:])

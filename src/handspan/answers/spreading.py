@@ -21,7 +21,8 @@ from handspan.model.tracks import HANDS, NO_TRACK, Doubt, Facing, Origin, Part, 
 Follower = Callable[[Array, float, Array], Iterator[tuple[Array, float]]]
 
 # In face widths.
-SAME_HAND, NEAR, STRAYED, JUMP = 0.3, 0.4, 1.2, 0.8
+SAME_HAND, NEAR, STRAYED, JUMP = 0.3, 0.33, 1.2, 0.8
+REJOINED = 0.15
 SLIPPED = 0.5  # hand lengths by which a followed hand was corrected, and may have become another
 CORRECTION_S = 0.5  # how long a small correction of position lasts
 # How long an answer vouches for a hand: one that the network follows, and one that it does not.
@@ -169,7 +170,7 @@ class Spreader:
             faces = strips.of(self._person, Part.FACE)[[at, *places]]
             for place, (position, trust) in zip(places, follow(click, self._width, faces), strict=False):
                 row = strip[place]
-                rejoined = length(row[point] - position) < SAME_HAND * self._width and row["state"] == State.VISIBLE
+                rejoined = length(row[point] - position) < REJOINED * self._width and row["state"] == State.VISIBLE
                 sure_of_another = row["confidence"] > SURE and row["track"] not in (wrong_track, NO_TRACK)
                 if sure_of_another or (rejoined and row["confidence"] > trust):
                     break

@@ -265,9 +265,7 @@ class Run:
                 if what == "tracks":
                     yield tables.tracks_table(rows, ledger.times, name_of)
                 else:
-                    yield tables.landmarks_table(
-                        rows, self.file.evidence(block), ledger.times, name_of, self.settings.mirrored
-                    )
+                    yield tables.landmarks_table(rows, self.file.evidence(block), ledger.times, name_of, self.settings)
 
     def _inputs(self) -> list[Path]:
         return [self.path, *filter(Path.is_file, likely_places(self.facts["location"], self.path))]

@@ -10,9 +10,11 @@ from handspan.export.columns import decimals, numbers, words
 from handspan.model.answers import Answer, Edit, Step
 from handspan.model.evidence import Evidence, rows_behind
 from handspan.model.geometry import Array
-from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, OTHER_SIDE, SIDES
+from handspan.model.settings import Settings
+from handspan.model.skeleton import BODY_NAMES, EARS, EYES, HAND_NAMES, NOSE, OTHER_SIDE, SHOULDERS, SIDES
 from handspan.model.tracks import NO_TRACK, Facing, NameOf, Origin, Part, State, names
 
+FROM_A_FACE = [NOSE, *EYES, *EARS, *SHOULDERS]  # all that the published methods know of a body
 LANDMARK_NAMES = (*BODY_NAMES, *(f"{side}_hand_{name}" for side in SIDES for name in HAND_NAMES))
 
 
@@ -36,7 +38,7 @@ def tracks_table(rows: Array, times: Array, name_of: NameOf) -> pa.Table:
     )
 
 
-def landmarks_table(rows: Array, evidence: Evidence, times: Array, name_of: NameOf, mirrored: bool) -> pa.Table:
+def landmarks_table(rows: Array, evidence: Evidence, times: Array, name_of: NameOf, settings: Settings) -> pa.Table:
     """The landmarks behind each torso and each visible hand of `rows`."""
     is_hand = rows["part"] >= Part.LEFT_HAND
     rows = rows[
@@ -45,7 +47,9 @@ def landmarks_table(rows: Array, evidence: Evidence, times: Array, name_of: Name
     is_hand = rows["part"] >= Part.LEFT_HAND
     points = np.full((len(rows), len(BODY_NAMES), 2), np.nan, np.float32)
     body = rows_behind(rows[~is_hand], evidence.bodies)["points"]
-    points[~is_hand] = body[:, OTHER_SIDE] if mirrored else body
+    if settings.method != "neural":
+        body[:, [place for place in range(len(BODY_NAMES)) if place not in FROM_A_FACE]] = np.nan
+    points[~is_hand] = body[:, OTHER_SIDE] if settings.mirrored else body
     points[is_hand, : len(HAND_NAMES)] = rows_behind(rows[is_hand], evidence.hands)["points"]
     first_name = np.where(is_hand, len(BODY_NAMES) + len(HAND_NAMES) * (rows["part"] == Part.RIGHT_HAND), 0)
     row, landmark = np.nonzero(~np.isnan(points[..., 0]))

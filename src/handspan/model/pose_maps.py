@@ -23,8 +23,8 @@ def fitted_maps() -> Array:
 
 
 def cell_of(offsets: Array) -> tuple[Array, Array]:
-    """Column and row for offsets (..., 2) from the shoulder, in shoulder widths."""
-    cells = ((np.nan_to_num(offsets, nan=EXTENT) + EXTENT) * (CELLS / 2 / EXTENT)).clip(0, CELLS - 1).astype(int)
+    """Column and row for offsets (..., 2) from the shoulder, in shoulder widths. NaN is off the map."""
+    cells = np.fmax(np.fmin((offsets + EXTENT) * (CELLS / 2 / EXTENT), CELLS - 1), 0).astype(int)
     return cells[..., 0], cells[..., 1]
 
 

@@ -47,5 +47,5 @@ def read_face(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[A
         points[EYES], points[EARS] = (left_eye, right_eye), (left_ear, right_ear)
     hips = centre + np.array([0, FACE_TO_HIPS * width])
     marks = np.array([hips, hips - (0, CROP_SIDE / 2.5 * width)])
-    heat = np.full(len(BODY_NAMES), 0.3 + 0.7 * score)
+    heat = np.full(len(BODY_NAMES), 0.15 + 0.8 * score)
     return Body(points, np.zeros(len(BODY_NAMES)), heat, float(face is not None), marks, float(face_width(points)))

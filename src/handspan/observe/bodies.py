@@ -49,8 +49,8 @@ class Schedule:
 
 class BodyFinder:
     def __init__(self, runtime: Runtime, pace: Pace, by_faces: bool, state: dict[str, Any] | None = None) -> None:
-        """With `by_faces`, it uses the detectors of faces and people, and no body or hand network."""
-        self._pace, self._searcher, self._by_faces = pace, Searcher(runtime), by_faces
+        """With `by_faces`, it uses the face detector alone."""
+        self._pace, self._searcher, self._by_faces = pace, Searcher(runtime, by_faces), by_faces
         self._read = partial(read_face if by_faces else read_body, runtime)
         self._schedule = Schedule(**state["schedule"]) if state else Schedule()
         self._live: list[Any] = state["live"] if state else []

@@ -10,7 +10,7 @@ from handspan.video.picture import Picture
 
 TEMPLATE, SEARCH = 20, 64  # pixels
 TEMPLATE_SIDE = 0.8  # in sizes of the thing followed
-LOST = 0.3  # trust
+LOST = 0.15  # trust
 _STEPS = np.arange(SEARCH - TEMPLATE + 1) - (SEARCH - TEMPLATE) / 2
 # Of two like places, the one nearer to where the point was heading wins.
 _DETOUR = (0.25 * (_STEPS[:, None] ** 2 + _STEPS**2) / _STEPS[0] ** 2).astype(np.float32)

@@ -35,14 +35,18 @@ class Spot(NamedTuple):
 @dataclass
 class Searcher:
     runtime: Runtime
+    faces_only: bool
 
     def people(self, picture: Picture, turn: int | None) -> list[Seed]:
         """Near people everywhere; or, given a `turn`, near faces and that turn's share of everything else."""
         wide = [_whole(picture.size), *_tiles(picture.size, NEAR_TILE)]
+        for_people = [] if self.faces_only else wide
         if turn is None:
-            return _seeds(self._detect(FACES, picture, wide, FACE_SCORE), self._detect(PEOPLE, picture, wide, 0.4))
+            return _seeds(
+                self._detect(FACES, picture, wide, FACE_SCORE), self._detect(PEOPLE, picture, for_people, 0.4)
+            )
         tile = _share(_far_tiles(picture.size) + wide[1:], turn)
-        people = self._detect(PEOPLE, picture, _share(wide, turn // 3) if turn % 3 == 1 else [], 0.4)
+        people = self._detect(PEOPLE, picture, _share(wide, turn // 3) if turn % 3 == 1 and for_people else [], 0.4)
         return _seeds(self._detect(FACES, picture, [wide[0], *tile], FACE_SCORE + 0.05), people)
 
     def far_people(self, picture: Picture) -> list[Seed]:

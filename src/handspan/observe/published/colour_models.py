@@ -6,13 +6,12 @@ import cv2
 import numpy as np
 
 from handspan.model.geometry import Array
-from handspan.observe.published.view import View
+from handspan.observe.published.view import Ellipse, View
 
 BINS = 32
 SKIN_PER_FACE = 7  # a person shows about this much more skin than the cheeks that are learned from
 UNSEEN_COLOUR = 8.5e-5  # the share granted to every background colour
 DARKEST = 0.45  # of the face's brightness
-_HALF_TURN = np.array([128, 0, 0], np.uint8)
 
 
 def skin_rule(rgb: Array) -> Array:
@@ -46,7 +45,7 @@ class SkinModel:
     def chances(self, view: View) -> Array:
         """For each pixel, 0 to 255."""
         if self._shares is None:
-            self.learn(view, view.layout.cheeks if self._paper else view.layout.person)
+            self._count(view, view.layout.cheeks if self._paper else view.layout.person)
         assert self._shares is not None
         skin, everything = self._shares
         if self._paper:
@@ -54,26 +53,21 @@ class SkinModel:
         else:
             skin = cv2.GaussianBlur(skin, (0, 0), 1.0)
             table = SKIN_PER_FACE * skin / (SKIN_PER_FACE * skin + everything + UNSEEN_COLOUR)
-        chances: Array = cv2.calcBackProject([self._turned(view)], [0, 1], table, [0, 256, 0, 256], 255)
+        chances: Array = cv2.calcBackProject([view.hsv], [0, 1], table, [0, 256, 0, 256], 255)
         return chances if self._paper else chances * (view.hsv[..., 2] > DARKEST * self._light)
 
-    def learn(self, view: View, parts: Array) -> None:
-        """`parts` marks the pixels taken to be the person's skin."""
+    def learn(self, view: View, chances: Array, parts: list[Ellipse]) -> None:
+        """From one more view, given its `chances` and where the head and hands were found in it."""
+        self._count(view, view.layout.mask(*parts) if self._paper else (chances > 127) & view.layout.person)
+
+    def _count(self, view: View, parts: Array) -> None:
         skin = parts if self._paper else view.layout.cheeks
         # Skin must not count against itself as background, or bare arms would rule out their own colour.
         rest = None if self._paper else 1 - (parts | view.layout.head_and_neck)
-        counts = [
-            cv2.calcHist([self._turned(view)], [0, 1], mask, [BINS * 2, BINS], [0, 256, 0, 256])
-            for mask in (skin, rest)
-        ]
+        counts = [cv2.calcHist([view.hsv], [0, 1], mask, [BINS * 2, BINS], [0, 256, 0, 256]) for mask in (skin, rest)]
         shares, light = np.array(counts) / np.float32(parts.size), cv2.mean(view.hsv, view.layout.cheeks)[2]
         if self._shares is None:
             self._shares, self._light = shares, light
         else:
             self._shares = self._shares + np.float32(self._rate) * (shares - self._shares)
             self._light += self._rate * (light - self._light)
-
-    @staticmethod
-    def _turned(view: View) -> Array:
-        """With red in the middle of the hue axis, instead of split between its ends."""
-        return view.hsv ^ _HALF_TURN

@@ -31,16 +31,20 @@ class Painter:
             parts = {Part.FACE: HEAD} | {Part(row["part"]): _ellipse_in(view, row) for row in own}
             tracker = self._trackers.setdefault(int(face["person"]), SkinTracker(constants, self._settings.paper))
             layer = self._layer(view, tracker, parts)
-            tracker.colour.learn(view, view.layout.mask(*parts.values()))
             scale = view.width / PIXELS_A_FACE
             back = np.column_stack([np.eye(2) * scale, view.face + view.layout.origin * view.width])
             rgb = cv2.add(rgb, cv2.warpAffine(layer, back, picture.size))
         return rgb
 
     def _layer(self, view: View, tracker: SkinTracker, parts: dict[Part, Ellipse]) -> Array:
-        layer, chances = np.zeros_like(view.rgb), tracker.colour.chances(view)
+        layer = np.zeros_like(view.rgb)
+        if self._what == "mask" and self._settings.method == "skin":
+            layer[tracker.mask(view) > 0] = 200
+            return layer
+        chances = tracker.colour.chances(view)
+        tracker.colour.learn(view, chances, list(parts.values()))
         if self._what == "mask":
-            layer[(tracker.mask(view) > 0) if self._settings.method == "skin" else (chances > 127)] = 200
+            layer[chances > 127] = 200
         else:
             channels = support(
                 view.layout.points.reshape(-1, 2), chances.ravel(), list(parts.values()), self._settings.constants

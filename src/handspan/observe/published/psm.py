@@ -35,7 +35,8 @@ class SupportTracker(Tracker):
         chances = self.colour.chances(view)
         self.frames += 1
         if self.frames % SEARCH_EVERY == 1:
-            self._search(view, closed((chances > 127).view(np.uint8), self.constants))
+            # While hands are not yet followed, the paper's model counts them as background and rates all skin low.
+            self._search(view, closed((chances > (40 if self.paper else 127)).view(np.uint8), self.constants))
         lit = chances > FAINTEST
         points, weights = view.layout.points[lit], chances[lit] / 255
         predicted = {side: self._predict(side, kalman) for side, kalman in enumerate(self.filters) if kalman}
@@ -47,9 +48,7 @@ class SupportTracker(Tracker):
         for (side, guess), channel in zip(predicted.items(), channels, strict=False):
             hands[side] = self._settle(side, guess, self.locate(guess, points, channel))
         measured = (hand.ellipse for hand in hands if hand and hand.measured)
-        self.colour.learn(
-            view, view.layout.mask(HEAD, *measured) if self.paper else (chances > 127) & view.layout.person
-        )
+        self.colour.learn(view, chances, [HEAD, *measured])
         return hands
 
     def locate(self, ellipse: Ellipse, points: Array, channel: Array) -> Ellipse | None:

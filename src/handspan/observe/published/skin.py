@@ -20,25 +20,27 @@ class SkinTracker(Tracker):
         self.filters[side], self.missed[side] = Kalman(centre), 0
 
     def mask(self, view: View) -> Array:
-        return closed(
-            skin_rule(view.rgb) if self.paper else (self.colour.chances(view) > 127).view(np.uint8), self.constants
-        )
+        """Call it once for each view, in order: the colour model learns from it."""
+        if self.paper:
+            return closed(skin_rule(view.rgb), self.constants)
+        chances = self.colour.chances(view)
+        self.colour.learn(view, chances, [])
+        return closed((chances > 127).view(np.uint8), self.constants)
 
     def step(self, view: View) -> list[Found | None]:
         mask = self.mask(view)
         if self.paper:
             blobs = [blob for blob in blobs_of(mask, view.layout) if not blob.holds_face]
-            return self._as_published(Candidates(blobs, mask, view))
-        self.colour.learn(view, mask & view.layout.person)
+            return self._as_published(Candidates(blobs, mask, view), view.foot)
         return self._together(Candidates.beside_the_face(mask, view), view.foot)
 
-    def _as_published(self, candidates: Candidates) -> list[Found | None]:
+    def _as_published(self, candidates: Candidates, foot: float) -> list[Found | None]:
         """Each hand takes the tip nearest to its prediction. Where the paper would stop and ask, it starts anew."""
         constants, hands = self.constants, []
         chances = candidates.chances.max(axis=1)
         for side, kalman in enumerate(self.filters):
             if kalman is None or self.missed[side] > constants.pred_max:
-                hands.append(self._start(side, candidates, asks=kalman is not None))
+                hands.append(self._start(side, candidates, foot, asks=kalman is not None))
                 continue
             distances = length(candidates.tips - kalman.predict())
             usable = np.where(chances[side] >= constants.p_th, distances, np.inf)
@@ -57,14 +59,12 @@ class SkinTracker(Tracker):
                 )
         return hands
 
-    def _start(self, side: int, candidates: Candidates, asks: bool) -> Found | None:
-        outward = candidates.tips[:, 0] * (1 - 2 * side)
-        merit = candidates.chances[side].max(axis=0, initial=0) * bool(self.constants.p_th) + 1
-        merit = merit * np.minimum(candidates.areas, 0.5) * (outward > -0.5)
-        if not merit.any():
+    def _start(self, side: int, candidates: Candidates, foot: float, asks: bool) -> Found | None:
+        place = candidates.choose([None, None], foot, self.constants)[side]
+        if place is None:
             return None
-        self.place(side, candidates.tips[merit.argmax()])
-        return candidates.found(int(merit.argmax()), self.constants.d_max, asks)
+        self.place(side, candidates.tips[place])
+        return candidates.found(place, self.constants.d_max, asks)
 
     def _coast(self, side: int, kalman: Kalman) -> Found | None:
         self.missed[side] += 1

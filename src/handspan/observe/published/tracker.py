@@ -8,7 +8,7 @@ import numpy as np
 
 from handspan.model.constants import Constants
 from handspan.model.geometry import Array
-from handspan.model.pose_maps import fitted_maps, usualness
+from handspan.model.pose_maps import cell_of, fitted_maps
 from handspan.model.skeleton import SHOULDER_TO_SHOULDER, USUAL_SHOULDER
 from handspan.observe.published.colour_models import SkinModel
 from handspan.observe.published.kalman import Kalman
@@ -63,5 +63,5 @@ class Tracker(ABC):
 
 def joint_chances(points: Array) -> Array:
     """The maps' values for points (n, 2), by side, joint (wrist, elbow) and point."""
-    offsets = (points - SHOULDERS[:, None]) / SHOULDER_TO_SHOULDER
-    return np.array([usualness(fitted_maps()[side].transpose(1, 2, 0), offsets[side]).T for side in range(2)])
+    x, y = cell_of((points - SHOULDERS[:, None]) / SHOULDER_TO_SHOULDER)
+    return fitted_maps()[[[0], [1]], :, y, x].swapaxes(1, 2)

@@ -47,7 +47,7 @@ class Layout:
         self.origin = self.points[0, 0]
         self.cheeks = self.mask(Ellipse(0, 0.05, 0.45, 0.34, np.pi / 2))
         self.head_and_neck = self.mask(Ellipse(0, -0.1, 0.9, 0.62, np.pi / 2), Ellipse(0, 0.75, 0.6, 0.42, np.pi / 2))
-        self.person = self.mask(Ellipse(0, 2.8, 3.4, 2.3, np.pi / 2))
+        self.person = self.mask(Ellipse(0, 2.4, 3.5, 3.0, np.pi / 2))
 
     def mask(self, *ellipses: Ellipse) -> Array:
         mask = np.zeros(self.points.shape[:2], np.uint8)
@@ -71,8 +71,8 @@ class View:
 
     @cached_property
     def hsv(self) -> Array:
-        """Hue runs from 0 to 255."""
-        return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2HSV_FULL)
+        """Read as BGR, which puts red at two thirds of the hue axis instead of splitting it between the ends."""
+        return cv2.cvtColor(self.rgb, cv2.COLOR_BGR2HSV_FULL)
 
 
 class Blob(NamedTuple):
