@@ -1,3 +1,4 @@
+import gzip
 import shutil
 import signal
 import sqlite3
@@ -98,3 +99,21 @@ def test_a_later_format_is_refused(talk):
     with closing(sqlite3.connect("talk.handspan")) as database:
         database.execute("PRAGMA user_version = 999")
     assert "later Handspan" in refusal("info", "talk.handspan")
+
+
+def test_a_format_1_run_opens_whole(tmp_path):
+    """Made from the first second of the demo, by the first release. Never make this file again."""
+    path = tmp_path / "old.handspan"
+    path.write_bytes(gzip.decompress(Path(__file__).with_name("format-1.handspan.gz").read_bytes()))
+    run = handspan.open(path)
+    tracks = run.table()
+    assert len(tracks) == 30 * 2 * 4
+    assert set(tracks.person) == {"Ada", "2"}
+    assert tracks.query("source == 'answer'")[["frame", "part", "x", "y"]].values.tolist() == [
+        [10, "left_hand", 120, 300]
+    ]
+    assert len(run.table("landmarks").query("frame == 0 and person == '2'")) == 25 + 2 * 21
+    assert run.table("answers")[["kind", "author"]].values.tolist() == [["name", "demo"], ["part", "demo"]]
+    assert "1 random frames" in run.info()
+    run.redo()
+    assert set(run.table().person) == {"Ada"}

@@ -21,7 +21,8 @@ from handspan.store.runfile import RunFile
 if TYPE_CHECKING:
     from handspan.video.cache import PictureCache
 
-LONGEST_TRAIL = 600  # frames each way; beyond, a question is asked again
+# How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
+TRAIL_PIXELS, SHORTEST_TRAIL, LONGEST_TRAIL = 250_000_000, 30, 600
 
 
 class Ledger:
@@ -91,7 +92,9 @@ class Ledger:
         followed = []
 
         def follow(point: Array, size: float, faces: Array) -> Iterator[tuple[Array, float]]:
-            frames = faces["frame"][1 : LONGEST_TRAIL + 1].tolist()
+            width, height = self.facts["size"]
+            faces = faces[: 1 + min(max(TRAIL_PIXELS // (width * height), SHORTEST_TRAIL), LONGEST_TRAIL)]
+            frames = faces["frame"][1:].tolist()
             if len(known):
                 by_frame = {int(row["frame"]): row for row in known}
                 for frame in frames:
@@ -99,7 +102,7 @@ class Ledger:
                         return
                     yield by_frame[frame]["point"], float(by_frame[frame]["trust"])
             elif frames and (pictures := self._pictures()):
-                found = self._on_pictures(pictures, answer, point, size, faces[: LONGEST_TRAIL + 1])
+                found = self._on_pictures(pictures, answer, point, size, faces)
                 for frame, (position, trust) in zip(frames, found, strict=False):
                     # Rounded as it will be stored, so that applying the answer again gives the same rows.
                     followed.append(row := np.array((frame, position, trust), TRAIL))
