@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from handspan.demo.figure import Figure, draw_arms
+from handspan.demo.figure import Figure, draw_arms, draw_body
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import ADA, BEN, LEFT_REST, RIGHT_REST
 from tests.helpers import part
@@ -214,3 +214,15 @@ def test_default_follows_dense_under_a_shaking_camera(film):
     assert set(dense.source) == {"detected"}
     assert (default.source == "tracked").mean() > 0.5
     assert np.hypot(default.x - dense.x, default.y - dense.y).quantile(0.99) < 0.15 * 66
+
+
+def test_a_portrait_on_the_wall_does_not_borrow_the_speakers_hand(film):
+    def with_portrait(rgb, _):
+        portrait = rgb.copy()
+        draw_body(portrait, person(look=BEN, face=(300, 130), width=85))
+        rgb[30:270, 190:410] = portrait[30:270, 190:410]
+        return rgb
+
+    run = film(lambda t: alone(right=(-2.3, 4.0), face=(620, 105)), 2, scene_type=filtered(with_portrait))
+    assert len(people_in(run)) == 2
+    assert share_wrong(run) == 0

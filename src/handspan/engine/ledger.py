@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from handspan.video.cache import PictureCache
 
 # How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
-TRAIL_PIXELS, SHORTEST_TRAIL, LONGEST_TRAIL = 250_000_000, 30, 600
+TRAIL_PIXELS, SHORTEST_TRAIL, LONGEST_TRAIL = 160_000_000, 30, 600
 
 
 class Ledger:

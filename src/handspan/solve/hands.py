@@ -39,8 +39,11 @@ def fill_seat(window: Window, person: int, side: int, seated: Array, margins: Ar
     return seat
 
 
-def complete_from_arm(window: Window, person: Person, seat: Seat) -> None:
-    """Fill in the frames on which the body is in view and the hand network has no hand."""
+def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array) -> None:
+    """Fill in the frames on which the body is in view and the hand network has no hand.
+
+    `others` marks the window's hand rows that belong to someone else.
+    """
     side, rows, body, widths = seat.side, seat.rows, person.rows["points"].astype(float), person.widths
     rows["elbow"] = body[:, ELBOWS[side]]
     followed = (rows["track"] != NO_TRACK) & person.present
@@ -61,7 +64,7 @@ def complete_from_arm(window: Window, person: Person, seat: Seat) -> None:
     guessed = rows[gaps]
     set_arm_end(guessed, centres[gaps], wrists[gaps], widths[gaps])
     inside = share_inside(guessed, window.sizes[gaps])
-    skin = _skin_at_arm(window, person, side, followed)
+    skin = _skin_at_arm(window, person, side, followed, others)
     signs = {
         "skin": skin,
         "skin_of_late": skin * np.exp(-np.minimum(since, until)),
@@ -76,13 +79,18 @@ def complete_from_arm(window: Window, person: Person, seat: Seat) -> None:
     rows[gaps] = guessed
 
 
-def _skin_at_arm(window: Window, person: Person, side: int, followed: Array) -> Array:
-    """How much skin an arm's end shows. Over another hand or the face it says nothing, so nearby frames decide."""
+def _skin_at_arm(window: Window, person: Person, side: int, followed: Array, others: Array) -> Array:
+    """How much skin an arm's end shows. Over the other hand or the face it says nothing, so nearby frames decide."""
     body, places = person.rows["points"], window.hand_places
     ends = arm_ends(body)[:, side]
-    under_hand = places[length(ends[places] - window.hand_centres) < OVERLAP * person.widths[places]]
+    covering = length(ends[places] - window.hand_centres) < OVERLAP * person.widths[places]
     skin = np.where(length(ends - face_centre(body)) < OVERLAP * person.widths, np.nan, person.rows["skin"][:, side])
-    skin[under_hand] = np.nan
+    skin[places[covering]] = np.nan
+    # An arm whose own hand is not to be seen is drawn to the nearest hand, whoever's it is.
+    _, _, since, until = window.neighbours(followed)
+    borrowed = places[covering & others]
+    unseen = (np.minimum(since, until) > 1.5) | (person.rows["shown"][:, WRISTS[side]] < -1)
+    skin[borrowed[(person.rows["detected"] & unseen)[borrowed]]] = 0
     skin[followed & person.rows["detected"]] = SKIN_OF_A_HAND
     return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=0.5)
 

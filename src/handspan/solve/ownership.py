@@ -87,6 +87,8 @@ def _arm_costs(window: Window, person: Person) -> Array:
     # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
     elsewhere = 2.3 + 3 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
     costs = elsewhere * -np.expm1(-((gaps / ARM_SPREAD) ** 2) / 2 / elsewhere)
+    # An arm that the network itself does not see, such as a portrait's, claims less.
+    costs += 0.5 * np.clip(-rows["shown"][:, ELBOWS] - rows["shown"][:, WRISTS], 0, 4)
     return costs + 3 * rows["heat"][:, ELBOWS] * np.maximum(length(wrists - body[:, ELBOWS]) / widths - FOREARM, 0)
 
 
@@ -113,8 +115,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
     on_tripod = speed[places] < HEAD_WORN_SPEED
-    own -= 4 * on_tripod
-    wearer = WEARER_COST + np.logaddexp(0, -own) + on_tripod
+    wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod
     return np.repeat(np.fmin(np.stack([wearer, STRANGER_COST + np.logaddexp(0, own - 1)], axis=1), FAR), 2, axis=1)
 
 

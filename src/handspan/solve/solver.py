@@ -13,7 +13,7 @@ from handspan.solve.calibration import probability
 from handspan.solve.confidence import judge_hand
 from handspan.solve.hands import Seat, complete_from_arm, complete_without_arm, fill_seat
 from handspan.solve.identity import Cast
-from handspan.solve.ownership import Seating, seat_hands
+from handspan.solve.ownership import UNSEATED, Seating, seat_hands
 from handspan.solve.window import Person, Window
 
 BLOCK_FRAMES = 1024
@@ -67,7 +67,7 @@ def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[S
 def _hands(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
     hands = _seated(window, seating, owner, person.number)
     for side in (LEFT, RIGHT):
-        complete_from_arm(window, person, hands[side])
+        complete_from_arm(window, person, hands[side], (seating.owners != owner) & (seating.owners != UNSEATED))
     for side in (LEFT, RIGHT):
         judge_hand(window, person, hands[side], hands[1 - side])
     return [seat.rows for seat in hands]

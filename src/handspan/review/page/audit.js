@@ -25,23 +25,57 @@ function draw() {
   const radius = Math.max(shot.picture.width, shot.picture.height) / 90;
   const rows = people.flatMap((marks, place) =>
     PARTS.filter((part) => marks[part]).map((part) => ({
-      person: marks.wearer ? 0 : place + 1, name: marks.wearer ? "wearer" : `${place + 1}`,
-      part, state: "visible", centre: marks[part], axes: [radius, radius], angle: 0,
+      person: marks.wearer ? 0 : place + 1,
+      name: marks.wearer ? "wearer" : `${place + 1}`,
+      part,
+      state: "visible",
+      centre: marks[part],
+      axes: [radius, radius],
+      angle: 0,
     })),
   );
   session.stage.show({ ...shot, rows });
   const part = unmarked();
   const { result, done } = sample;
   const steps = [
-    element("h2", {}, part ? `Click their ${partName(part)}` : `Click ${people.length ? "the next" : "a"} person's face`),
-    element("p", {}, part ? "Their own left and right. Mark the middle of the hand, if a third or more of it shows." : "Mark everyone who matters, then finish the frame."),
-    element("div", { className: "choices" }, button("confirm", "Finish this frame", { className: "primary", disabled: Boolean(part) }),
-      button("hidden", "Not visible"), button("wearer", "Wearer", { disabled: Boolean(part) }), button("cancel", "Start again")),
+    element(
+      "h2",
+      {},
+      part ? `Click their ${partName(part)}` : `Click ${people.length ? "the next" : "a"} person's face`,
+    ),
+    element(
+      "p",
+      {},
+      part
+        ? "Their own left and right. Mark the middle of the hand, if a third or more of it shows."
+        : "Mark everyone who matters, then finish the frame.",
+    ),
+    element(
+      "div",
+      { className: "choices" },
+      button("confirm", "Finish this frame", { className: "primary", disabled: Boolean(part) }),
+      button("hidden", "Not visible"),
+      button("wearer", "Wearer", { disabled: Boolean(part) }),
+      button("cancel", "Start again"),
+    ),
   ];
-  const figure = result && (done >= FEWEST_FRAMES || sample.frame === null)
-    ? [element("div", { className: "figure" }, percent(result.accuracy)),
-       element("p", {}, `of ${plural(result.hands, "hand")} right; 95% interval ${percent(result.low)} to ${percent(result.high)}.`)]
-    : [element("p", {}, `The accuracy appears after ${FEWEST_FRAMES} frames. Decide beforehand how many you will label.`)];
+  const figure =
+    result && (done >= FEWEST_FRAMES || sample.frame === null)
+      ? [
+          element("div", { className: "figure" }, percent(result.accuracy)),
+          element(
+            "p",
+            {},
+            `of ${plural(result.hands, "hand")} right; 95% interval ${percent(result.low)} to ${percent(result.high)}.`,
+          ),
+        ]
+      : [
+          element(
+            "p",
+            {},
+            `The accuracy appears after ${FEWEST_FRAMES} frames. Decide beforehand how many you will label.`,
+          ),
+        ];
   byId("panel").replaceChildren(
     ...(sample.frame === null ? [element("h2", {}, "Every frame is labelled")] : steps),
     element("h3", {}, `Blind audit: ${plural(done, "frame")} done`),
@@ -58,7 +92,10 @@ async function present(next) {
 async function finish() {
   if (unmarked() || saving || sample.frame === null) return;
   saving = true;
-  await server.post(`runs/${session.run}/audit`, { frame: session.stage.shot.frame, people }).then(present).finally(() => (saving = false));
+  await server
+    .post(`runs/${session.run}/audit`, { frame: session.stage.shot.frame, people })
+    .then(present)
+    .finally(() => (saving = false));
 }
 
 const start = () => server.get(`runs/${session.run}/audit`).then(present);
@@ -72,7 +109,8 @@ export const audit = {
     confirm: finish,
     hidden: () => mark(null),
     outside: () => mark(null),
-    wearer: () => !unmarked() && !people.some((marks) => marks.wearer) && (people.push({ wearer: true, face: null }), draw()),
+    wearer: () =>
+      !unmarked() && !people.some((marks) => marks.wearer) && (people.push({ wearer: true, face: null }), draw()),
     cancel: () => ((people = []), draw()),
   },
 };

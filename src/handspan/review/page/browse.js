@@ -42,10 +42,20 @@ function card(person, everyone) {
   const { start, stop } = session.current;
   const name = element("input", { value: person.name, ariaLabel: `Name of ${personName(person.name)}`, maxLength: 80 });
   name.onchange = () => (name.blur(), say({ kind: "name", text: name.value }));
-  const others = everyone.filter((other) => other !== person).map((other) => element("option", { value: other.name }, other.name));
-  const merge = element("select", { ariaLabel: "Merge into", title: "This is really…", disabled: !others.length }, element("option", { value: "" }, "Merge"), ...others);
+  const others = everyone
+    .filter((other) => other !== person)
+    .map((other) => element("option", { value: other.name }, other.name));
+  const merge = element(
+    "select",
+    { ariaLabel: "Merge into", title: "This is really…", disabled: !others.length },
+    element("option", { value: "" }, "Merge"),
+    ...others,
+  );
   merge.onchange = () => (merge.blur(), say({ kind: "merge", person: merge.value, other: person.name }));
-  const split = { title: "Someone else from this frame on", onclick: () => say({ kind: "split", frame: session.stage.shot.frame }) };
+  const split = {
+    title: "Someone else from this frame on",
+    onclick: () => say({ kind: "split", frame: session.stage.shot.frame }),
+  };
   const made = element(
     "div",
     { className: person.ignored ? "person ignored" : "person" },
@@ -53,7 +63,11 @@ function card(person, everyone) {
     element("p", {}, `${Math.round((100 * person.frames) / (stop - start))}% in view`),
     merge,
     element("button", split, "Split here"),
-    element("button", { onclick: () => say({ kind: person.ignored ? "keep" : "ignore" }) }, person.ignored ? "Keep" : "Ignore"),
+    element(
+      "button",
+      { onclick: () => say({ kind: person.ignored ? "keep" : "ignore" }) },
+      person.ignored ? "Keep" : "Ignore",
+    ),
   );
   made.style.setProperty("--colour", colourOf(person.id));
   return made;
@@ -70,10 +84,14 @@ async function showPeople() {
 session.on("shot", () => selection.isConnected && (showSelection(), showPeople()));
 
 const choosePart = (part) => () => choose({ person: chosen?.person ?? inView()[0], part });
-const ofPart = partActions(() => chosen, async (reply) => {
-  await session.show(session.run, session.frame);
-  if (!chosen.person) choose({ person: session.stage.shot.rows.find((row) => row.person === reply.person).name, part: "left_hand" });
-});
+const ofPart = partActions(
+  () => chosen,
+  async (reply) => {
+    await session.show(session.run, session.frame);
+    if (!chosen.person)
+      choose({ person: session.stage.shot.rows.find((row) => row.person === reply.person).name, part: "left_hand" });
+  },
+);
 
 export const browse = {
   enter() {
@@ -84,7 +102,10 @@ export const browse = {
   refresh: () => session.show(session.run, session.frame),
   isChosen,
   // A click on the torso places the chosen hand, since that is where hands mostly are.
-  click: (point, row) => (row && !(chosen && (row.part === "torso" || !chosen.person || isChosen(row))) ? choose({ person: row.name, part: row.part }) : ofPart.place(point)),
+  click: (point, row) =>
+    row && !(chosen && (row.part === "torso" || !chosen.person || isChosen(row)))
+      ? choose({ person: row.name, part: row.part })
+      : ofPart.place(point),
   afterDrop: (row) => session.show(session.run, session.frame).then(() => choose({ person: row.name, part: row.part })),
   actions: {
     ...ofPart,
@@ -92,7 +113,11 @@ export const browse = {
     right: choosePart("right_hand"),
     face: choosePart("face"),
     torso: choosePart("torso"),
-    nextPerson: () => choose({ person: inView()[(inView().indexOf(chosen?.person) + 1) % inView().length], part: chosen?.part ?? "left_hand" }),
+    nextPerson: () =>
+      choose({
+        person: inView()[(inView().indexOf(chosen?.person) + 1) % inView().length],
+        part: chosen?.part ?? "left_hand",
+      }),
     wearer: () => choose({ person: "wearer", part: chosen?.part.endsWith("hand") ? chosen.part : "right_hand" }),
     add: () => choose({ person: null, part: "face" }),
     cancel: () => choose(null),

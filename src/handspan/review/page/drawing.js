@@ -36,14 +36,23 @@ export function drawShot(canvas, view, { picture, rows }, isChosen = () => false
     context.ellipse(x, y, major, minor, angle, 0, 2 * Math.PI);
     context.setLineDash(row.state === "visible" ? [] : [7, 6]);
     const width = isChosen(row) ? 3 : row.part === "torso" ? 1 : 1.75;
-    for (const [style, extra] of [["#0008", 2], [colourOf(row.person), 0]]) {
+    for (const [style, extra] of [
+      ["#0008", 2],
+      [colourOf(row.person), 0],
+    ]) {
       Object.assign(context, { strokeStyle: style, lineWidth: width + extra });
       context.stroke();
     }
     if (row.part === "torso") continue;
     const height = Math.hypot(major * Math.sin(angle), minor * Math.cos(angle));
     const text = [row.name, LETTERS[row.part], row.state !== "visible" && row.state, row.source === "answer" && "✓"];
-    drawLabel(context, text.filter(Boolean).join(" "), x, y > 0 ? Math.max(y - height - 6, 20) : y, colourOf(row.person));
+    drawLabel(
+      context,
+      text.filter(Boolean).join(" "),
+      x,
+      y > 0 ? Math.max(y - height - 6, 20) : y,
+      colourOf(row.person),
+    );
   }
 }
 

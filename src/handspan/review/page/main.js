@@ -24,9 +24,16 @@ async function enter(next, ...details) {
   await pause();
   mode?.leave?.();
   mode = next;
-  Object.assign(stage, { isChosen: mode.isChosen, onClick: (...click) => (isPlaying() ? pause() : mode.click(...click)) });
-  stage.onDrop = mode.afterDrop && ((row, [x, y]) =>
-    session.answer({ kind: "part", frame: row.frame, person: row.name, part: row.part, x, y }, () => mode.afterDrop(row)));
+  Object.assign(stage, {
+    isChosen: mode.isChosen,
+    onClick: (...click) => (isPlaying() ? pause() : mode.click(...click)),
+  });
+  stage.onDrop =
+    mode.afterDrop &&
+    ((row, [x, y]) =>
+      session.answer({ kind: "part", frame: row.frame, person: row.name, part: row.part, x, y }, () =>
+        mode.afterDrop(row),
+      ));
   byId("modes").replaceChildren(
     button("questions", null, { ariaPressed: String(mode === queue) }),
     button("browse", null, { ariaPressed: String(mode === browse) }),
@@ -37,18 +44,29 @@ async function enter(next, ...details) {
 async function seek(frame) {
   if (isPlaying()) await pause();
   const onward = Math.sign(frame - session.frame);
-  if (await session.show(session.run, frame)) session.load(session.run, Math.max(0, session.frame + onward)).catch(() => {});
+  if (await session.show(session.run, frame))
+    session.load(session.run, Math.max(0, session.frame + onward)).catch(() => {});
 }
 
 /** Undo and redo go back to where the answer was given, in whichever run that was. */
 function retrace(what, from, to) {
   const run = from.at(-1) ?? session.run;
-  return session.change(what, {}, async ({ frame }) => {
-    to.push(from.pop() ?? run);
-    toast(what === "undo" ? "Undone" : "Redone");
-    await session.show(run, frame);
-    if (mode === queue) await queue.enter(session.state.queue.find((asked) => asked.run === run && asked.start_frame <= frame && frame <= asked.end_frame));
-  }, run);
+  return session.change(
+    what,
+    {},
+    async ({ frame }) => {
+      to.push(from.pop() ?? run);
+      toast(what === "undo" ? "Undone" : "Redone");
+      await session.show(run, frame);
+      if (mode === queue)
+        await queue.enter(
+          session.state.queue.find(
+            (asked) => asked.run === run && asked.start_frame <= frame && frame <= asked.end_frame,
+          ),
+        );
+    },
+    run,
+  );
 }
 
 const viewing = {
@@ -78,12 +96,16 @@ function showHeader() {
   byId("open").textContent = state.open.toLocaleString("en");
   byId("error").textContent = state.auditing ? "" : percent(current.error);
   const notices = [
-    current.stop < current.total && `${state.waiting ? "Tracking waits for you at" : "Tracked to"} frame ${current.stop} of ${current.total}`,
+    current.stop < current.total &&
+      `${state.waiting ? "Tracking waits for you at" : "Tracked to"} frame ${current.stop} of ${current.total}`,
     current.unfit && `${plural(current.unfit, "earlier answer")} no longer fit; see handspan info`,
   ];
   byId("notice").textContent = notices.filter(Boolean).join(" · ");
   const can = (runs, count) => ({ disabled: !state.runs[runs.at(-1) ?? session.run][count] });
-  const history = [button("undo", null, can(session.answeredRuns, "steps"), false), button("redo", null, can(undoneRuns, "undone"), false)];
+  const history = [
+    button("undo", null, can(session.answeredRuns, "steps"), false),
+    button("redo", null, can(undoneRuns, "undone"), false),
+  ];
   byId("tools").replaceChildren(...(state.auditing ? [] : history), button("help", "Help"));
 }
 
@@ -112,7 +134,13 @@ byId("runs").onchange = ({ target }) => {
   enter(auditing ? audit : browse);
 };
 byId("frame").onchange = ({ target }) => (target.blur(), seek(Math.round(Number(target.value))));
-byId("steps").append(...[["back", "‹"], ["play", "Play / pause"], ["forward", "›"]].map(([action, text]) => button(action, text, {}, false)));
+byId("steps").append(
+  ...[
+    ["back", "‹"],
+    ["play", "Play / pause"],
+    ["forward", "›"],
+  ].map(([action, text]) => button(action, text, {}, false)),
+);
 let headerRun = 0;
 session.on("shot", () => headerRun !== session.run && ((headerRun = session.run), showHeader()));
 listen((action) => (mode.actions[action] ?? viewing[action] ?? (auditing ? null : reviewing[action]))?.());

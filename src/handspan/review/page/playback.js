@@ -30,7 +30,10 @@ async function queueSound(audio, run, start, zero) {
 }
 
 export async function play() {
-  const { run, current: { start, stop } } = session;
+  const {
+    run,
+    current: { start, stop },
+  } = session;
   const times = await server.times(run);
   if (Number.isNaN(times[0]) || playing) return;
   const audio = (playing = new AudioContext({ sampleRate: SOUND_RATE }));
@@ -38,7 +41,8 @@ export async function play() {
   let soundTo = times[frame];
   const [zero, began] = [audio.currentTime + LEAD_S - soundTo, performance.now() / 1000 + LEAD_S - soundTo];
   // Without a sound device the audio clock stands still.
-  const now = () => (audio.state === "running" && audio.currentTime ? audio.currentTime - zero : performance.now() / 1000 - began);
+  const now = () =>
+    audio.state === "running" && audio.currentTime ? audio.currentTime - zero : performance.now() / 1000 - began;
   while (audio === playing && frame < stop - 1 && run === session.run) {
     if (now() > soundTo - PIECE_S / 2) queueSound(audio, run, (soundTo += PIECE_S) - PIECE_S, zero);
     const due = frameAt(times, now(), frame, stop);

@@ -31,7 +31,9 @@ function regionAround(person, { rows, picture }) {
   const margin = 4.5 * own[0].axes[1];
   const [[x, width], [y, height]] = [picture.width, picture.height].map((extent, axis) => {
     const places = own.map((row) => row.centre[axis]);
-    const [low, high] = [Math.min(...places) - margin, Math.max(...places) + margin].map((edge) => clamp(edge, 0, extent));
+    const [low, high] = [Math.min(...places) - margin, Math.max(...places) + margin].map((edge) =>
+      clamp(edge, 0, extent),
+    );
     return [(low + high) / 2, Math.max(high - low, margin)];
   });
   return { x, y, width, height };
@@ -47,8 +49,10 @@ async function playInset(canvas, asked) {
   const { width, height } = shown.picture;
   const row = !other && shown.rows.find((row) => isAsked(row) && row.centre && row.state !== "outside");
   const close = row && { x: row.centre[0], y: row.centre[1], width: 9 * row.axes[0], height: 6 * row.axes[0] };
-  const region = close || regionAround(other ? asked.other_person : asked.person, shown) || { x: width / 2, y: height / 2, width, height };
-  const draw = (shot) => drawShot(canvas, viewOf(canvas, region), { ...shot, rows: shot.rows.filter(isAsked) }, isAsked);
+  const region = close ||
+    regionAround(other ? asked.other_person : asked.person, shown) || { x: width / 2, y: height / 2, width, height };
+  const draw = (shot) =>
+    drawShot(canvas, viewOf(canvas, region), { ...shot, rows: shot.rows.filter(isAsked) }, isAsked);
   draw(shown);
   await preloadNext();
   for (let frame = first; mine === loop && first < last; frame = frame < last ? frame + 1 : first) {
@@ -59,27 +63,45 @@ async function playInset(canvas, asked) {
   }
 }
 
-const preloadNext = () => Promise.allSettled(session.state.queue.slice(0, 3).map(({ run, frame }) => server.picture(run, frame, 0)));
+const preloadNext = () =>
+  Promise.allSettled(session.state.queue.slice(0, 3).map(({ run, frame }) => server.picture(run, frame, 0)));
 
 function choices() {
   const main = { className: "primary" };
   if (question.reason === "same_person") {
-    return ["Compare the person in the picture with the one below.", button("confirm", "Same person", main), button("no", "Different")];
+    return [
+      "Compare the person in the picture with the one below.",
+      button("confirm", "Same person", main),
+      button("no", "Different"),
+    ];
   }
   if (question.reason === "someone") return ["If so, click their face.", button("no", "No one is missing", main)];
   const state = session.stage.shot.rows.find(isAsked)?.state;
   const confirm = button("confirm", state === "visible" ? "Right as shown" : `Right: it is ${state}`, main);
-  return ["If it is elsewhere, click the middle of the hand.", confirm, button("hidden"), button("outside", "Outside"), button("swap", "Swap sides")];
+  return [
+    "If it is elsewhere, click the middle of the hand.",
+    confirm,
+    button("hidden"),
+    button("outside", "Outside"),
+    button("swap", "Swap sides"),
+  ];
 }
 
 function upNext() {
   const entry = (asked) => {
     const name = session.state.runs.length > 1 ? `${session.state.runs[asked.run].name} · ` : "";
     const what = asked.part ? `${personName(asked.person)}, ${partName(asked.part)}` : partName(asked.reason);
-    return element("button", { onclick: () => ask(asked) }, element("span", {}, name + what), element("span", {}, asked.gain.toFixed(1)));
+    return element(
+      "button",
+      { onclick: () => ask(asked) },
+      element("span", {}, name + what),
+      element("span", {}, asked.gain.toFixed(1)),
+    );
   };
   const others = session.state.queue.filter((asked) => asked !== question).slice(0, 5);
-  return others.length ? [element("h3", {}, "Up next, by expected gain"), element("div", { className: "list" }, ...others.map(entry))] : [];
+  return others.length
+    ? [element("h3", {}, "Up next, by expected gain"), element("div", { className: "list" }, ...others.map(entry))]
+    : [];
 }
 
 function showEmpty() {
@@ -91,8 +113,16 @@ function showEmpty() {
   };
   byId("panel").replaceChildren(
     element("h2", {}, "No questions left"),
-    element("p", {}, tracking ? "Tracking has not finished, so more may come." : "Your answers are in the run, and in every export from it."),
-    ...(skipped || tracking ? [element("button", { onclick: again }, skipped ? `Ask the ${skipped} skipped again` : "Look for new questions")] : []),
+    element(
+      "p",
+      {},
+      tracking
+        ? "Tracking has not finished, so more may come."
+        : "Your answers are in the run, and in every export from it.",
+    ),
+    ...(skipped || tracking
+      ? [element("button", { onclick: again }, skipped ? `Ask the ${skipped} skipped again` : "Look for new questions")]
+      : []),
     button("browse", "Browse the video"),
   );
 }
@@ -140,7 +170,8 @@ export const queue = {
     confirm: () => (question?.reason === "same_person" ? same(true) : ofPart.confirm()),
     no() {
       if (question?.reason === "same_person") return same(false);
-      if (question?.reason === "someone") return session.answer({ kind: "nobody", frame: question.start_frame, until: question.end_frame }, next);
+      if (question?.reason === "someone")
+        return session.answer({ kind: "nobody", frame: question.start_frame, until: question.end_frame }, next);
     },
     skip: () => question && session.change("skip", { question }, next),
   },

@@ -11,7 +11,9 @@ async function request(path, body) {
     throw failure("The server has stopped. Every answer that was acknowledged is saved.");
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: "The server refused. Open the address that it printed." }));
+  const { error } = await response
+    .json()
+    .catch(() => ({ error: "The server refused. Open the address that it printed." }));
   throw failure(error, response.status === 409);
 }
 

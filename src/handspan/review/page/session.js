@@ -92,6 +92,8 @@ export function partActions(target, then) {
       const { person, part } = target() ?? {};
       return say({ state: session.stage.shot.rows.find((row) => row.name === person && row.part === part)?.state });
     },
-    swap: () => target()?.person && session.answer({ kind: "swap", frame: session.stage.shot.frame, person: target().person }, then),
+    swap: () =>
+      target()?.person &&
+      session.answer({ kind: "swap", frame: session.stage.shot.frame, person: target().person }, then),
   };
 }

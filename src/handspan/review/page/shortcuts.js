@@ -44,7 +44,9 @@ export function listen(handler) {
   perform = handler;
   addEventListener("keydown", (event) => {
     const key = KEY_NAMES[event.key] ?? (event.key.length === 1 ? event.key.toUpperCase() : event.key);
-    const focused = event.target.closest?.("input, select, dialog") || (event.target.matches?.("button") && ["Enter", "Space"].includes(key));
+    const focused =
+      event.target.closest?.("input, select, dialog") ||
+      (event.target.matches?.("button") && ["Enter", "Space"].includes(key));
     if (focused || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "Z")) return;
     const named = (wanted) => Object.keys(ACTIONS).find((action) => ACTIONS[action][1] === wanted);
     const action = (event.shiftKey && named(`Shift+${key}`)) || named(key);
@@ -59,13 +61,19 @@ export function listen(handler) {
   const line = ([, key, words]) => element("p", {}, words, element("kbd", {}, key));
   groups.Answering.unshift([0, "Click", "Place the chosen part"], [0, "Drag", "Move any part"]);
   byId("shortcuts").append(
-    ...Object.entries(groups).map(([group, lines]) => element("section", {}, element("h3", {}, group), ...lines.map(line))),
+    ...Object.entries(groups).map(([group, lines]) =>
+      element("section", {}, element("h3", {}, group), ...lines.map(line)),
+    ),
   );
 }
 
 export function button(action, text, properties = {}, showKey = true) {
   const [, key, words] = ACTIONS[action];
-  const made = element("button", { title: `${words} (${key})`, onclick: () => perform(action), ...properties }, text ?? words);
+  const made = element(
+    "button",
+    { title: `${words} (${key})`, onclick: () => perform(action), ...properties },
+    text ?? words,
+  );
   if (showKey) made.append(element("kbd", {}, key));
   return made;
 }

@@ -37,13 +37,22 @@ export class Stage {
     const rows = this.shot.rows.map((row) => (row === dragged && to ? { ...row, centre: to } : row));
     const view = this.#view;
     drawShot(this.canvas, view, { ...this.shot, rows: this.overlays ? rows : [] }, this.isChosen);
-    Object.assign(this.canvas.dataset, { frame: this.shot.frame, shown: `${this.shot.run} ${this.shot.frame} ${this.shot.revision}`, view: JSON.stringify(view) });
+    Object.assign(this.canvas.dataset, {
+      frame: this.shot.frame,
+      shown: `${this.shot.run} ${this.shot.frame} ${this.shot.revision}`,
+      view: JSON.stringify(view),
+    });
   }
 
   zoom(factor, [x, y] = [this.#view.x, this.#view.y]) {
     const [old, whole] = [this.#region ?? wholeOf(this.shot.picture), wholeOf(this.shot.picture)];
     const shrink = clamp(1 / factor, 24 / old.width, (2 * whole.width) / old.width);
-    const region = { x: x + (old.x - x) * shrink, y: y + (old.y - y) * shrink, width: old.width * shrink, height: old.height * shrink };
+    const region = {
+      x: x + (old.x - x) * shrink,
+      y: y + (old.y - y) * shrink,
+      width: old.width * shrink,
+      height: old.height * shrink,
+    };
     this.show(this.shot, region.width >= whole.width && region.height >= whole.height ? null : region);
   }
 
@@ -57,7 +66,9 @@ export class Stage {
 
   #rowAt([x, y]) {
     const reach = (row) => Math.hypot(x - row.centre[0], y - row.centre[1]) / row.axes[row.part === "torso" ? 1 : 0];
-    const under = this.shot.rows.filter((row) => this.overlays && row.centre && row.state !== "outside" && reach(row) < 1);
+    const under = this.shot.rows.filter(
+      (row) => this.overlays && row.centre && row.state !== "outside" && reach(row) < 1,
+    );
     const rank = (row) => reach(row) + (row.part === "torso" ? 2 : 0) - (this.isChosen(row) ? 0.5 : 0);
     return under.sort((a, b) => rank(a) - rank(b))[0];
   }

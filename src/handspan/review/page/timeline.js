@@ -27,17 +27,21 @@ function aim(start, length) {
 
 async function update() {
   const length = wanted?.run === session.run ? wanted.stop - wanted.start : OPENING_FRAMES;
-  if (wanted?.run !== session.run || session.frame < wanted.start || session.frame >= wanted.stop) aim(session.frame - length / 2, length);
+  if (wanted?.run !== session.run || session.frame < wanted.start || session.frame >= wanted.stop)
+    aim(session.frame - length / 2, length);
   await load();
 }
 
 async function load() {
-  const isCurrent = () => shown?.revision === session.current.revision && ["run", "start", "stop"].every((key) => shown[key] === wanted[key]);
+  const isCurrent = () =>
+    shown?.revision === session.current.revision && ["run", "start", "stop"].every((key) => shown[key] === wanted[key]);
   while (!loading && !isCurrent()) {
     loading = true;
     const asked = { ...wanted, revision: session.current.revision };
     const path = `runs/${asked.run}/timeline?start=${asked.start}&stop=${asked.stop}&columns=${Math.round(laneWidth())}`;
-    const [found, times] = await Promise.all([server.get(path), server.times(asked.run)]).finally(() => (loading = false));
+    const [found, times] = await Promise.all([server.get(path), server.times(asked.run)]).finally(
+      () => (loading = false),
+    );
     shown = { ...asked, ...found, times };
   }
   draw();
@@ -53,7 +57,8 @@ function draw() {
   context.font = "11px Inter, system-ui, sans-serif";
 
   const rough = ((shown.stop - shown.start) * 110) / laneWidth();
-  const step = [1, 2, 5, 10, 30, 60, 150, 300, 900, 1800, 9000, 18000, 54000].find((frames) => frames >= rough) ?? 108000;
+  const step =
+    [1, 2, 5, 10, 30, 60, 150, 300, 900, 1800, 9000, 18000, 54000].find((frames) => frames >= rough) ?? 108000;
   for (let frame = Math.ceil(shown.start / step) * step; frame < shown.stop; frame += step) {
     box(quiet, xOf(frame), 4, 1, 12);
     write(quiet, clockTime(shown.times[frame], step < 30 ? 2 : 0) || frame, xOf(frame) + 5, 14);
@@ -69,13 +74,24 @@ function draw() {
       box(states[state], x, top, Math.ceil(width) + 1, height);
       box(doubt, x, top + height - rise, Math.ceil(width) + 1, rise);
     });
-    for (const column of lane.answers) box(colour("answer"), LABELS + (column + 0.5) * width - 1.5, top - 1, 3, height + 2);
+    for (const column of lane.answers)
+      box(colour("answer"), LABELS + (column + 0.5) * width - 1.5, top - 1, 3, height + 2);
   });
   for (const asked of shown.questions) {
-    const [left, right] = [Math.max(xOf(asked.start_frame), LABELS), Math.min(xOf(asked.end_frame + 1), LABELS + laneWidth())];
-    box(colour("question"), left, RULER + Math.max(laneOf(asked), 0) * LANE - (asked.part ? 3 : 7), Math.max(right - left, 2), 2);
+    const [left, right] = [
+      Math.max(xOf(asked.start_frame), LABELS),
+      Math.min(xOf(asked.end_frame + 1), LABELS + laneWidth()),
+    ];
+    box(
+      colour("question"),
+      left,
+      RULER + Math.max(laneOf(asked), 0) * LANE - (asked.part ? 3 : 7),
+      Math.max(right - left, 2),
+      2,
+    );
   }
-  if (session.frame >= shown.start && session.frame < shown.stop) box(colour("accent"), xOf(session.frame + 0.5) - 1, 0, 2, canvas.clientHeight);
+  if (session.frame >= shown.start && session.frame < shown.stop)
+    box(colour("accent"), xOf(session.frame + 0.5) - 1, 0, 2, canvas.clientHeight);
 }
 
 const laneOf = (asked) => shown.lanes.findIndex((lane) => lane.name === asked.person && lane.part === asked.part);
@@ -85,11 +101,14 @@ export function startTimeline(seek, open) {
   session.on("shot", update);
   new ResizeObserver(draw).observe(canvas.parentElement);
   canvas.onpointerdown = canvas.onpointermove = (event) => {
-    if (shown && event.buttons === 1 && event.offsetX >= LABELS) seek(clamp(frameOf(event.offsetX), shown.start, shown.stop - 1));
+    if (shown && event.buttons === 1 && event.offsetX >= LABELS)
+      seek(clamp(frameOf(event.offsetX), shown.start, shown.stop - 1));
   };
   canvas.ondblclick = ({ offsetX, offsetY }) => {
     const [frame, lane] = [frameOf(offsetX), Math.floor((offsetY - RULER) / LANE)];
-    const asked = shown.questions.find((asked) => laneOf(asked) === lane && asked.start_frame <= frame && frame <= asked.end_frame);
+    const asked = shown.questions.find(
+      (asked) => laneOf(asked) === lane && asked.start_frame <= frame && frame <= asked.end_frame,
+    );
     if (asked) open(asked);
   };
   canvas.onwheel = (event) => {
