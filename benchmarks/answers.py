@@ -13,17 +13,17 @@ from handspan.engine.simulation import simulate
 from handspan.scoring.score import Score
 
 SHARE_ANSWERED = {"actions": 0.0192, "talking": 0.002, "signing": 0.002}
-SEEDS = 3
+FIRST, SEEDS = 5, 5
 
 
 def with_answers(work: Path, peer: Path | None) -> Iterator[str]:
-    yield "| Set | Answers | Hands scored | F before | F after | Errors removed: ranked | random | lowest score |"
+    yield "| Set | Answers | Hands scored | F before | F after | Removed by the first 5: ranked | random | lowest score |"
     yield "|---|---|---|---|---|---|---|---|"
     for name, share in SHARE_ANSWERED.items():
         labelled = [(tracked(clip, work), truth_of(clip)) for clip in clips(name)]
         count = int(share * sum(2 * len(run.frames) for run, _ in labelled))
-        ranked, lowest = (simulate(labelled, count, order) for order in ("ranked", "lowest score"))
-        by_chance = statistics.mean(_removed(simulate(labelled, count, "random", seed)) for seed in range(SEEDS))
+        ranked, lowest = simulate(labelled, count, "ranked"), simulate(labelled, FIRST, "lowest score")
+        by_chance = statistics.mean(_removed(simulate(labelled, FIRST, "random", seed)) for seed in range(SEEDS))
         yield (
             f"| `{name}` | {count} | {ranked[0].hands} | {ranked[0].f_measure:.1%} | {ranked[-1].f_measure:.1%} "
             f"| {_removed(ranked)} of {ranked[0].wrong} | {by_chance:.1f} | {_removed(lowest)} |"
@@ -43,4 +43,4 @@ def calibration(work: Path, peer: Path | None) -> Iterator[str]:
 
 
 def _removed(curve: list[Score]) -> int:
-    return curve[0].wrong - curve[-1].wrong
+    return curve[0].wrong - curve[FIRST].wrong

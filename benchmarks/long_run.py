@@ -19,7 +19,7 @@ from handspan.engine.solving import solve_run
 from handspan.model.evidence import Chunk, Evidence
 
 HOUR_FRAMES = 3600 * FPS
-TRIES = 40
+TRIES = 25
 # Milliseconds from an input event to the next picture being drawn, as the page's own clock has it.
 STOPWATCH = """() => {
     const stage = document.getElementById("stage");
@@ -93,19 +93,11 @@ def one_hour(work: Path, peer: Path | None) -> Iterator[str]:
 def _page_actions(page: Any) -> Iterator[str]:
     chance = random.Random(0)
 
-    def answer() -> None:
-        """Half are confirmations. The rest are clicks, most of which no stored hand explains, so pictures are read."""
-        if chance.random() < 0.5:
-            page.keyboard.press("Enter")
-        else:
-            box, view = page.locator("#stage").bounding_box(), json.loads(page.get_attribute("#stage", "data-view"))
-            reach = 100 * view["scale"]
-            page.mouse.click(
-                *(
-                    box[at] + box[size] / 2 + chance.uniform(-reach, reach)
-                    for at, size in (("x", "width"), ("y", "height"))
-                )
-            )
+    def click() -> None:
+        """At random near the person, where mostly no stored hand explains it, so that pictures must be read."""
+        box, view = page.locator("#stage").bounding_box(), json.loads(page.get_attribute("#stage", "data-view"))
+        x, y = (100 * view["scale"] * chance.uniform(-1, 1) for _ in range(2))
+        page.mouse.click(box["x"] + box["width"] / 2 + x, box["y"] + box["height"] / 2 + y)
 
     def jump() -> None:
         page.fill("#frame", str(chance.randrange(1000, HOUR_FRAMES - 1000)))
@@ -113,12 +105,13 @@ def _page_actions(page: Any) -> Iterator[str]:
 
     page.evaluate(STOPWATCH)
     for name, action, thinking_ms in (
-        ("From an answer to the next question", answer, 700),
+        ("From a confirmation to the next question", lambda: page.keyboard.press("Enter"), 700),
+        ("The same, from a click that is followed on the pictures", click, 700),
         ("Stepping forward", lambda: page.keyboard.press("ArrowRight"), 150),
         ("Stepping back", lambda: page.keyboard.press("ArrowLeft"), 150),
         ("Jumping to any frame", jump, 150),
     ):
-        if action is not answer:
+        if name.startswith("Stepping"):
             page.keyboard.press("b")
             jump()
         page.wait_for_timeout(1500)
