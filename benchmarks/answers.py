@@ -17,7 +17,7 @@ FIRST, SEEDS = 5, 5
 
 
 def with_answers(work: Path, peer: Path | None) -> Iterator[str]:
-    yield "| Set | Answers | Hands scored | F before | F after | Removed by the first 5: ranked | random | lowest score |"
+    yield "| Set | Answers | Hands scored | F before | F after | Removed by 5: ranked | random | lowest score |"
     yield "|---|---|---|---|---|---|---|---|"
     for name, share in SHARE_ANSWERED.items():
         labelled = [(tracked(clip, work), truth_of(clip)) for clip in clips(name)]
