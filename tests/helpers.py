@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from fractions import Fraction
@@ -128,3 +129,8 @@ def lose_hand(person, part, start, stop):
 def chromium():
     need(find_chromium(), "Chromium on the PATH")
     return launch_chromium()
+
+
+def as_in_a_terminal():
+    """For a child process: jobs started in the background inherit a deaf ear to Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

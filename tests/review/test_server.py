@@ -8,7 +8,7 @@ import pytest
 
 import handspan
 from handspan.video.sound import SOUND_RATE, read_sound
-from tests.helpers import encode, numbered_picture
+from tests.helpers import as_in_a_terminal, encode, numbered_picture
 
 HIDE = {"kind": "part", "frame": 40, "person": "1", "part": "left_hand", "state": "hidden"}
 
@@ -81,8 +81,9 @@ def test_killing_the_server_loses_no_acknowledged_answer(talk, serve):
     assert handspan.open("talk.handspan").table("answers").frame.tolist() == [40, 100]
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs POSIX signals")
 def test_ctrl_c_stops_the_server_quietly(talk, serve):
-    process, address = serve("review", "talk.handspan", "--no-browser")
+    process, address = serve("review", "talk.handspan", "--no-browser", preexec_fn=as_in_a_terminal)
     Client(address)
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0

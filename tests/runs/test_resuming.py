@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 import handspan
-from tests.helpers import COMMAND, cli, refusal
+from tests.helpers import COMMAND, as_in_a_terminal, cli, refusal
 
 
 def stop_after(frames):
@@ -40,7 +40,9 @@ def test_resuming_after_every_chunk_gives_the_identical_run(talk):
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_tracker_resumes_to_the_identical_run(talk, how):
     command = ["track", "talk.mp4", "-o", "killed.handspan"]
-    with subprocess.Popen([*COMMAND, *command, "--threads", "1"], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*COMMAND, *command, "--threads", "1"], stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal
+    ) as process:
         reached = 0
         while not reached and process.poll() is None:
             time.sleep(0.005)
