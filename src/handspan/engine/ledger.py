@@ -79,10 +79,11 @@ class Ledger:
         self, pictures: "PictureCache", answer: Answer, point: Array, size: float, faces: Array
     ) -> Iterator[tuple[Array, float]]:
         from handspan.observe.clicks import follow_click
-        from handspan.observe.published.finder import track_from_click
 
         settings, side = Settings(**self.facts["settings"]), Part[str(answer.part).upper()] - Part.LEFT_HAND
         if settings.paper and side >= 0:
+            from handspan.observe.published.finder import track_from_click
+
             # As published, a method goes on from each answer, and never back.
             is_forward = faces["frame"][-1] > answer.frame
             return track_from_click(settings, pictures.get, faces if is_forward else faces[:0], side, point)

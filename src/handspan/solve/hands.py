@@ -64,10 +64,11 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array)
     guessed = rows[gaps]
     set_arm_end(guessed, centres[gaps], wrists[gaps], widths[gaps])
     inside = share_inside(guessed, window.sizes[gaps])
-    skin = _skin_at_arm(window, person, side, followed, others)
+    unfollowed_s = np.minimum(since, until)
+    skin = _skin_at_arm(window, person, side, followed, unfollowed_s, others)
     signs = {
         "skin": skin,
-        "skin_of_late": skin * np.exp(-np.minimum(since, until)),
+        "skin_of_late": skin * np.exp(-unfollowed_s),
         "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
     }
@@ -79,7 +80,9 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array)
     rows[gaps] = guessed
 
 
-def _skin_at_arm(window: Window, person: Person, side: int, followed: Array, others: Array) -> Array:
+def _skin_at_arm(
+    window: Window, person: Person, side: int, followed: Array, unfollowed_s: Array, others: Array
+) -> Array:
     """How much skin an arm's end shows. Over the other hand or the face it says nothing, so nearby frames decide."""
     body, places = person.rows["points"], window.hand_places
     ends = arm_ends(body)[:, side]
@@ -87,9 +90,8 @@ def _skin_at_arm(window: Window, person: Person, side: int, followed: Array, oth
     skin = np.where(length(ends - face_centre(body)) < OVERLAP * person.widths, np.nan, person.rows["skin"][:, side])
     skin[places[covering]] = np.nan
     # An arm whose own hand is not to be seen is drawn to the nearest hand, whoever's it is.
-    _, _, since, until = window.neighbours(followed)
     borrowed = places[covering & others]
-    unseen = (np.minimum(since, until) > 1.5) | (person.rows["shown"][:, WRISTS[side]] < -1)
+    unseen = (unfollowed_s > 1.5) | (person.rows["shown"][:, WRISTS[side]] < -1)
     skin[borrowed[(person.rows["detected"] & unseen)[borrowed]]] = 0
     skin[followed & person.rows["detected"]] = SKIN_OF_A_HAND
     return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=0.5)

@@ -47,8 +47,7 @@ class SupportTracker(Tracker):
         hands: list[Found | None] = [None, None]
         for (side, guess), channel in zip(predicted.items(), channels, strict=False):
             hands[side] = self._settle(side, guess, self.locate(guess, points, channel))
-        measured = (hand.ellipse for hand in hands if hand and hand.measured)
-        self.colour.learn(view, chances, [HEAD, *measured])
+        self.colour.learn(view, chances, [HEAD, *(hand.ellipse for hand in hands if hand)])
         return hands
 
     def locate(self, ellipse: Ellipse, points: Array, channel: Array) -> Ellipse | None:
@@ -58,11 +57,9 @@ class SupportTracker(Tracker):
         if not self.paper:
             # A quick hand may have left the predicted ellipse altogether, so the first shift looks further.
             weights = channel * (ellipse.distances(points) <= 4)
-            ellipse = (
-                ellipse._replace(**dict(zip("xy", weights @ points / weights.sum(), strict=True)))
-                if weights.any()
-                else ellipse
-            )
+            if weights.any():
+                x, y = weights @ points / weights.sum()
+                ellipse = ellipse._replace(x=x, y=y)
         for _ in range(SHIFTS):
             weights = channel * (ellipse.distances(points) <= 1)
             if weights.sum() < LEAST_SUPPORT * PIXELS_A_FACE**2:
