@@ -4,8 +4,9 @@ import pytest
 from hypothesis import settings
 
 import handspan
+from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Scene
-from handspan.demo.walkthrough import conversation
+from handspan.demo.walkthrough import LOOKS, conversation
 from handspan.networks import weights
 from tests.helpers import SHARED, need
 
@@ -33,6 +34,7 @@ def _tracked_conversation(tmp_path_factory, models):
     scene = Scene(conversation, seconds=6)
     scene.film(folder / "talk.mp4")
     scene.write_labels(folder / "talk.truth.csv")
+    write_gaze(folder / "talk.gaze.csv", simulated_gaze(scene, LOOKS))
     handspan.track(folder / "talk.mp4", folder / "talk.handspan")
     return folder
 
@@ -46,6 +48,14 @@ def talk(_tracked_conversation, tmp_path, monkeypatch):
         location=handspan.open("talk.handspan").facts["location"] | {"absolute": str(folder / "talk.mp4")}
     )
     return folder
+
+
+@pytest.fixture
+def looked(talk):
+    """The run of `talk` with its simulated gaze, talk.gaze.csv."""
+    run = handspan.open("talk.handspan", author="tester")
+    run.gaze("talk.gaze.csv")
+    return run
 
 
 @pytest.fixture

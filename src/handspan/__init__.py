@@ -3,22 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
-__all__ = ["HandspanError", "Run", "open", "track"]
+__version__ = "0.2.0"
+__all__ = ["HandspanError", "Run", "agree", "open", "pair", "report", "track"]
 
 if TYPE_CHECKING:
-    from handspan.api import open, track
+    from handspan.api import agree, open, pair, report, track
     from handspan.engine.run import Run
     from handspan.model.errors import HandspanError
 
 # Loaded on first use, so that `handspan --help` does not wait for NumPy.
-_HOMES = {"HandspanError": "model.errors", "Run": "engine.run", "open": "api", "track": "api"}
+_HOMES = {"HandspanError": "model.errors", "Run": "engine.run"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'handspan' has no attribute {name!r}")
-    return getattr(import_module(f"handspan.{_HOMES[name]}"), name)
+    return getattr(import_module(f"handspan.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import handspan
+from handspan.model.reel import Reel
 from handspan.video.sound import SOUND_RATE, read_sound
 from tests.helpers import as_in_a_terminal, encode, numbered_picture
 
@@ -102,6 +103,6 @@ def test_sound_is_on_the_pictures_clock(tmp_path, name):
     seconds = np.arange(3 * SOUND_RATE) / SOUND_RATE
     beep = np.sin(seconds * 4000) * (np.abs(seconds - 2.05) < 0.05)
     path = encode(tmp_path / name, [numbered_picture(0)] * 90, np.arange(90) / 30, sound=beep)
-    samples = read_sound(path, 1.5, 2)
+    samples = read_sound([Reel(path)], 1.5, 2)
     assert len(samples) == 2 * SOUND_RATE
     assert 1.5 + np.argmax(np.abs(samples) > 0.3) / SOUND_RATE == pytest.approx(2.0, abs=0.025)

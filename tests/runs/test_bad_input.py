@@ -106,7 +106,7 @@ def test_a_damaged_stretch_is_skipped_and_reported(talk):
     pictures = [picture.rgb() for picture in handspan.open("talk.handspan").source().pictures(0, 120)]
     path = encode(talk / "card.mp4", pictures, np.arange(120) / 30, options={"g": "12", "bf": "0", "sc_threshold": "0"})
     damage_packets(path, range(24, 72))
-    assert "48 damaged frames were skipped: 24-71 (at 0.8 s)" in cli("track", "card.mp4").stdout
+    assert "48 damaged or grey filler frames were skipped: 24-71 (at 0.8 s)" in cli("track", "card.mp4").stdout
     run = handspan.open("card.handspan")
     assert set(run.table().frame) == {*range(24), *range(72, 120)}
     assert set(run.table().person) == {"1", "2"}

@@ -12,7 +12,7 @@ from handspan.answers.strips import Strips
 from handspan.model.answers import Answer, Edit
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
-from handspan.model.tracks import Doubt, Part, State
+from handspan.model.tracks import NO_TRACK, Doubt, Origin, Part, State
 
 FURTHEST = 1800  # frames that one answer can reach, each way
 SEEN_TOGETHER = 3  # frames on which two faces show that they are two people
@@ -29,6 +29,10 @@ def edit_for(
             return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")
     if answer.kind in ("part", "swap"):
         return _spread(answer, person, sheet, evidence, times, follow)
+    if answer.kind == "state" and person is not None:
+        return _with_state(answer, person, sheet)
+    if answer.span is not None:  # changes no tracks: gaze and gestures look these answers up
+        return Edit(person=person)
     assert person is not None
     if answer.kind == "split":
         stop = sheet.frames.stop if answer.until is None else answer.until + 1
@@ -78,6 +82,20 @@ def _spread(
         rows,
         person,
     )
+
+
+def _with_state(answer: Answer, person: int, sheet: Sheet) -> Edit:
+    frames, state = range(answer.frame, (answer.until or 0) + 1), State[str(answer.state).upper()]
+    rows = sheet.rows(frames)
+    rows = rows[
+        (rows["person"] == person) & (rows["part"] == Part[str(answer.part).upper()]) & (rows["state"] != state)
+    ]
+    if state == State.VISIBLE:  # that takes a place, which only the tracker's guess can give
+        rows = rows[~np.isnan(rows["centre"][:, 0])]
+    else:
+        rows["confidence"], rows["track"] = 1, NO_TRACK
+    rows["state"], rows["source"] = state, Origin.ANSWER
+    return Edit(frames, rows, person)
 
 
 def _seen_together(sheet: Sheet, person: int, other: int) -> int | None:

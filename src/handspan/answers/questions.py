@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from handspan.answers.anchors import person_at
-from handspan.answers.sheet import Sheet, overlap
+from handspan.answers.sheet import ByBlock, Sheet, overlap
 from handspan.model.answers import Anchor
 from handspan.model.geometry import Array
 from handspan.model.tracks import HANDS, Doubt, Origin, Part, names, person_name
@@ -34,6 +34,11 @@ class Question:
     other_frame: int | None = None
     x: float | None = None
     y: float | None = None
+    gaze_s: float | None = None  # the gaze time whose target an answer could change
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return not self.gaze_s, -self.gain
 
 
 class Asker:
@@ -42,7 +47,7 @@ class Asker:
     def __init__(self, sheet: Sheet, times: Array, stills: bool, links: list[Link], sightings: list[Sighting]) -> None:
         self._sheet, self._times, self._stills = sheet, np.nan_to_num(times), stills
         self._links, self._sightings = links, sightings
-        self._by_block: dict[range, _Block] = {}
+        self._by_block = ByBlock(sheet, lambda block, rows: _Block(block, rows, self._times, stills))
         self._edits_seen = 0
         self._at_anchor: dict[Anchor, int | None] = {}
 
@@ -53,7 +58,7 @@ class Asker:
             for p, q in _joined(blocks)
             if p not in roster.ignored
         ]
-        return sorted([*spans, *self._of_identity(), *self._of_missed(blocks)], key=lambda question: -question.gain)
+        return sorted([*spans, *self._of_identity(), *self._of_missed(blocks)], key=lambda question: question.rank)
 
     def opening_questions(self) -> list[Question]:
         """Both hands on each person's first frame, until they are answered: how the 2016 paper starts."""
@@ -95,14 +100,7 @@ class Asker:
             self._at_anchor = {
                 anchor: who for anchor, who in self._at_anchor.items() if anchor.frame not in edit.frames
             }
-            touched = [frames for frames in self._by_block if overlap(frames, edit.frames)]
-            for frames in touched:
-                if edit.moved_to is None or edit.person in self._by_block[frames].totals:
-                    del self._by_block[frames]
         self._edits_seen = len(self._sheet.edits)
-        for frames in self._sheet.blocks:
-            if frames not in self._by_block:
-                self._by_block[frames] = _Block(frames, self._sheet.block(frames), self._times, self._stills)
         return [self._by_block[frames] for frames in self._sheet.blocks]
 
     def _who(self, anchor: Anchor) -> int | None:

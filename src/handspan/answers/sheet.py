@@ -3,14 +3,16 @@
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from handspan.model.answers import Answer, Edit
 from handspan.model.geometry import Array
-from handspan.model.tracks import TRACK, Origin, person_name
+from handspan.model.tracks import TRACK, WEARER, Origin, person_name
 
 KEPT_BLOCKS = 12
+Value = TypeVar("Value")
 
 
 @dataclass
@@ -26,6 +28,13 @@ class Roster:
 
     def name_of(self, person: int) -> str:
         return self.names.get(person, person_name(person))
+
+    def number_of(self, name: str) -> int | None:
+        text = name.strip().casefold()
+        named = {name.casefold(): number for number, name in self.names.items()} | {"wearer": WEARER}
+        if text not in named and is_number(text) and float(text).is_integer() and 0 < float(text) < self.next_person:
+            return int(float(text))
+        return named.get(text)
 
     def note(self, answer: Answer, edit: Edit) -> None:
         if answer.kind == "nobody":
@@ -52,12 +61,17 @@ class Sheet:
         self.blocks, self._load = blocks, load
         self.frames = range(blocks[0].start, blocks[-1].stop) if blocks else range(0)
         self.roster = Roster(next_person)
+        self.answers: list[Answer] = []
         self.edits: list[Edit] = []
+        self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or who matters in them, may change
         self._ready: OrderedDict[range, Array] = OrderedDict()
 
     def add(self, answer: Answer, edit: Edit) -> None:
+        self.answers.append(answer)
         self.edits.append(edit)
         self.roster.note(answer, edit)
+        for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames):
+            self.versions[block] += 1
         for block, rows in self._ready.items():
             self._ready[block] = _apply(edit, block, rows)
 
@@ -73,8 +87,11 @@ class Sheet:
         self._ready.move_to_end(block)
         return self._ready[block]
 
+    def blocks_over(self, frames: range) -> list[range]:
+        return [block for block in self.blocks if block.start < frames.stop and frames.start < block.stop and frames]
+
     def rows(self, frames: range) -> Array:
-        pieces = (within(self.block(block), frames) for block in self.blocks if overlap(block, frames))
+        pieces = (within(self.block(block), frames) for block in self.blocks_over(frames))
         return np.concatenate([np.zeros(0, TRACK), *pieces])
 
     def at(self, frame: int) -> Array:
@@ -82,6 +99,24 @@ class Sheet:
 
     def that_matter(self, rows: Array) -> Array:
         return rows[~np.isin(rows["person"], list(self.roster.ignored))] if self.roster.ignored else rows
+
+
+class ByBlock(Generic[Value]):
+    """Something worked out from each block, and kept until an answer changes that block."""
+
+    def __init__(self, sheet: Sheet, work_out: Callable[[range, Array], Value]) -> None:
+        self._sheet, self._work_out = sheet, work_out
+        self._kept: dict[range, tuple[int, Value]] = {}
+
+    def __getitem__(self, block: range) -> Value:
+        version = self._sheet.versions[block]
+        if block not in self._kept or self._kept[block][0] != version:
+            self._kept[block] = version, self._work_out(block, self._sheet.block(block))
+        return self._kept[block][1]
+
+
+def is_number(text: str) -> bool:
+    return text.replace(".", "", 1).isdecimal()
 
 
 def overlap(first: range, second: range) -> range:

@@ -1,6 +1,6 @@
 """The commands' arguments. Their names are those of the functions in `commands`, and of the Python calls."""
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -23,14 +23,14 @@ class Parser(ArgumentParser):
     def flag(self, name: str, meaning: str) -> None:
         self.add_argument(name, action="store_true", help=meaning)
 
-    def option(self, name: str, kind: Callable[[str], Any], placeholder: str, meaning: str, **more: Any) -> None:
+    def option(self, name: str, kind: Callable[[str], Any], placeholder: Any, meaning: str, **more: Any) -> None:
         self.add_argument(name, type=kind, metavar=placeholder, help=meaning, **more)
 
     def run(self) -> None:
         self.option("run", Path, "RUN", "a run file, made by `handspan track`")
 
-    def output(self, meaning: str) -> None:
-        self.add_argument("-o", "--out", type=Path, metavar="FILE", required=True, help=meaning)
+    def output(self, meaning: str, placeholder: str = "FILE", required: bool = True) -> None:
+        self.add_argument("-o", "--out", type=Path, metavar=placeholder, required=required, help=meaning)
         self.flag("--force", "replace the output if it exists")
 
     def video(self) -> None:
@@ -50,7 +50,7 @@ def build_parser() -> Parser:
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(function: Callable[..., None]) -> Parser:
-        name = function.__name__
+        name = function.__name__.removesuffix("_")
         added = choices.add_parser(name, help=function.__doc__, description=function.__doc__, allow_abbrev=False)
         added.set_defaults(command=function)
         return added
@@ -67,16 +67,8 @@ def build_parser() -> Parser:
 
     _add_reviewing(command)
 
-    export = command(commands.export)
-    export.run()
-    export.option("--what", str, "TABLE", "tracks (the default), landmarks, questions or answers", default="tracks")
-    export.output("a .csv or .parquet file")
-
-    render = command(commands.render)
-    render.run()
-    render.output("an .mp4 file")
-    render.video()
-    render.option("--show", str, "mask|support", "light up the skin mask or the support map")
+    _add_gaze(command)
+    _add_outputs(command)
 
     score = command(commands.score)
     score.run()
@@ -93,9 +85,91 @@ def _name_and_value(text: str) -> tuple[str, float]:
         raise ArgumentTypeError(f"{text!r} is not a name, = and a number") from None
 
 
+def _old_and_new(text: str) -> tuple[str, str]:
+    old, sign, new = text.rpartition("=")
+    if not sign:
+        raise ArgumentTypeError(f"{text!r} is not a label, = and its new name")
+    return old, new
+
+
+def _add_gaze(command: Callable[[Callable[..., None]], Parser]) -> None:
+    gaze = command(commands.gaze)
+    gaze.run()
+    gaze.option("file", Path, "FILE", "a table of gaze, or an eye tracker's folder", nargs="?")
+    _add_gaze_options(gaze)
+
+    pair = command(commands.pair)
+    for letter in "AB":
+        pair.option(letter.lower(), Path, f"RUN_{letter}", f"wearer {letter}'s run")
+        pair.option(f"--partner-{letter.lower()}", str, "PERSON", f"who the other wearer is in run {letter}")
+        pair.option(f"--video-{letter.lower()}", Path, "FILE", f"where the video of run {letter} is, if it has moved")
+    pair.output("a folder for the tables", "DIR")
+    pair.option("--sync", str, "sound|events", "by default sound, and failing that the recordings' named events")
+    pair.option(
+        "--event", float, ("SECONDS_A", "SECONDS_B"), "one moment in both videos", nargs=2, action="append", default=[]
+    )
+
+
+def _add_gaze_options(parser: Parser) -> None:
+    parser.option("--columns", str, ("TIME", "X", "Y"), "the gaze table's columns, if not time_s, x and y", nargs=3)
+    parser.option("--time-unit", str, "s|ms|us|ns", "of the gaze table")
+    parser.option("--position-unit", str, "px|normalised|normalised-up", "normalised is 0 to 1; -up has y upward")
+    parser.option("--recording", str, "NAME", "which one, in an export that holds several")
+    parser.option("--shift", float, "SECONDS", "added to the gaze's times")
+    parser.option("--offset", float, ("DX", "DY"), "pixels added to its positions", nargs=2)
+    parser.option("--margin", str, "DISTANCE", "how far from a part still counts: by default 2deg, or 0.35faces")
+    parser.option("--focal-length", float, "PIXELS", "of the scene camera, to measure in degrees")
+
+
+def _add_outputs(command: Callable[[Callable[..., None]], Parser]) -> None:
+    export = command(commands.export)
+    export.run()
+    tables = (
+        "tracks (the default), landmarks, questions, answers, gaze, fixations, dwells, gaze_summary, "
+        "gaze_transitions, gaze_margins, gestures, phases, gesture_summary or spells"
+    )
+    export.option("--what", str, "TABLE", tables)
+    export.option("--format", str, "FORMAT", "elan, textgrid, cvat, coco or deeplabcut")
+    export.option("--into", Path, "FILE.eaf", "write a copy of this ELAN file, with the run's tiers added")
+    export.output("a .csv or .parquet file for a table")
+    export.video()
+
+    from_elan = command(commands.import_)
+    from_elan.run()
+    from_elan.option("file", Path, "FILE.eaf", "exported from this run, then edited")
+    from_elan.author()
+    for parser in (export, from_elan):
+        parser.flag("--other-media", "accept an ELAN file that is linked to other media on the same clock")
+
+    agree = command(commands.agree)
+    for letter in "AB":
+        agree.option(letter.lower(), Path, letter, "an ELAN file or a run")
+    agree.option(
+        "--tiers", str, ("NAME_A", "NAME_B"), "by default those of one name", nargs=2, action="append", default=[]
+    )
+    agree.option(
+        "--label", _old_and_new, "OLD=NEW", "rename a label; OLD= makes it no annotation", action="append", default=[]
+    )
+    agree.output("also write all figures as .csv or .parquet", required=False)
+
+    report = command(commands.report)
+    report.option("runs", Path, "RUN", "runs, or a folder of them", nargs="+")
+    report.output("an .html file")
+    report.flag("--faces", "show each person's face")
+
+    render = command(commands.render)
+    render.run()
+    render.output("an .mp4 file")
+    render.video()
+    render.option("--show", str, "mask|support", "light up the skin mask or the support map")
+    render.flag("--mask-faces", "paint out every face, and leave out names and sound")
+    render.add_argument("--sound", action=BooleanOptionalAction, help="by default kept, unless faces are masked")
+    render.models()
+
+
 def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
     review = command(commands.review)
-    review.option("runs", Path, "RUN", "one or more runs, whose questions share a queue", nargs="+")
+    review.option("runs", Path, "RUN", "runs, or a folder of them, whose questions share a queue", nargs="+")
     review.flag("--audit", "label random frames blind, to measure the run's accuracy")
     review.option("--port", int, "N", "by default any free one", default=0)
     review.flag("--no-browser", "only print the address")
@@ -130,7 +204,7 @@ def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
 
 
 def _add_tracking(track: Parser) -> None:
-    track.option("video", Path, "INPUT", "a video, or a folder of frames")
+    track.option("video", Path, "INPUT", "a video, an eye tracker's folder, or a folder of frames")
     track.add_argument("-o", "--out", type=Path, metavar="RUN", help="by default NAME.handspan, in the current folder")
     track.option("--method", str, "NAME", "neural (the default), skin or psm", default="neural")
     track.flag("--paper", "run skin or psm as published, without our improvements")
@@ -145,6 +219,8 @@ def _add_tracking(track: Parser) -> None:
     track.option("--precision", str, "auto|f32", "auto is bf16 where the processor has it", default="auto")
     track.option("--threads", int, "N", "use at most N cores")
     track.models()
+    track.option("--gaze", Path, "FILE", "a table of gaze: plain, or from Tobii Pro Lab or SMI BeGaze")
+    _add_gaze_options(track)
     track.flag("--ask", "open the review page, and wait whenever there are questions")
     track.flag("--again", "track anew, even if the run is finished")
     track.flag("--force", "replace a file that is not a run")

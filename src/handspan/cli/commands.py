@@ -10,7 +10,7 @@ from handspan.cli.progress import progress_bar
 
 
 def demo(folder: Path, models: Path | None, force: bool) -> None:
-    """Draw a short scene of two people, and track it."""
+    """Draw a short scene of two people, and take it through every stage."""
     from handspan.demo.walkthrough import run_demo
 
     with progress_bar() as progress:
@@ -19,7 +19,7 @@ def demo(folder: Path, models: Path | None, force: bool) -> None:
 
 
 def track(video: Path, out: Path | None, again: bool, **options: Any) -> None:
-    """Track a video. Repeat the command to resume it."""
+    """Track a video or an eye tracker's folder. Repeat the command to resume it."""
     try:
         with progress_bar() as progress:
             run = handspan.track(video, out, again=again, progress=progress, **options)
@@ -42,15 +42,55 @@ def info(run: Path) -> None:
     print(handspan.open(run).info())
 
 
-def export(run: Path, out: Path, what: str, force: bool) -> None:
-    """Write one of a run's tables."""
-    handspan.open(run).export(out, what, force=force)
+def gaze(run: Path, file: Path | None, **options: Any) -> None:
+    """Add gaze to a run, shift it, or change the margin, without tracking again."""
+    from handspan.engine.summary import gaze_lines
+
+    opened = handspan.open(run)
+    if file or any(value is not None for value in options.values()):
+        opened.gaze(file, **options)
+    opened.ledger.require_gaze()
+    print(*gaze_lines(opened.ledger)[1:], sep="\n")
 
 
-def render(run: Path, out: Path, video: Path | None, show: str | None, force: bool) -> None:
+def pair(a: Path, b: Path, video_a: Path | None, video_b: Path | None, **options: Any) -> None:
+    """Put two wearers on one clock, and find mutual gaze and gaze on gestures."""
+    print(handspan.pair(handspan.open(a, video=video_a), handspan.open(b, video=video_b), **options))
+
+
+def export(run: Path, out: Path, video: Path | None, **options: Any) -> None:
+    """Write one of a run's tables, or the run for ELAN, Praat, CVAT, COCO or DeepLabCut."""
+    written = handspan.open(run, video=video).export(out, **options)
+    if len(written) > 1:
+        print(*written, sep="\n")
+
+
+def import_(run: Path, file: Path, author: str | None, other_media: bool) -> None:
+    """Take what was changed in ELAN as answers."""
+    count = handspan.open(run, author=author).import_elan(file, other_media=other_media)
+    print(f"Answers saved: {count}." if count else "No visibility, gesture, phase or gaze tier has new changes.")
+
+
+def agree(a: Path, b: Path, out: Path | None, force: bool, **options: Any) -> None:
+    """Measure agreement between two ELAN files, or between one and a run."""
+    from handspan.export.table_files import write_table
+
+    found = handspan.agree(a, b, **options)
+    if out:
+        write_table(out, iter([found.arrow()]), force, [a, b])
+    print(found)
+
+
+def report(**options: Any) -> None:
+    """Write one HTML file about a run or a corpus."""
+    with progress_bar("runs") as progress:
+        handspan.report(progress=progress, **options)
+
+
+def render(run: Path, out: Path, video: Path | None, **options: Any) -> None:
     """Write the video with overlays, and its sound."""
     with progress_bar() as progress:
-        handspan.open(run, video=video).render(out, show=show, force=force, progress=progress)
+        handspan.open(run, video=video).render(out, progress=progress, **options)
 
 
 def score(run: Path, truth: Path, answers: int | None) -> None:
@@ -65,9 +105,11 @@ def score(run: Path, truth: Path, answers: int | None) -> None:
 
 def review(runs: list[Path], audit: bool, video: Path | None, author: str | None, port: int, no_browser: bool) -> None:
     """Open the review page, to answer questions and correct tracks."""
+    from handspan.engine.locating import named_runs
     from handspan.review import session
 
-    session.review([handspan.open(run, video=video, author=author) for run in runs], audit, port, not no_browser)
+    opened = {name: handspan.open(run, video=video, author=author) for name, run in named_runs(runs).items()}
+    session.review(opened, audit, port, not no_browser)
 
 
 def questions(run: Path, limit: int | None) -> None:
@@ -75,7 +117,8 @@ def questions(run: Path, limit: int | None) -> None:
     from handspan.export.table_files import write_csv
     from handspan.export.tables import questions_table
 
-    write_csv(sys.stdout.buffer, [questions_table(handspan.open(run).questions(limit))])
+    opened = handspan.open(run)
+    write_csv(sys.stdout.buffer, [questions_table(opened.questions(limit), "gaze" in opened.facts)])
 
 
 def answer(run: Path, file: Path, video: Path | None, author: str | None) -> None:

@@ -12,14 +12,14 @@ LOG_EVERY_S = 10.0
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(unit: str = "frames") -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield _Log()
+        yield _Log(unit)
         return
     from rich import progress
     from rich.console import Console
 
-    columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), "frames")
+    columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), unit)
     bar = progress.Progress(
         *columns,
         progress.TimeRemainingColumn(),
@@ -40,7 +40,8 @@ def progress_bar() -> Iterator[Progress]:
 
 
 class _Log:
-    def __init__(self) -> None:
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
         self._starts: dict[str, tuple[float, int]] = {}
         self._written_at = time.monotonic()
 
@@ -49,5 +50,5 @@ class _Log:
         started_at, done_before = self._starts.setdefault(task, (now, done))
         if now - self._written_at > LOG_EVERY_S and done > done_before:
             left = timedelta(seconds=round((now - started_at) * (total - done) / (done - done_before)))
-            print(f"{task}: {done}/{total} frames, {left} left", file=sys.stderr)
+            print(f"{task}: {done}/{total} {self._unit}, {left} left", file=sys.stderr)
             self._written_at = now

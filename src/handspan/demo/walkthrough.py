@@ -4,8 +4,9 @@ import math
 import shlex
 from pathlib import Path
 
-from handspan.api import track
+from handspan.api import report, track
 from handspan.demo.figure import Figure, Look
+from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.engine.progress import Progress
 from handspan.files.writing import atomic, check_output
@@ -14,13 +15,24 @@ from handspan.model.errors import explaining_os_errors
 ADA = Look(skin=(228, 178, 146), hair=(88, 52, 30), shirt=(176, 52, 62))
 BEN = Look(skin=(160, 108, 78), hair=(26, 22, 22), shirt=(44, 110, 170), trousers=(70, 70, 66))
 LEFT_REST, RIGHT_REST = (1.45, 4.3), (-1.45, 4.3)
+# The wearer listens to each in turn, and now and then follows a hand.
+LOOKS = [
+    *[(0.0, "1", "face"), (1.9, None, "blink"), (2.05, "1", "face"), (2.9, "2", "face"), (3.4, "2", "left_hand")],
+    *[(4.3, "1", "face"), (5.6, "1", "left_hand"), (6.2, None, "background"), (6.7, "2", "face")],
+]
 FILES = {
     "demo.mp4": "the drawn recording",
+    "demo.gaze.csv": "its simulated gaze",
     "demo.truth.csv": "its exact labels",
     "demo.handspan": "the run",
     "overlay.mp4": "the recording with what was tracked",
+    "report.html": "timelines, gaze shares, gestures and a methods paragraph",
+    "demo.eaf": "tiers for ELAN, with the hands' speed in two files beside it",
     "tracks.csv": "a row for each frame, person and part",
     "landmarks.parquet": "the points of each hand and upper body",
+    "fixations.csv": "each fixation, and what it was on",
+    "gaze_summary.csv": "how long each face, hand and torso was looked at",
+    "gestures.csv": "each gesture, its measures, and whether it was fixated",
 }
 
 
@@ -49,7 +61,7 @@ def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress)
     """Leave the demo's files in `folder`, and say what they are."""
     from handspan.networks.weights import locate
 
-    video, truth, run_file, overlay, tracks, landmarks = paths = [folder / name for name in FILES]
+    video, gaze, truth, run_file, overlay, page, eaf, *tables = paths = [folder / name for name in FILES]
     for path in paths:
         check_output(path, force)
     models = locate(models)
@@ -59,10 +71,14 @@ def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress)
         DEMO.film(scratch, lambda done: progress("Drawing", done, len(DEMO.times)))
     with atomic(truth, force) as scratch:
         DEMO.write_labels(scratch)
-    run = track(video, run_file, models=models, again=True, force=force, progress=progress)
+    with atomic(gaze, force) as scratch:
+        write_gaze(scratch, simulated_gaze(DEMO, LOOKS))
+    run = track(video, run_file, gaze=gaze, models=models, again=True, force=force, progress=progress)
     run.render(overlay, force=force, progress=progress)
-    run.export(tracks, "tracks", force=force)
-    run.export(landmarks, "landmarks", force=force)
+    report(run, page, force=force)
+    run.export(eaf, format="elan", force=force)
+    for table in tables:
+        run.export(table, table.stem, force=force)
     next_step = f"Next:\n  handspan review {shlex.quote(str(run_file))}"
     listing = "\n".join(f"  {name:<20}{meaning}" for name, meaning in FILES.items())
     return f"{run.summary()}\n\nOn this drawn video: {run.score(truth)}\n\nIn {folder}:\n{listing}\n\n{next_step}"

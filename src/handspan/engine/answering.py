@@ -3,7 +3,7 @@
 import getpass
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ import numpy as np
 
 from handspan.answers.anchors import anchor_of, best_owner
 from handspan.answers.questions import Question
+from handspan.answers.sheet import is_number
 from handspan.engine.ledger import Ledger
 from handspan.model.answers import Anchor, Answer
 from handspan.model.errors import HandspanError
+from handspan.model.gaze import Target
 from handspan.model.geometry import Size
-from handspan.model.tracks import HANDS, WEARER, Part, State, names
+from handspan.model.tracks import HANDS, Part, State, names
 
 LONGEST_NAME = 80
 
@@ -93,7 +95,7 @@ class Phrasebook:
         if kind == "name":
             text = checked_text(text or "", "name")
             taken = {name.casefold() for other, name in self._sheet.roster.names.items() if other != number}
-            if text.casefold() in taken | {"wearer"} or (_is_number(text) and text != str(number)):
+            if text.casefold() in taken | {"wearer"} or (is_number(text) and text != str(number)):
                 raise HandspanError(
                     f"The name {text!r} could be taken for someone else. Choose another, or merge the two."
                 )
@@ -144,10 +146,43 @@ class Phrasebook:
         self._size_of(frame)
         return self._answer("nobody", frame, until=int(until))
 
+    def gaze(self, start_s: float, end_s: float, person: str | int | None, target: str) -> Answer:
+        """Say what gaze was on between two times."""
+        gaze = self._ledger.require_gaze().gaze
+        if target not in names(Target):
+            raise HandspanError(f"The target {target!r} is unknown. Use one of: {', '.join(names(Target))}.")
+        if target in names(Part) and person is None:
+            raise HandspanError(f"Say whose {target} the gaze is on.")
+        owner = person if target in [*names(Part), "ambiguous"] else None
+        return self._about_span("gaze", start_s, end_s, owner, text=target, shift_s=gaze.shift_s)
+
+    def fixation(self, fixation: int, person: str | int | None, target: str) -> Answer:
+        looking = self._ledger.require_gaze()
+        starts, stops = looking.fixated
+        if fixation not in range(1, len(starts) + 1):
+            raise HandspanError(f"There is no fixation {fixation}. They are numbered from 1 to {len(starts)}.")
+        edges = looking.samples.edges(starts[int(fixation) - 1], stops[int(fixation) - 1])
+        start_s, end_s = looking.samples.on_video(np.array(edges)).tolist()
+        return self.gaze(start_s, end_s, person, target)
+
+    def gesture(self, person: str | int, hand: str, start_s: float, end_s: float, made: bool = True) -> Answer:
+        """Say that a hand makes one gesture between two times, or none."""
+        return self.about_hand("gesture", person, hand, start_s, end_s, text="gesture" if made else None)
+
+    def moved_gesture(self, person: str | int, hand: str, old: Sequence[float], new: Sequence[float]) -> list[Answer]:
+        return [self.gesture(person, hand, old[0], old[1], made=False), self.gesture(person, hand, new[0], new[1])]
+
+    def about_hand(
+        self, kind: str, person: str | int, hand: str, start_s: float, end_s: float, **fields: Any
+    ) -> Answer:
+        if hand not in ("left_hand", "right_hand"):
+            raise HandspanError(f"The hand {hand!r} is unknown. Use one of: left_hand, right_hand.")
+        return self._about_span(kind, start_s, end_s, person, part=hand, **fields)
+
     def from_file(self, path: Path) -> Iterator[Answer]:
         from handspan.files.reading import read_rows
 
-        rows = read_rows(path, ["frame", "person", "part", "state", "x", "y"])
+        rows = read_rows(path, ["frame", "person", "part", "state", "x", "y"], "point")
         if not rows:
             raise HandspanError(f"{path}: it holds no answers, only a header.")
         for row in rows:
@@ -162,13 +197,23 @@ class Phrasebook:
                 raise row.error(str(error)) from None
 
     def number_of(self, person: str | int) -> int:
-        text = str(person).strip().casefold()
-        named = {name.casefold(): number for number, name in self._sheet.roster.names.items()} | {"wearer": WEARER}
-        if text in named:
-            return named[text]
-        if _is_number(text) and float(text).is_integer() and 0 < float(text) < self._sheet.roster.next_person:
-            return int(float(text))
+        if (number := self._sheet.roster.number_of(str(person))) is not None:
+            return number
         raise HandspanError(f"There is no person {person}. See `handspan people`, or leave the person out to add one.")
+
+    def _about_span(self, kind: str, start_s: float, end_s: float, person: str | int | None, **fields: Any) -> Answer:
+        frames, times = self._sheet.frames, self._ledger.times
+        if not (-math.inf < start_s < end_s < math.inf and frames):
+            raise HandspanError(f"{start_s} to {end_s} s is no span of time. The start must come before the end.")
+        if not (start_s <= times[frames[-1]] + 0.1 and end_s > times[frames[0]]):
+            raise HandspanError(
+                f"{start_s:g} to {end_s:g} s is not in the run, {times[frames[0]]:g} to {times[frames[-1]]:g} s."
+            )
+        first, last = np.clip(
+            times.searchsorted([start_s - 6e-4, end_s - 6e-4]) - (0, 1), frames[0], frames[-1]
+        ).tolist()
+        who = None if person is None else self._anchor(self.number_of(person), first)
+        return self._answer(kind, first, who=who, until=last, span=(float(start_s), float(end_s)), **fields)
 
     def _answer(self, kind: str, frame: int, **fields: Any) -> Answer:
         time_s = float(self._ledger.times[frame])
@@ -180,7 +225,7 @@ class Phrasebook:
             raise HandspanError(f"Frame {frame} is not among those tracked, {frames.start} to {frames.stop - 1}.")
         found = self._ledger.file.evidence(range(int(frame), int(frame) + 1)).frames
         if not len(found):
-            raise HandspanError(f"Frame {frame} is damaged and has no picture. Answer on another.")
+            raise HandspanError(f"Frame {frame} has no picture, being damaged or filler. Answer on another.")
         return tuple(found["size"][0].tolist())
 
     def _anchor(self, person: int, frame: int | None) -> Anchor:
@@ -204,7 +249,3 @@ class Phrasebook:
         if len(people) != 1:
             raise HandspanError(f"{len(people)} people are in view on frame {frame}. Say which person is meant.")
         return people.pop()
-
-
-def _is_number(text: str) -> bool:
-    return text.replace(".", "", 1).isdecimal()

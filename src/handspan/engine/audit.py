@@ -9,7 +9,8 @@ import numpy as np
 
 from handspan.answers.anchors import face_width_of
 from handspan.model.errors import HandspanError
-from handspan.model.geometry import Array, Size, length
+from handspan.model.gaze import Target
+from handspan.model.geometry import Array, Size, depth_inside, length
 from handspan.model.tracks import HANDS, WEARER, Part, State, names
 
 if TYPE_CHECKING:
@@ -45,14 +46,44 @@ def next_frame(run: "Run") -> int | None:
     return next((frame for frame in order[np.isin(order, frames)].tolist() if frame not in done), None)
 
 
-def record(run: "Run", frame: int, people: list[Marks]) -> None:
+def record(run: "Run", frame: int, people: list[Marks], gaze: str | None = None) -> None:
     if frame != next_frame(run):
         raise HandspanError(f"Frame {frame} is not the next of the sample; it may have been labelled in another tab.")
     checked = [
         {"wearer": bool(marks.get("wearer"))} | {part: _point(marks.get(part)) for part in names(Part)}
         for marks in people
     ]
-    run.ledger.journal.add_audit(frame, run.author, checked)
+    if gaze is not None and (gaze not in names(Target)[: Target.AMBIGUOUS] or gaze_point(run, frame) is None):
+        raise HandspanError(f"The gaze on frame {frame} cannot be on {gaze!r}.")
+    run.ledger.journal.add_audit(frame, run.author, checked, gaze)
+
+
+def gaze_point(run: "Run", frame: int) -> tuple[float, float] | None:
+    """Where the gaze is, though not what the run says that it is on."""
+    mark = run.ledger.looking and run.ledger.looking.marks(range(frame, frame + 1)).get(frame)
+    inside = mark and depth_inside(np.array(mark.point), tuple(run.facts["size"])) > 0
+    return mark.point if mark and inside else None
+
+
+def gaze_result(run: "Run") -> str | None:
+    """`ambiguous` is right if the part that was named is one of the two."""
+    said = run.ledger.journal.gaze_audits() if run.ledger.looking else {}
+    frames = sorted(frame for frame in said if frame in run.frames)
+    if not frames:
+        return None
+    _, labels = run.ledger.require_gaze().at(run.times[frames])
+    truth = np.array([names(Target).index(said[frame]) for frame in frames])
+    is_tied = (labels["target"] == Target.AMBIGUOUS) & ((labels["nearest"] == truth) | (labels["runner_up"] == truth))
+    right = (labels["target"] == truth) | is_tied
+    low, high = interval(right * 1.0, np.ones(len(right)))
+    kinds = (
+        f"{names(Target)[kind]} {right[truth == kind].sum()} of {(truth == kind).sum()}"
+        for kind in np.unique(truth).tolist()
+    )
+    return (
+        f"{right.mean():.1%} of gaze targets right (95% interval {low:.1%} to {high:.1%}; {', '.join(kinds)}"
+        f"{f'; {is_tied.sum()} of those right as ambiguous' * bool(is_tied.any())})"
+    )
 
 
 def result(run: "Run") -> Audit | None:
@@ -95,7 +126,7 @@ def interval(right: Array, hands: Array) -> tuple[float, float]:
 
 def audit_lines(run: "Run") -> list[str]:
     found = result(run) if run.ledger.journal.audits() else None
-    return [f"{'audit':<13}{found}"] if found else []
+    return [f"{name:<13}{line}" for name, line in (("audit", found), ("gaze audit", gaze_result(run))) if line]
 
 
 def _point(value: Any) -> tuple[float, float] | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from handspan.answers.applying import edit_for
-from handspan.answers.questions import Asker
+from handspan.answers.questions import Asker, Question
 from handspan.answers.sheet import Sheet
 from handspan.model.answers import TRAIL, Anchor, Answer, Edit, Step
 from handspan.model.errors import HandspanError
@@ -19,6 +19,8 @@ from handspan.store.journal import Journal, Outcome
 from handspan.store.runfile import RunFile
 
 if TYPE_CHECKING:
+    from handspan.engine.gesturing import Gesturing
+    from handspan.engine.looking import Looking
     from handspan.video.cache import PictureCache
 
 # How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
@@ -33,6 +35,7 @@ class Ledger:
         solved = self.facts["solved"]
         last_person = max((person for person, _ in self.facts["people"]), default=0)
         self.sheet = Sheet(file.block_ranges(solved), lambda block: file.block(solved, block), last_person + 1)
+        self._questions: list[Question] | None = None
         self._replay()
 
     @cached_property
@@ -40,6 +43,49 @@ class Ledger:
         links = [Link(Anchor(*one), Anchor(*other), *rest) for one, other, *rest in self.facts["links"]]
         sightings = [Sighting(Anchor(*anchor), *rest) for anchor, *rest in self.facts["sightings"]]
         return Asker(self.sheet, self.times, self.facts["settings"]["stills"], links, sightings)
+
+    @cached_property
+    def pictured(self) -> Array:
+        """The evidence's row for each frame that has a picture."""
+        return self.file.whole_table("frames", self.sheet.frames.stop)
+
+    @cached_property
+    def looking(self) -> "Looking | None":
+        if (gaze := self.file.gaze()) is None:
+            return None
+        from handspan.engine.looking import Looking
+
+        return Looking(self, gaze)
+
+    @cached_property
+    def gesturing(self) -> "Gesturing":
+        from handspan.engine.gesturing import Gesturing
+
+        return Gesturing(self)
+
+    def require_gaze(self) -> "Looking":
+        if self.looking is None:
+            raise HandspanError(f"{self.file.path.name} has no gaze. Add it with `handspan gaze RUN FILE`.")
+        return self.looking
+
+    def questions(self) -> list[Question]:
+        if self._questions is None:
+            self._questions = self.asker.questions()
+            if self.looking:
+                self._questions = self.looking.at_stake(self._questions)
+        return self._questions
+
+    def about_spans(self, *kinds: str) -> Iterator[tuple[Answer, int | None]]:
+        """Answers of some kinds that still fit, each with its person as later merges and splits have it."""
+        answers = list(zip(self.sheet.answers, self.sheet.edits, strict=True))
+        moves = [(place, edit) for place, (_, edit) in enumerate(answers) if edit.moved_to is not None]
+        for place, (answer, edit) in enumerate(answers):
+            if answer.kind in kinds and not edit.unfit:
+                person = edit.person
+                for later, move in moves:
+                    if later > place and move.person == person and answer.frame in move.frames:
+                        person = move.moved_to
+                yield answer, person
 
     def outcomes(self) -> Iterator[tuple[Step, Answer, Edit]]:
         answers = ((step, answer) for step in self.history.standing for answer in step.answers)
@@ -111,4 +157,5 @@ class Ledger:
 
         edit = edit_for(answer, self.sheet, self.file.evidence, self.times, follow)
         self.sheet.add(answer, edit)
+        self._questions = None
         return edit, np.array(followed, TRAIL)

@@ -3,9 +3,9 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,18 +15,16 @@ from handspan.engine.answering import Phrasebook, author_of
 from handspan.engine.ledger import Ledger
 from handspan.engine.locating import find_video, likely_places
 from handspan.engine.progress import Progress, silently
-from handspan.files.writing import atomic
 from handspan.model.answers import Answer, Edit
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.geometry import Array
-from handspan.model.settings import Settings
+from handspan.model.settings import GazeOptions, Settings
 from handspan.model.tracks import TRACK
 from handspan.store.runfile import RunFile
 
 # Heavy libraries are imported where they are used: most commands need only one of them.
 if TYPE_CHECKING:
     import pandas as pd
-    import pyarrow as pa
 
     from handspan.scoring.score import Score
     from handspan.video.cache import PictureCache
@@ -34,7 +32,6 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 Person = str | int
-TABLES = ("tracks", "landmarks", "questions", "answers")
 
 
 class Run:
@@ -68,6 +65,9 @@ class Run:
 
     @property
     def ledger(self) -> Ledger:
+        return self.refresh()
+
+    def refresh(self) -> Ledger:
         """The tracks and answers, read again if another process has changed them."""
         if self._ledger is None:
             self.catch_up()
@@ -86,41 +86,65 @@ class Run:
     def table(self, what: str = "tracks") -> "pd.DataFrame":
         import pyarrow as pa
 
+        from handspan.engine.tabling import pieces
         from handspan.export.columns import plain
 
-        return pa.concat_tables(map(plain, self._pieces(what))).to_pandas()
+        return pa.concat_tables(map(plain, pieces(self, what))).to_pandas()
 
-    def export(self, path: StrPath, what: str = "tracks", *, force: bool = False) -> None:
-        """Write a table as .csv or .parquet."""
-        from handspan.export.table_files import writer_for
+    def export(
+        self,
+        path: StrPath,
+        what: str | None = None,
+        *,
+        format: str | None = None,
+        into: StrPath | None = None,
+        other_media: bool = False,
+        force: bool = False,
+    ) -> list[Path]:
+        """Write a table as .csv or .parquet, or the run in another program's format. Returns the files written."""
+        path = Path(path)
+        format = format or {".eaf": "elan", ".textgrid": "textgrid"}.get(path.suffix.lower())
+        if format or into:
+            from handspan.engine.exporting import export_as
 
-        write = writer_for(Path(path))
-        with atomic(Path(path), force, self._inputs()) as scratch:
-            write(scratch, self._pieces(what))
+            if what:
+                raise HandspanError("--what names a table, and --format another program's file. Give only one.")
+            return export_as(self, path, format or "elan", None if into is None else Path(into), other_media, force)
+        from handspan.engine.tabling import pieces
+        from handspan.export.table_files import write_table
+
+        write_table(path, pieces(self, what or "tracks"), force, self.inputs())
+        return [path]
 
     def render(
-        self, path: StrPath, *, show: str | None = None, force: bool = False, progress: Progress = silently
+        self,
+        path: StrPath,
+        *,
+        show: str | None = None,
+        mask_faces: bool = False,
+        sound: bool | None = None,
+        models: StrPath | None = None,
+        force: bool = False,
+        progress: Progress = silently,
     ) -> None:
-        """Write the tracked frames as .mp4, with overlays, the video's sound and its timing."""
-        from handspan.export.render import render
-        from handspan.observe.published.painting import Painter
+        """Write the tracked frames as .mp4, with overlays and the video's timing. Masked faces get no sound unasked."""
+        from handspan.engine.rendering import render_run
 
-        if Path(path).suffix.lower() != ".mp4":
-            raise HandspanError(f"{path}: overlays are written as MP4. End the name in .mp4.")
-        if show not in (None, "mask", "support"):
-            raise HandspanError(f"--show {show} is unknown. Choose from: mask, support.")
-        paint = Painter(self.settings, show) if show else None
-        source, sheet = self.source(), self.ledger.sheet
-        with atomic(Path(path), force, [*self._inputs(), source.path]) as scratch:
-            render(
-                scratch,
-                source,
-                sheet.frames,
-                self.blocks(),
-                sheet.roster.name_of,
-                paint,
-                lambda done: progress("Rendering", done, len(sheet.frames)),
-            )
+        with_sound = not mask_faces if sound is None else sound
+        render_run(self, Path(path), show, mask_faces, with_sound, Path(models) if models else None, force, progress)
+
+    def gaze(self, file: StrPath | None = None, **options: Any) -> None:
+        """Add gaze from a file or an eye tracker's folder, or place it anew. Keywords are the command's options."""
+        from handspan.engine.gazing import Video, gaze_for
+        from handspan.recordings.folders import read_gaze
+
+        chosen = GazeOptions(**options)
+        if file is None and chosen.describes_a_table:
+            raise HandspanError("Columns and units describe a gaze file. Name that file too.")
+        recording = None if file is None else read_gaze(Path(file), chosen, self.video_name)
+        name = self.path if file is None else Path(file)
+        self.file.set_gaze(gaze_for(recording, self.file.gaze(), Video.of_run(self.file), chosen, name))
+        self.refresh()
 
     def score(self, truth: StrPath) -> "Score":
         """Compare the tracks with a table of labels."""
@@ -134,7 +158,7 @@ class Run:
         """The open questions, most useful first."""
         if limit is not None and limit < 0:
             raise HandspanError(f"--limit is {limit}. Give 0 or more.")
-        return self.ledger.asker.questions()[:limit]
+        return self.ledger.questions()[:limit]
 
     def answer(
         self,
@@ -156,6 +180,20 @@ class Run:
     def swap(self, frame: int, person: Person) -> None:
         """Say that a person's left and right hands are the wrong way round."""
         self.say(lambda book: [book.swap(frame, person)])
+
+    def answer_fixation(self, fixation: int, target: str, person: Person | None = None) -> None:
+        """Say what a fixation, by its number in the table, is on."""
+        self.say(lambda book: [book.fixation(fixation, person, target)])
+
+    def answer_gesture(self, person: Person, hand: str, start_s: float, end_s: float, made: bool = True) -> None:
+        """Say that a hand makes one gesture from `start_s` to `end_s`, or that it makes none then."""
+        self.say(lambda book: [book.gesture(person, hand, start_s, end_s, made)])
+
+    def import_elan(self, path: StrPath, *, other_media: bool = False) -> int:
+        """Take what was changed in the exported tiers of an ELAN file as one step of answers. Returns their number."""
+        from handspan.engine.elan import import_elan
+
+        return import_elan(self, Path(path), other_media)
 
     def name(self, person: Person, name: str) -> None:
         self.say(lambda book: [book.about("name", person, name)])
@@ -201,8 +239,13 @@ class Run:
         from handspan.video.opening import reopen_source
 
         with explaining_os_errors(self._video or self.path):
-            path = find_video(self.facts["location"], self.facts["fingerprint"], self.path, self._video)
-            return reopen_source(path, self.settings.fps, self.facts["timed"], self.file.clock)
+            return reopen_source(find_video(self.facts, self.path, self._video), self.facts, self.file.clock)
+
+    def video_path(self) -> Path:
+        """Where the video is, or else where it was."""
+        with suppress(HandspanError, OSError):
+            return find_video(self.facts, self.path, self._video).resolve()
+        return Path(self.facts["location"]["absolute"])
 
     def copy(self, path: Path) -> "Run":
         """A copy to try things on, which knows where the video is."""
@@ -220,15 +263,22 @@ class Run:
     def blocks(self) -> Iterator[tuple[range, Array]]:
         """The tracks with all answers applied, a range of frames at a time."""
         sheet = self.ledger.sheet
+        return ((block, sheet.that_matter(sheet.block(block))) for block in sheet.blocks)
+
+    def warn_if_unfinished(self) -> None:
+        held = len(self.ledger.sheet.frames)
         if not self.finished:
             total = self.facts["frames"][1] - self.frames.start
-            warnings.warn(
-                f"{self.path.name} is unfinished: it holds {len(sheet.frames)} of {total} frames.", stacklevel=2
-            )
-        return ((block, sheet.that_matter(sheet.block(block))) for block in sheet.blocks)
+            warnings.warn(f"{self.path.name} is unfinished: it holds {held} of {total} frames.", stacklevel=2)
+
+    def inputs(self) -> list[Path]:
+        """What no output may replace: the run, its video, and anything in the folder of an eye tracker's video."""
+        places = likely_places(self.facts["location"], self.path) + ([self._video] if self._video else [])
+        return [self.path, *places, *(place.parent for place in places if self.facts.get("in_recording"))]
 
     def rows_on(self, frames: Iterable[int]) -> Array:
         wanted = list(frames)
+        self.warn_if_unfinished()
         return np.concatenate(
             [np.zeros(0, TRACK), *(rows[np.isin(rows["frame"], wanted)] for _, rows in self.blocks())]
         )
@@ -247,25 +297,3 @@ class Run:
                 stacklevel=2,
             )
             return None
-
-    def _pieces(self, what: str) -> Iterator["pa.Table"]:
-        """A table in one or more pieces."""
-        from handspan.export import tables
-
-        if what not in TABLES:
-            raise HandspanError(f"There is no table named {what}. Choose from: {', '.join(TABLES)}.")
-        ledger = self.ledger
-        name_of = ledger.sheet.roster.name_of
-        if what == "questions":
-            yield tables.questions_table(self.questions())
-        elif what == "answers":
-            yield tables.answers_table(ledger.outcomes(), name_of)
-        else:
-            for block, rows in chain([(range(0), np.zeros(0, TRACK))], self.blocks()):
-                if what == "tracks":
-                    yield tables.tracks_table(rows, ledger.times, name_of)
-                else:
-                    yield tables.landmarks_table(rows, self.file.evidence(block), ledger.times, name_of, self.settings)
-
-    def _inputs(self) -> list[Path]:
-        return [self.path, *filter(Path.is_file, likely_places(self.facts["location"], self.path))]

@@ -33,7 +33,7 @@ def damage_warnings(decoded: Array, frames: range, times: Array) -> list[str]:
         for part in stretches[:MOST_LISTED]
     ]
     more = ", and more" if len(stretches) > MOST_LISTED else ""
-    return [f"{len(missing)} damaged frames were skipped: {', '.join(listed)}{more}."]
+    return [f"{len(missing)} damaged or grey filler frames were skipped: {', '.join(listed)}{more}."]
 
 
 def people_of(ledger: Ledger) -> dict[int, dict[str, int]]:
@@ -55,7 +55,26 @@ def describe(ledger: Ledger) -> list[str]:
     ]
     if len(unfit) > MOST_LISTED:
         unfit[MOST_LISTED:] = [f"Nor do {len(unfit) - MOST_LISTED} more; see the answers table."]
-    return _people_lines(people, len(ledger.sheet.frames)) + ledger.facts["warnings"] + ledger.facts["damage"] + unfit
+    amiss = ledger.facts["warnings"] + ledger.facts["damage"] + unfit
+    return _people_lines(people, len(ledger.sheet.frames)) + gaze_lines(ledger) + amiss
+
+
+def gaze_lines(ledger: Ledger) -> list[str]:
+    if ledger.looking is None:
+        return []
+    gaze, samples = ledger.looking.gaze, ledger.looking.samples
+    margin, unit = gaze.margin_in_use
+    valid = samples.seconds[samples.valid].sum() / (samples.total_s or 1)
+    lens = "unknown" if gaze.lens is None else "calibrated" if gaze.lens.measured else "nominal"
+    settings = [
+        f"margin {margin:g} {unit}",
+        f"lens {lens}",
+        f"{'its own' if len(gaze.fixations) else 'detected'} fixations",
+    ]
+    settings += [f"shifted {gaze.shift_s:g} s"] * bool(gaze.shift_s)
+    settings += ["offset {:g}, {:g} px".format(*gaze.offset)] * any(gaze.offset)
+    found = f"{len(samples.clock)} samples at {1 / samples.step:.0f} Hz, valid {valid:.0%} of the time"
+    return ["", f"Gaze from {gaze.tracker}: {found}; {', '.join(settings)}.", *gaze.notes]
 
 
 def _people_lines(people: dict[str, dict[str, int]], frame_count: int) -> list[str]:

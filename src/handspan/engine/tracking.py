@@ -2,33 +2,33 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from handspan import __version__
+from handspan.engine.footage import Footage
 from handspan.engine.locating import describe_location
 from handspan.engine.progress import Progress
 from handspan.engine.run import Run
 from handspan.engine.solving import solve_run
+from handspan.files.locking import holding
 from handspan.files.writing import check_output
-from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk
-from handspan.model.settings import Settings
+from handspan.model.settings import GazeOptions, Settings
 from handspan.networks import weights
-from handspan.networks.runtime import Runtime
+from handspan.networks.runtime import Runtime, shared_runtime
 from handspan.observe.pipeline import load_networks_ahead, observe
 from handspan.observe.published.finder import check_colour
 from handspan.store.database import create, is_run_file
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
-from handspan.video.file import VideoFile
-from handspan.video.opening import clock_of, fingerprint, open_source
+from handspan.video.opening import describe
 from handspan.video.source import Source
 
 SAVE_EVERY_S = 1.0
@@ -45,49 +45,55 @@ class Job(NamedTuple):
     pause: Callable[[Path], None] | None  # called with the run file after each save; tracking waits for it
 
 
-def track_run(video: Path, path: Path, settings: Settings, job: Job) -> Run:
+def track_run(
+    given: Path, path: Path, settings: Settings, job: Job, gaze_file: Path | None, options: GazeOptions
+) -> Run:
     if job.threads is not None and job.threads < 1:
         raise HandspanError(f"--threads is {job.threads}. Give 1 or more.")
-    with explaining_os_errors(video):
-        identity = fingerprint(video)
-    with _holding(path):
+    footage = Footage(given, gaze_file, options)
+    with holding(path, "tracking this run"):
         file = RunFile(path) if path.is_file() and is_run_file(path) else None
         facts = file.facts() if file else {}
-        resuming = bool(facts) and not job.again
+        resuming, same_video = bool(facts) and not job.again, facts.get("fingerprint") == footage.identity
         if file is None:
-            check_output(path, job.force, [video])
-        elif facts.get("fingerprint", identity) != identity and not Journal(file).is_empty():
+            check_output(path, job.force, [given, *footage.files, *filter(None, [gaze_file])])
+        elif facts and not same_video and not Journal(file).is_empty():
             raise HandspanError(f"{path}: it holds answers about another video. Choose another name with -o.")
-        if resuming and _check_same(Run(path), identity, settings).finished:
-            return Run(path, video)
+        if file and resuming:
+            run = _check_same(Run(path, footage.video), footage.identity, settings)
+            footage.add_gaze_once(file)
+            if run.finished:
+                return Run(path, footage.video)
         precision = facts["precision"] if resuming else settings.precision
-        runtime = Runtime(weights.locate(job.models), precision)
+        runtime = shared_runtime(weights.locate(job.models), precision)
         if resuming and runtime.precision != precision:
             raise HandspanError(
                 f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
             )
         if settings.method == "neural":
             load_networks_ahead(runtime)
-        with explaining_os_errors(video):
-            source = open_source(video, settings.fps, settings.stills)
+        source = footage.open(settings)
         frames = _frames_between(source, settings.start, settings.end)
         if settings.method != "neural":
             check_colour(source, frames, settings.method)
+        gaze = None if resuming else footage.gaze(source, file.gaze() if file and same_video else None)
 
         # Nothing has been written so far, and all that can be refused has been.
         if file is None:
             create(path, job.force)
             file = RunFile(path)
-        location = describe_location(video, path)
+        location = describe_location(footage.video, path)
         if resuming:
             file.set_facts(location=location)
         else:
-            video_facts = {"fingerprint": identity, "location": location}
-            file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock_of(source))
+            video_facts, clock = describe(source)
+            video_facts |= {"fingerprint": footage.identity, "location": location}
+            video_facts["in_recording"] = given != footage.video
+            file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
         _observe(file, source, settings, runtime, job)
         solve_run(file, job.progress)
-    run = Run(path, video)
-    run.ledger  # noqa: B018 - applies earlier answers now, while the video is surely at hand
+    run = Run(path, footage.video)
+    run.refresh()  # applies earlier answers now, while the video is surely at hand
     return run
 
 
@@ -99,31 +105,12 @@ def _opening_facts(source: Source, frames: range, settings: Settings, runtime: R
         "precision": runtime.precision,
         "models": weights.CHECKSUMS,
         "size": source.size,
-        "timed": isinstance(source, VideoFile) and source.index.timed,
         "warnings": source.warnings,
         "frames": [frames.start, frames.stop],
         "reached": frames.start,
         "solved": frames.start,
         **{name: [] for name in ("people", "damage", "links", "sightings")},
     }
-
-
-@contextmanager
-def _holding(path: Path) -> Iterator[None]:
-    """Keep other trackers off a run."""
-    with explaining_os_errors(path):
-        path.parent.stat()  # the lock would make a missing folder, and hide a slip of the keyboard
-        lock = FileLock(f"{path.resolve()}.lock", blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise HandspanError(f"{path}: another process is tracking this run. Wait for it, or stop it.") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
-        lock.release()
 
 
 def _check_same(run: Run, identity: str, settings: Settings) -> Run:
@@ -141,8 +128,6 @@ def _check_same(run: Run, identity: str, settings: Settings) -> Run:
             f"{run.path}: this run has other settings ({'; '.join(changes)}). Choose another name with -o, "
             "or give --again to track anew."
         )
-    if not run.finished and run.facts["version"] != __version__:
-        raise HandspanError(f"{run.path}: begun by Handspan {run.facts['version']}. Give --again to track anew.")
     return run
 
 

@@ -1,6 +1,6 @@
 """Writing a table piece by piece, so that memory does not grow with the video."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -8,17 +8,17 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from handspan.export.columns import plain
+from handspan.files.writing import atomic
 from handspan.model.errors import HandspanError
 
-Writer = Callable[[Path, Iterator[pa.Table]], None]
 
-
-def writer_for(path: Path) -> Writer:
-    """A function that writes one or more pieces to a file of this path's kind."""
+def write_table(path: Path, pieces: Iterator[pa.Table], force: bool, inputs: Iterable[Path] = ()) -> None:
+    """One or more pieces, as the kind of file that the name says."""
     writers = {".csv": _write_csv, ".parquet": _write_parquet}
     if path.suffix.lower() not in writers:
         raise HandspanError(f"{path}: unknown kind of table. End the name in {' or '.join(writers)}.")
-    return writers[path.suffix.lower()]
+    with atomic(path, force, inputs) as scratch:
+        writers[path.suffix.lower()](scratch, pieces)
 
 
 def write_csv(file: BinaryIO, pieces: Iterable[pa.Table]) -> None:

@@ -1,12 +1,11 @@
 """The public tables, a block of frames at a time."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from handspan.export.columns import decimals, numbers, words
+from handspan.export.columns import decimals, from_records, numbers, words
 from handspan.model.answers import Answer, Edit, Step
 from handspan.model.evidence import Evidence, rows_behind
 from handspan.model.geometry import Array
@@ -64,7 +63,7 @@ def landmarks_table(rows: Array, evidence: Evidence, times: Array, name_of: Name
     )
 
 
-def questions_table(questions: Sequence[object]) -> pa.Table:
+def questions_table(questions: Sequence[object], with_gaze: bool) -> pa.Table:
     kinds = {
         "frame": int,
         "person": str,
@@ -74,7 +73,7 @@ def questions_table(questions: Sequence[object]) -> pa.Table:
         "reason": str,
         "gain": float,
     }
-    return _from_records([vars(question) for question in questions], kinds)
+    return from_records([*map(vars, questions)], kinds | ({"gaze_s": float} if with_gaze else {}), places=2)
 
 
 def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf) -> pa.Table:
@@ -82,6 +81,7 @@ def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf
         vars(answer)
         | {"step": step.number, "author": step.author, "given_at": step.given_at, "unfit": edit.unfit}
         | {"person": None if edit.person is None else name_of(edit.person)}
+        | dict(zip(("start_s", "end_s"), answer.span or (), strict=False))
         for step, answer, edit in outcomes
     ]
     who = {"step": int, "author": str, "given_at": str, "kind": str}
@@ -95,21 +95,7 @@ def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf
         "y": float,
         "point": str,
     }
-    return _from_records(records, who | what | {"unfit": str})
-
-
-def _from_records(records: list[dict[str, Any]], kinds: dict[str, type]) -> pa.Table:
-    columns = {}
-    for name, kind in kinds.items():
-        values = [record[name] for record in records]
-        if kind is str:
-            codes = {word: code for code, word in enumerate(dict.fromkeys(filter(None, values)))}
-            columns[name] = words(np.array([codes.get(value, -1) for value in values], int), list(codes) or [""])
-        elif kind is int:
-            columns[name] = numbers(np.array(values, np.int64))
-        else:
-            columns[name] = decimals(np.array(values, float), 6 if name == "time_s" else 2)
-    return pa.table(columns)
+    return from_records(records, who | what | {"unfit": str, "start_s": float, "end_s": float, "text": str}, places=2)
 
 
 def _whose_and_when(rows: Array | dict[str, Array], times: Array, name_of: NameOf) -> dict[str, pa.Array]:

@@ -1,22 +1,30 @@
 """Tables as people save them: any usual separator, letter case, empty rows, a title above the header."""
 
 import csv
-import io
-import math
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
+from typing import TextIO
 
-from charset_normalizer import from_bytes
+import numpy as np
+from charset_normalizer import from_path
 
 from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.model.geometry import Array
 
-MAX_BYTES = 200_000_000
-MAX_TITLE_LINES = 50
+MAX_BYTES = 2_000_000_000
+MAX_TITLE_LINES = 200
+BATCH_ROWS = 20_000
 SEPARATORS = ",;\t|"
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+TEXT = np.dtypes.StringDType()
+_MISSING = ("", "NA", "N/A", "#N/A", "NaN", "NULL", "None", "-")
+_AS_NAN = {form: "nan" for word in _MISSING for form in (word, word.lower(), word.upper(), word.title())}
+_NOT_OF_A_NUMBER = re.compile(r"[^-+0-9.eEna\0]")
+_UNIT = re.compile(r"_?[\[(]([^\])]*)[\])]$")
 
 
 def as_word(text: str) -> str:
@@ -24,18 +32,175 @@ def as_word(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", text.strip().casefold())
 
 
+@dataclass
+class Table:
+    """Some columns of a file, as text until they are asked for as numbers."""
+
+    path: Path
+    lines: Array
+    cells: dict[str, Array]
+    separator: str
+    _numbers: dict[str, Array] = field(default_factory=dict)
+
+    def error(self, row: int, problem: str) -> HandspanError:
+        return HandspanError(f"{self.path}, row {self.lines[row]}: {problem}")
+
+    def where(self, kept: Array) -> "Table":
+        cells = {name: texts[kept] for name, texts in self.cells.items()}
+        return Table(self.path, self.lines[kept], cells, self.separator)
+
+    def holds(self, column: str, *words: str) -> Array:
+        """Whether each row has one of some words in a column."""
+        texts = self.cells[column].tolist()
+        matching = {text for text in set(texts) if as_word(text) in words}
+        return np.fromiter(map(matching.__contains__, texts), bool, len(texts))
+
+    def numbers(self, column: str) -> Array:
+        """NaN for an empty cell."""
+        if column not in self._numbers:
+            self._check_grouping(column)
+            starts = range(0, len(self.lines), BATCH_ROWS)
+            self._numbers[column] = np.concatenate([[], *(self._parse(column, start) for start in starts)])
+        return self._numbers[column]
+
+    def _parse(self, column: str, start: int) -> Array:
+        texts = self.cells[column][start : start + BATCH_ROWS].tolist()
+        numbers = _as_numbers(texts)
+        if numbers is None:
+            row = next(row for row, text in enumerate(texts) if _as_numbers([text]) is None)
+            raise self.error(start + row, f"{column} is {texts[row][:40]!r}. Give a plain number.")
+        return numbers
+
+    def _check_grouping(self, column: str) -> None:
+        """1,234 is a decimal only where the separator or the rest of the column says so."""
+        texts = self.cells[column]
+        with_comma = np.flatnonzero(np.strings.find(texts, ",") >= 0)
+        if not len(with_comma):
+            return
+        rows = np.flatnonzero(np.strings.find(texts, ".") >= 0) if self.separator == ";" else with_comma
+        if len(rows) and all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", texts[row]) for row in rows):
+            raise self.error(
+                rows[0], f"{column} is {texts[rows[0]]}, which may be thousands or decimals. Save it without grouping."
+            )
+
+
+def _as_numbers(texts: list[str]) -> Array | None:
+    joined = "\0".join(map(_AS_NAN.get, texts, texts)).replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        numbers = np.array(joined.split("\0"), float)
+    except ValueError:
+        return None
+    plain = len(numbers) == len(texts) and not _NOT_OF_A_NUMBER.search(joined) and not (abs(numbers) > 1e30).any()
+    return numbers if plain else None
+
+
+class TableFile:
+    """A file whose header is the first line to name all the columns of one of some `layouts`.
+
+    A name matches whatever unit follows it in brackets: `gaze x` finds `Gaze X [px]`.
+    """
+
+    def __init__(self, path: Path, *layouts: Sequence[str]) -> None:
+        self.path = path
+        with explaining_os_errors(path):
+            if path.stat().st_size > MAX_BYTES:
+                raise HandspanError(f"{path}: larger than {MAX_BYTES // 10**9} GB, the limit for a table. Split it.")
+            best = from_path(path).best()
+        if best is None:
+            raise HandspanError(f"{path}: not a text file. Save it as CSV with the header {','.join(layouts[0])}.")
+        self._encoding = best.encoding
+        with self._opened() as file:
+            lines = [line.lstrip("\N{BYTE ORDER MARK}") for line in islice(file, MAX_TITLE_LINES)]
+            self.layout = self._find_header(lines, layouts)
+        self.title = lines[: self._skipped - 1]
+
+    def has(self, name: str) -> bool:
+        return bool(self._places(name))
+
+    def unit(self, name: str) -> str:
+        found = _UNIT.search(self._header[self._place(name)])
+        return found[1] if found else ""
+
+    def read(self, *optional: str) -> Table:
+        """The layout's columns, and those of the `optional` that the file has."""
+        names = [*self.layout, *filter(self.has, optional)]
+        pick = itemgetter(*map(self._place, names), -1)
+        batches = [np.zeros((len(names), 0), TEXT)]
+        lines = [np.zeros(0, int)]
+        with self._opened() as file:
+            rows = map(pick, self._rows(islice(file, self._skipped, None)))
+            while batch := list(islice(rows, BATCH_ROWS)):
+                *columns, numbers = zip(*batch, strict=True)
+                texts = np.strings.strip(np.array(columns, TEXT))
+                kept = (texts != "").any(axis=0) & (texts[0] != self._cells[self._place(names[0])].strip())
+                batches.append(texts[:, kept])
+                lines.append(np.array(numbers)[kept])
+        cells = dict(zip(names, np.concatenate(batches, axis=1), strict=True))
+        return Table(self.path, np.concatenate(lines), cells, self._separator)
+
+    def _rows(self, lines: Iterable[str]) -> Iterator[list[object]]:
+        """Each row's cells, and last its line number."""
+        reader, width = csv.reader(lines, delimiter=self._separator, skipinitialspace=True), len(self._header)
+        for cells in reader:
+            if not cells or cells[0].startswith("#"):
+                continue
+            if len(cells) != width:
+                if "".join(cells[width:]).strip():
+                    raise HandspanError(
+                        f"{self.path}, row {self._skipped + reader.line_num}: it has more cells than the header "
+                        "has columns. Check for a stray separator."
+                    )
+                cells += [""] * (width - len(cells))
+            yield [*cells, self._skipped + reader.line_num]
+
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
+        try:
+            with explaining_os_errors(self.path), self.path.open(encoding=self._encoding, newline="") as file:
+                yield file
+        except (csv.Error, UnicodeError) as error:
+            raise HandspanError(f"{self.path}: not a readable table ({error}). Save it as CSV.") from error
+
+    def _find_header(self, lines: list[str], layouts: Sequence[Sequence[str]]) -> Sequence[str]:
+        nearest, most_found = (list(layouts[0]), layouts[0]), 0
+        for self._skipped, line in enumerate(lines, 1):
+            for self._separator in SEPARATORS:
+                self._cells = next(csv.reader([line], delimiter=self._separator, skipinitialspace=True), [])
+                self._header = [as_word(cell.lstrip("# ")) for cell in self._cells]
+                for layout in layouts:
+                    missing = [name for name in layout if not self.has(name)]
+                    if not missing:
+                        return layout
+                    if len(layout) - len(missing) > most_found:
+                        nearest, most_found = (missing, layout), len(layout) - len(missing)
+        missing, layout = nearest
+        raise HandspanError(
+            f"{self.path}: no column {', '.join(missing)}. Save it as CSV with the header {','.join(layout)}."
+        )
+
+    def _places(self, name: str) -> list[int]:
+        word = as_word(name)
+        places = [place for place, cell in enumerate(self._header) if word in (cell, _UNIT.sub("", cell))]
+        # Tobii can give one position in several units.
+        return [place for place in places if self._header[place][:-1].endswith("px")] or places
+
+    def _place(self, name: str) -> int:
+        place, *others = self._places(name)
+        if others:
+            raise HandspanError(f"{self.path}: two columns are named {name}. Remove or rename one.")
+        return place
+
+
 @dataclass(frozen=True)
 class Row:
-    path: Path
-    line: int
-    cells: dict[str, str]
-    separator: str
+    table: Table
+    place: int
 
     def error(self, problem: str) -> HandspanError:
-        return HandspanError(f"{self.path}, row {self.line}: {problem}")
+        return self.table.error(self.place, problem)
 
     def text(self, column: str) -> str:
-        return self.cells.get(column, "")
+        return self.table.cells[column][self.place] if column in self.table.cells else ""
 
     def word(self, column: str, choices: Collection[str], default: str | None = None) -> str:
         word = as_word(self.text(column)) or default
@@ -48,60 +213,18 @@ class Row:
         return self.word("point", ("centre", "center", "wrist"), "centre").replace("center", "centre")
 
     def number(self, column: str) -> float:
-        """NaN for an empty cell."""
-        text = self.text(column).replace("\N{MINUS SIGN}", "-")
-        if text.casefold() in MISSING:
-            return math.nan
-        if self.separator != ";" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-            raise self.error(f"{column} is {text}, which may be thousands or decimals. Save it without the comma.")
-        if re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
-            return float(text.replace(",", "."))
-        raise self.error(f"{column} is {text!r}. Give a plain number.")
+        return float(self.table.numbers(column)[self.place])
 
     def whole_number(self, column: str) -> int:
         number = self.number(column)
         # Where decimals take a comma, 1.000 is a thousand.
         if not number.is_integer() or (
-            self.separator == ";" and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", self.text(column))
+            self.table.separator == ";" and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", self.text(column))
         ):
             raise self.error(f"{column} is {self.text(column)!r}. Give a whole number, in digits only.")
         return int(number)
 
 
-def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
-    """The rows under the first line that names all the `required` columns."""
-    with explaining_os_errors(path):
-        if path.stat().st_size > MAX_BYTES:
-            raise HandspanError(f"{path}: larger than {MAX_BYTES // 10**6} MB, the limit for a table. Split it.")
-        text = str(from_bytes(path.read_bytes()).best() or "")
-    lines = io.StringIO(text, newline=None).readlines()
-    try:
-        skipped, separator, header = _find_header(path, lines, required)
-        reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True)
-        rows = []
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            row = Row(path, skipped + reader.line_num, dict(zip(header, cells, strict=False)), separator)
-            if any(cells[len(header) :]):
-                raise row.error("it has more cells than the header has columns. Check for a stray separator.")
-            if any(cells) and not cells[0].startswith("#") and list(map(as_word, cells)) != header:
-                rows.append(row)
-    except csv.Error as error:
-        raise HandspanError(f"{path}: not a readable table ({error}). Save it as CSV.") from error
-    return rows
-
-
-def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
-    """The number of lines up to and including the header, the separator, and the column names."""
-    missing = list(required)
-    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
-        for separator in SEPARATORS:
-            header = [
-                as_word(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            ]
-            missing = min(missing, [name for name in required if name not in header], key=len)
-            if not missing:
-                if repeated := [name for name in header if name and header.count(name) > 1]:
-                    raise HandspanError(f"{path}: two columns are named {repeated[0]}. Remove or rename one.")
-                return number, separator, header
-    raise HandspanError(f"{path}: no column {', '.join(missing)}. Save it as CSV with the header {','.join(required)}.")
+def read_rows(path: Path, required: Sequence[str], *optional: str) -> list[Row]:
+    table = TableFile(path, required).read(*optional)
+    return [Row(table, place) for place in range(len(table.lines))]

@@ -1,6 +1,8 @@
 """Outputs appear whole or not at all, and never replace an input."""
 
+import glob
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,9 +24,13 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
 @contextmanager
 def atomic(path: Path, force: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """A scratch file to write, which takes the place of `path` if all goes well."""
-    scratch = path.with_name(f".{path.name[:80]}.{os.getpid()}.partial")
+    stem = f".{path.name[:60]}.{zlib.crc32(os.fsencode(path.name)):08x}"
+    scratch = path.with_name(f"{stem}.{os.urandom(4).hex()}.partial")
     with explaining_os_errors(path):
         check_output(path, force, inputs)
+        for abandoned in path.parent.glob(f"{glob.escape(stem)}.*.partial"):  # by a writer that was killed
+            with suppress(OSError):
+                abandoned.unlink()
         try:
             scratch.write_bytes(b"")
             yield scratch

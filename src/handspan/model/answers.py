@@ -35,6 +35,10 @@ class Answer:
     ignore   `who` does not matter
     keep     `who` matters after all
     nobody   no one has been missed from `frame` to `until`
+    gaze     during `span`, gaze is on the target `text` of `who`
+    gesture  during `span`, `part` of `who` makes one gesture; or none, if there is no `text`
+    phase    during `span`, `part` of `who` is in the phase `text`, or in none
+    state    during `span`, `part` of `who` is in `state`
     """
 
     kind: str
@@ -49,14 +53,18 @@ class Answer:
     other: Anchor | None = None
     until: int | None = None
     text: str | None = None
+    span: tuple[float, float] | None = None  # seconds on the video's clock
+    shift_s: float = 0.0  # of the gaze when this was said, so that the answer moves with its samples
+    origin: list[str] | None = None  # from ELAN: the export, the tier and the label
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Answer":
-        anchors: dict[str, Any] = {name: Anchor(*fields[name]) for name in ("who", "other") if fields[name]}
-        return cls(**fields | anchors)
+        tuples: dict[str, Any] = {name: Anchor(*fields[name]) for name in ("who", "other") if fields[name]}
+        tuples["span"] = fields.get("span") and tuple(fields["span"])
+        return cls(**fields | tuples)
 
 
 class Step(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Columns = dict[str, Array]  # of a table, by name
 Size = tuple[int, int]  # width, height
 HEAD_WORN_SPEED = 0.008  # `head_motion` a second; a camera with less is on nobody's head
 
@@ -53,6 +54,12 @@ def length(vectors: Array) -> Array:
     return np.hypot(vectors[..., 0], vectors[..., 1])
 
 
+def runs_of(values: Array) -> tuple[Array, Array]:
+    """Where each run of equal values starts and stops."""
+    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return (np.append(0, changes), np.append(changes, len(values))) if len(values) else (changes, changes)
+
+
 def depth_inside(points: Array, size: Size | Array) -> Array:
     """Distance of points (..., 2) from the picture's nearest edge; negative outside it."""
     nearest = np.minimum(points, np.asarray(size) - points)
@@ -78,3 +85,19 @@ def tiles(size: Size, side: float, overlap: float = 0.3) -> list[Crop]:
         return [extent / 2] if count < 2 else np.linspace(side / 2, extent - side / 2, count).tolist()
 
     return [Crop(x, y, side) for y in centres(size[1]) for x in centres(size[0])]
+
+
+def sum_nearby(values: Array, positions: Array) -> Array:
+    """At each of some rising positions, the sum of non-negative values weighted by exp(-distance)."""
+    positions = positions.reshape(-1, *[1] * (values.ndim - 1))
+    logs = np.log(values + 1e-300)
+    forward = np.logaddexp.accumulate(logs + positions) - positions
+    backward = np.logaddexp.accumulate((logs - positions)[::-1])[::-1] + positions
+    return np.exp(forward) + np.exp(backward) - values
+
+
+def mean_nearby(values: Array, positions: Array) -> Array:
+    """The same as a mean, passing over NaN. It is NaN where no value is near."""
+    known = ~np.isnan(values)
+    total, weight = sum_nearby(np.stack([np.where(known, values, 0.0), known], axis=1).astype(float), positions).T
+    return np.where(weight > 1e-18, total / np.maximum(weight, 1e-18), np.nan)

@@ -21,10 +21,11 @@ from handspan.model.skeleton import (
     middle,
     span,
 )
-from handspan.model.tracks import Facing, Origin, State
+from handspan.model.tracks import Facing, Origin, Part, State
 
 A_THIRD = 1 / 3  # of a part in view makes it visible
 FACE_HEIGHT = 1.35  # face widths
+TORSO_ALONG, TORSO_ACROSS = 0.58, 0.55  # semi-axes, in lengths from neck to hips and in shoulder widths
 TURNED = 0.3  # the nose's distance to one side of the ears' middle, in face widths: about 30 degrees
 # Points spread evenly over a disc of radius 1.
 _RADII, _TURNS = np.sqrt((np.arange(24) + 0.5) / 24), np.arange(24) * np.pi * (3 - np.sqrt(5))
@@ -57,7 +58,24 @@ def set_face(rows: Array, body: Array, widths: Array) -> None:
 def set_torso(rows: Array, body: Array, widths: Array) -> None:
     neck, hips = middle(body, SHOULDERS), middle(body, HIPS)
     breadth = np.maximum(span(body, SHOULDERS), 1.3 * widths)
-    set_ellipse(rows, (neck + hips) / 2, hips - neck, 0.58 * length(hips - neck), 0.55 * breadth)
+    set_ellipse(rows, (neck + hips) / 2, hips - neck, TORSO_ALONG * length(hips - neck), TORSO_ACROSS * breadth)
+
+
+def neck_of(torsos: Array, faces: Array) -> tuple[Array, Array, Array]:
+    """From rows of tracks: the point between the shoulders, the way from it to the hips, and the shoulders' width."""
+    angles = np.radians(torsos["angle"])
+    major, minor = (
+        np.stack([np.cos(angles), np.sin(angles)], axis=1),
+        np.stack([-np.sin(angles), np.cos(angles)], axis=1),
+    )
+    away = torsos["centre"] - faces["centre"]
+    is_tall = (np.abs((major * away).sum(axis=1)) >= np.abs((minor * away).sum(axis=1)))[:, None]
+    down, (along, across) = (
+        np.where(is_tall, major, minor),
+        np.where(is_tall, torsos["axes"], torsos["axes"][:, ::-1]).T,
+    )
+    down *= (np.sign((down * away).sum(axis=1)) * along / TORSO_ALONG)[:, None]
+    return torsos["centre"] - down / 2, down, across / TORSO_ACROSS
 
 
 def rows_of_hands(rows: Array, hands: Array, sizes: Array) -> Array:
@@ -86,6 +104,13 @@ def set_arm_end(rows: Array, centres: Array, wrists: Array, widths: Array) -> No
     """A hand of the usual size where its fingers are unknown."""
     set_ellipse(rows, centres, centres - wrists, 0.42 * HAND_LENGTH * widths, 0.3 * HAND_LENGTH * widths)
     rows["wrist"] = wrists
+
+
+def face_widths(rows: Array) -> Array:
+    """For each row of whole people's tracks, that person's face width: by the face, or failing that by a hand."""
+    axes = rows["axes"].reshape(-1, len(Part), 2)
+    by_hand = np.fmax(axes[:, Part.LEFT_HAND, 0], axes[:, Part.RIGHT_HAND, 0])
+    return np.repeat(2 * np.where(axes[:, Part.FACE, 1] > 0, axes[:, Part.FACE, 1], by_hand), len(Part))
 
 
 def share_inside(rows: Array, sizes: Array) -> Array:

@@ -5,8 +5,8 @@ import io
 import os
 import sys
 import threading
-from collections import Counter
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,23 +34,21 @@ class Runtime:
         self._core = ov.Core()
         has_bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.precision = "bf16" if precision != "f32" and has_bf16 else "f32"
-        self.calls: Counter[str] = Counter()
         self._compiled: dict[Spec, Any] = {}
         self._locks = {name: threading.Lock() for name in CHECKSUMS}
-        self._requests: dict[tuple[Spec, int], Any] = {}
+        self._of_thread = threading.local()
 
     def run(self, spec: Spec, rgb: Array) -> list[Array]:
         """The network's outputs, valid until this thread calls it again."""
-        key = (spec, threading.get_ident())
-        if key not in self._requests:
+        requests = vars(self._of_thread).setdefault("requests", {})
+        if spec not in requests:
             request = self.load(spec).create_infer_request()
             outputs = [request.get_output_tensor(place).data[0] for place in range(len(spec.outputs))]
-            self._requests[key] = (request, request.get_input_tensor().data[0], outputs)
-        request, pixels, outputs = self._requests[key]
+            requests[spec] = (request, request.get_input_tensor().data[0], outputs)
+        request, pixels, outputs = requests[spec]
         pixels[:] = rgb
         # The base class's call skips the wrapper's copying of inputs and outputs.
         request.infer(share_outputs=True)
-        self.calls[spec.name] += 1
         return outputs
 
     def load(self, spec: Spec) -> Any:
@@ -87,3 +85,9 @@ class Runtime:
         else:
             scaling.scale(255.0)
         return steps.build()
+
+
+@cache
+def shared_runtime(folder: Path, precision: str) -> Runtime:
+    """One for the process, so that many short videos load the networks once."""
+    return Runtime(folder, precision)

@@ -57,6 +57,14 @@ class Searcher:
         faces = self._detect(FACES, picture, [_whole(picture.size)], 0.2)
         return _seeds([face for face in faces if face.score < FACE_SCORE][:2], [])
 
+    def every_face(self, picture: Picture) -> list[tuple[float, float, float]]:
+        """The x, y and width of anything that may be a face, near or far. A miss is the worse error here."""
+        size = picture.size
+        crops = [_whole(size), *_tiles(size, NEAR_TILE), *tiles(size, max(FAR_TILE * max(size), 192), overlap=0.2)]
+        return [
+            (face.centre[0], face.centre[1], face.side / FACE_BOX) for face in self._detect(FACES, picture, crops, 0.4)
+        ]
+
     def hands(self, picture: Picture, turn: int | None, head_worn: bool) -> list[Spot]:
         wide = [_whole(picture.size), *_tiles(picture.size, NEAR_TILE)]
         if turn is not None:

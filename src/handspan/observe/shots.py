@@ -61,6 +61,8 @@ class ShotFinder:
     def divide(self, pictures: Iterable[Picture]) -> list[Stretch]:
         stretches: list[Stretch] = []
         for picture in pictures:
+            if picture.is_filler:
+                continue
             previous, self._previous = self._previous, picture
             camera = None if previous is None else self._follow(previous, picture)
             if previous is None or camera is None:

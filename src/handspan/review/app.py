@@ -34,6 +34,7 @@ def build_app(desk: Desk) -> Starlette:
         "/api/runs/{run:int}/times": lambda f: Response(desk.times(f["run"]), media_type="application/octet-stream"),
         "/api/runs/{run:int}/people": lambda f: desk.people(f["run"]),
         "/api/runs/{run:int}/rows": lambda f: desk.rows(f["run"], frames_of(f)),
+        "/api/runs/{run:int}/gaze": lambda f: desk.gaze(f["run"], frames_of(f)),
         "/api/runs/{run:int}/timeline": lambda f: desk.timeline(f["run"], frames_of(f), int(f["columns"])),
         "/api/runs/{run:int}/audit": lambda f: desk.audit(f["run"]),
         "/api/runs/{run:int}/sound": lambda f: media.sound(run_of(f), float(f["start"]), float(f["seconds"])),
@@ -46,7 +47,7 @@ def build_app(desk: Desk) -> Starlette:
         "/api/runs/{run:int}/undo": lambda f: desk.move(f["run"], f["revision"], redo=False),
         "/api/runs/{run:int}/redo": lambda f: desk.move(f["run"], f["revision"], redo=True),
         "/api/runs/{run:int}/skip": lambda f: desk.skip(f["run"], f["question"]),
-        "/api/runs/{run:int}/audit": lambda f: desk.add_audit(f["run"], int(f["frame"]), f["people"]),
+        "/api/runs/{run:int}/audit": lambda f: desk.add_audit(f["run"], int(f["frame"]), f["people"], f.get("gaze")),
         "/api/refresh": lambda _: desk.refresh(),
     }
     for file in PAGE.iterdir():

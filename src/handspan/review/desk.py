@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -17,7 +17,7 @@ from handspan.engine.summary import people_of
 from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.tracks import Origin, Part, State, names
-from handspan.review.timeline import lanes
+from handspan.review.timeline import gaze_lane, gestures, lanes
 from handspan.store.journal import StaleError
 
 SHOWN_QUESTIONS = 30
@@ -26,15 +26,15 @@ Json = dict[str, Any]
 
 
 class Desk:
-    def __init__(self, runs: Sequence[Run], auditing: bool = False) -> None:
-        self.runs, self._auditing = runs, auditing
+    def __init__(self, runs: Mapping[str, Run], auditing: bool = False) -> None:
+        self._names, self.runs, self._auditing = list(runs), list(runs.values()), auditing
         self.waiting = False  # a tracker is waiting for the queue to empty
         self.changed = threading.Condition()  # also the lock on the runs, which are not made for two threads
         self._skipped: set[tuple[object, ...]] = set()
 
     def queue(self) -> list[tuple[int, Question]]:
         asked = [(place, question) for place, run in enumerate(self.runs) for question in run.questions()]
-        asked.sort(key=lambda entry: -entry[1].gain)
+        asked.sort(key=lambda entry: entry[1].rank)
         if self.waiting and self.runs[0].settings.method == "skin":
             asked[:0] = [(0, question) for question in self.runs[0].ledger.asker.opening_questions()]
         return [entry for entry in asked if _key(*entry) not in self._skipped] if self._skipped else asked
@@ -45,7 +45,9 @@ class Desk:
             return {
                 "auditing": self._auditing,
                 "waiting": self.waiting,
-                "runs": [self._describe(run) for run in self.runs],
+                "runs": [
+                    {"name": name} | self._describe(run) for name, run in zip(self._names, self.runs, strict=True)
+                ],
                 "queue": [asdict(question) | {"run": place} for place, question in queue[:SHOWN_QUESTIONS]],
                 "open": len(queue),
                 "skipped": len(self._skipped),
@@ -85,19 +87,28 @@ class Desk:
                 columns[name] = [None if math.isnan(v[0] if isinstance(v, list) else v) else v for v in values]
             return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
+    def gaze(self, run: int, frames: range) -> dict[int, Json]:
+        with self.changed:
+            ledger = self._seen(run).ledger
+            marks = ledger.require_gaze().marks(overlap(frames[:MOST_FRAMES], ledger.sheet.frames))
+            return {frame: mark._asdict() for frame, mark in marks.items()}
+
     def timeline(self, run: int, frames: range, columns: int) -> Json:
         with self.changed:
             found = self._seen(run)
             sheet = found.ledger.sheet
             questions = [q for q in found.questions() if overlap(range(q.start_frame, q.end_frame + 1), frames)]
+            columns = int(np.clip(columns, 1, 4000))
             return {
-                "lanes": lanes(sheet, frames, int(np.clip(columns, 1, 4000))),
+                "lanes": lanes(sheet, frames, columns),
+                "gestures": [] if found.settings.stills else gestures(found.ledger, frames),
+                "gaze": gaze_lane(found.ledger, frames, columns),
                 "questions": [asdict(question) | {"run": run} for question in questions[:500]],
             }
 
     def answer(self, run: int, revision: str, said: Json) -> Json:
         with self.changed:
-            (edit,) = self._unchanged(run, revision).say(lambda book: [_phrase(book, said)])
+            *_, edit = self._unchanged(run, revision).say(lambda book: _phrases(book, said))
             self.changed.notify_all()
             return self.state() | {"changed": len(edit.frames), "person": edit.person}
 
@@ -118,13 +129,15 @@ class Desk:
         with self.changed:
             found = audit.result(self.runs[run])
             done = len(self.runs[run].ledger.journal.audits())
-            return {"frame": audit.next_frame(self.runs[run]), "done": done, "result": found and found._asdict()}
+            frame = audit.next_frame(self.runs[run])
+            gaze = None if frame is None else audit.gaze_point(self.runs[run], frame)
+            return {"frame": frame, "gaze": gaze, "done": done, "result": found and found._asdict()}
 
-    def add_audit(self, run: int, frame: int, people: list[Json]) -> Json:
+    def add_audit(self, run: int, frame: int, people: list[Json], gaze: str | None) -> Json:
         with self.changed:
             if not self._auditing:
                 raise HandspanError("An audit must be blind. Start it with `handspan review --audit`.")
-            audit.record(self.runs[run], frame, people)
+            audit.record(self.runs[run], frame, people, gaze)
             return self.audit(run)
 
     def _seen(self, run: int) -> Run:
@@ -140,7 +153,7 @@ class Desk:
     def _describe(self, run: Run) -> Json:
         ledger = run.ledger
         return {
-            "name": run.path.stem,
+            "gaze": "gaze" in run.facts,
             "start": ledger.sheet.frames.start,
             "stop": ledger.sheet.frames.stop,
             "total": run.facts["frames"][1],
@@ -161,6 +174,12 @@ def _question(fields: Json) -> Question:
     return Question(**{name: value for name, value in fields.items() if name != "run"})
 
 
+def _phrases(book: Phrasebook, said: Json) -> list[Answer]:
+    if said["kind"] == "moved_gesture":
+        return book.moved_gesture(said["person"], said["hand"], said["old"], said["new"])
+    return [_phrase(book, said)]
+
+
 def _phrase(book: Phrasebook, said: Json) -> Answer:
     fields = {name: value for name, value in said.items() if name != "kind"}
     match said["kind"]:
@@ -170,6 +189,10 @@ def _phrase(book: Phrasebook, said: Json) -> Answer:
             return book.swap(**fields)
         case "split":
             return book.split(**fields)
+        case "fixation":
+            return book.fixation(**fields)
+        case "gesture":
+            return book.gesture(**fields)
         case "nobody":
             return book.nobody(**fields)
         case "merge":

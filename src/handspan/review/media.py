@@ -26,6 +26,5 @@ def picture(run: Run, frame: int, side: int) -> Response:
 
 def sound(run: Run, start_s: float, seconds: float) -> Response:
     """Mono float32 samples; none if the video is silent."""
-    path = run.pictures().source.path
-    data = b"" if path.is_dir() else read_sound(path, start_s, min(seconds, LONGEST_SOUND_S)).tobytes()
+    data = read_sound(run.pictures().source.reels, start_s, min(seconds, LONGEST_SOUND_S)).tobytes()
     return Response(data, media_type="application/octet-stream")

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -15,9 +15,9 @@ from handspan.review.server import serving
 TRACKING_SHARE = 4  # times as long as solving took, before the next stop; solving covers the whole run so far
 
 
-def review(runs: Sequence[Run], auditing: bool = False, port: int = 0, browser: bool = True) -> None:
+def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, browser: bool = True) -> None:
     """Serve the page until Ctrl-C."""
-    for run in runs:
+    for run in runs.values():
         run.source()  # a missing video is better reported here than as a blank page
         if auditing:
             audit.next_frame(run)
@@ -38,7 +38,7 @@ def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
         run = desks[0].runs[0] if desks else Run(path)
         if started < due and run.file.facts()["reached"] < run.facts["frames"][1]:
             return
-        desk = desks[0] if desks else Desk([run])
+        desk = desks[0] if desks else Desk({path.stem: run})
         with desk.changed:
             run.catch_up()
             solving_s, desk.waiting = time.monotonic() - started, True

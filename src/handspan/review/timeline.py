@@ -1,11 +1,14 @@
-"""Hands' tracks boiled down to the columns of a timeline."""
+"""Hands, gestures and gaze boiled down for a timeline."""
 
 from typing import Any
 
 import numpy as np
 
 from handspan.answers.sheet import Sheet, overlap, within
+from handspan.engine.ledger import Ledger
+from handspan.model.gaze import Target
 from handspan.model.geometry import Array
+from handspan.model.spans import over
 from handspan.model.tracks import HANDS, Origin, Part, State, names
 
 DOUBT, ANSWERS = len(State), len(State) + 1  # the sums kept beside a count for each state
@@ -44,3 +47,25 @@ def lanes(sheet: Sheet, frames: range, columns: int) -> list[dict[str, Any]]:
                 }
             )
     return found
+
+
+def gestures(ledger: Ledger, frames: range) -> list[dict[str, Any]]:
+    shown = overlap(frames, ledger.sheet.frames)
+    if not shown:
+        return []
+    return [
+        {"name": ledger.sheet.roster.name_of(whose["person"]), "part": names(Part)[whose["hand"]], "span": unit[:2]}
+        for whose, hand, _ in ledger.gesturing.each_hand()
+        for unit in hand.units[over(hand.units, ledger.times[shown[0]], ledger.times[shown[-1]])]
+    ]
+
+
+def gaze_lane(ledger: Ledger, frames: range, columns: int) -> list[str] | None:
+    """The target in the middle of each column."""
+    shown = overlap(frames, ledger.sheet.frames)
+    if ledger.looking is None or not shown:
+        return None
+    columns = min(columns, len(frames))
+    middles = (frames.start + (np.arange(columns) + 0.5) * len(frames) / columns).astype(int)
+    _, labels = ledger.looking.at(ledger.times[middles.clip(shown[0], shown[-1])])
+    return np.array(names(Target))[labels["target"]].tolist()

@@ -25,7 +25,7 @@ Labels = dict[int, dict[str, dict[Part, Label]]]  # by frame, person and part
 
 def read_labels(path: Path, frame_count: int) -> Labels:
     labels: Labels = defaultdict(lambda: defaultdict(dict))
-    for row in read_rows(path, ["frame", "person", "part", "state", "x", "y", "tolerance"]):
+    for row in read_rows(path, ["frame", "person", "part", "state", "x", "y", "tolerance"], "point", "contact"):
         frame, person = row.whole_number("frame"), row.text("person").casefold().removesuffix(".0")
         part, state = Part[row.word("part", names(Part)).upper()], State[row.word("state", names(State)).upper()]
         label = Label(

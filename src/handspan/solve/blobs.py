@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_inside, length
+from handspan.model.geometry import Array, depth_inside, length, mean_nearby
 from handspan.model.pose_maps import fitted_maps, usualness
 from handspan.model.settings import Settings
 from handspan.model.shapes import set_ellipse
 from handspan.model.skeleton import LEFT, RIGHT, SHOULDER_TO_SHOULDER, SHOULDERS, face_centre, face_width
 from handspan.model.tracks import HANDS, Doubt, Origin, State, blank_rows
 from handspan.solve.calibration import probability
-from handspan.solve.window import Person, Window, mean_nearby
+from handspan.solve.window import Person, Window
 
 ASKED = 0.3  # the most confidence that a row has where the 2016 paper would stop and ask
 LONG_SLEEVE = 1.5  # face widths; a shorter blob ends at the wrist, and a longer one at the elbow

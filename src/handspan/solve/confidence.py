@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_inside, length
+from handspan.model.geometry import Array, depth_inside, length, mean_nearby
 from handspan.model.pose_maps import fitted_maps, usualness
 from handspan.model.skeleton import ELBOWS, SHOULDER_TO_SHOULDER, SHOULDERS, WRISTS, arm_ends, face_centre
 from handspan.model.tracks import NO_TRACK, Doubt, State
 from handspan.solve.calibration import probability
 from handspan.solve.hands import Seat
-from handspan.solve.window import Person, Window, mean_nearby
+from handspan.solve.window import Person, Window
 
 # Not fitted: the only set with many hands that have no body labels just the visible ones.
 UNSEEN_WITHOUT_ARM = 0.7

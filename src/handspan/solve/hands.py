@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_inside, length
+from handspan.model.geometry import Array, depth_inside, length, mean_nearby
 from handspan.model.shapes import A_THIRD, rows_of_hands, set_arm_end, share_inside
 from handspan.model.skeleton import ELBOWS, WRISTS, arm_ends, face_centre
 from handspan.model.tracks import NO_TRACK, Origin, Part, State, blank_rows
 from handspan.solve.calibration import probability
-from handspan.solve.window import Person, Window, mean_nearby
+from handspan.solve.window import Person, Window
 
 OVERLAP = 0.7  # face widths between two centres
 SKIN_OF_A_HAND = 0.5  # the usual share

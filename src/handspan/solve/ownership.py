@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import HEAD_WORN_SPEED, Array, length
+from handspan.model.geometry import HEAD_WORN_SPEED, Array, length, mean_nearby, sum_nearby
 from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
@@ -23,7 +23,7 @@ from handspan.model.skeleton import (
     face_centre,
     hand_length,
 )
-from handspan.solve.window import Person, Window, mean_nearby, sum_nearby
+from handspan.solve.window import Person, Window
 
 MEMORY_S = 0.8
 ARM_SPREAD = 0.45  # face widths between a hand and the body network's idea of it

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handspan.model.evidence import BODY, Evidence
-from handspan.model.geometry import Array, camera_shifts, head_motion
+from handspan.model.geometry import Array, camera_shifts, head_motion, mean_nearby
 from handspan.model.skeleton import face_width, hand_centre
 from handspan.model.tracks import NO_TRACK
 from handspan.solve.identity import Cast
@@ -85,19 +85,3 @@ class Window:
         present[self.bridge(rows["points"], present, BRIDGED_S)] = True
         widths = mean_nearby(face_width(rows["points"]), self.clock / 0.3)
         return Person(number, rows, present, np.where(present, widths, np.nan))
-
-
-def sum_nearby(values: Array, positions: Array) -> Array:
-    """At each of some rising positions, the sum of non-negative values weighted by exp(-distance)."""
-    positions = positions.reshape(-1, *[1] * (values.ndim - 1))
-    logs = np.log(values + 1e-300)
-    forward = np.logaddexp.accumulate(logs + positions) - positions
-    backward = np.logaddexp.accumulate((logs - positions)[::-1])[::-1] + positions
-    return np.exp(forward) + np.exp(backward) - values
-
-
-def mean_nearby(values: Array, positions: Array) -> Array:
-    """The same as a mean, passing over NaN. It is NaN where no value is near."""
-    known = ~np.isnan(values)
-    total, weight = sum_nearby(np.stack([np.where(known, values, 0.0), known], axis=1).astype(float), positions).T
-    return np.where(weight > 1e-18, total / np.maximum(weight, 1e-18), np.nan)

@@ -12,14 +12,14 @@ from handspan.files.writing import atomic
 from handspan.model.answers import TRAIL
 from handspan.model.errors import DISK_FULL, HandspanError, explaining_os_errors
 from handspan.model.evidence import Evidence
+from handspan.model.gaze import SAMPLE, SPAN
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK
 
 APPLICATION_ID = 0x48535041  # "HSPA"
-FORMAT_VERSION = 1
-SCHEMA = f"""
+FIRST_SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
 
 -- What tracking found.
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -46,6 +46,11 @@ CREATE TABLE audits (
 CREATE TABLE trails (step INTEGER, place INTEGER, trail BLOB NOT NULL, PRIMARY KEY (step, place));
 CREATE TABLE edits (step INTEGER, place INTEGER, json TEXT NOT NULL, tracks BLOB NOT NULL, PRIMARY KEY (step, place));
 """
+# Each leads to the next format. A file is brought up to date when it is first written to, so reading never needs it.
+MIGRATIONS = [
+    ["CREATE TABLE gaze (name TEXT PRIMARY KEY, data BLOB NOT NULL)", "ALTER TABLE audits ADD COLUMN gaze TEXT"],
+]
+FORMAT_VERSION = 1 + len(MIGRATIONS)
 # Every BLOB is an array of these records. Changing one is a new format version, with a migration.
 LAYOUTS = {name: table.dtype for name, table in Evidence.empty()._asdict().items()} | {
     "times": np.dtype("<f8"),
@@ -53,6 +58,9 @@ LAYOUTS = {name: table.dtype for name, table in Evidence.empty()._asdict().items
     "keyframes": np.dtype("<i8"),
     "tracks": TRACK,
     "trail": TRAIL,
+    "samples": SAMPLE,
+    "stamps": np.dtype("<f8"),
+    "fixations": SPAN,
 }
 BUSY_S = 30
 _EXPLANATIONS = {
@@ -73,8 +81,16 @@ def is_run_file(path: Path) -> bool:
 
 def create(path: Path, force: bool) -> None:
     with atomic(path, force) as scratch, closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(SCHEMA)
+        database.executescript(FIRST_SCHEMA)
+        _migrate(database)
         scratch.write_bytes(database.serialize())
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    for reached, statements in enumerate(MIGRATIONS[version - 1 :], version + 1):
+        for statement in [*statements, f"PRAGMA user_version = {reached}"]:
+            database.execute(statement)
 
 
 def records(data: Iterable[bytes], layout: str) -> Array:
@@ -102,6 +118,7 @@ class Database:
         """All or nothing, with other writers shut out from the start, and on disk when it ends."""
         with self._connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
+            _migrate(connection)
             yield connection
 
     def copy_to(self, path: Path) -> None:

@@ -15,6 +15,7 @@ from handspan.store.database import Database, records
 _REVISION = """SELECT
     (SELECT json FROM facts WHERE name = 'attempt'),
     (SELECT json FROM facts WHERE name = 'solved'),
+    (SELECT json FROM facts WHERE name = 'gaze_edition'),
     (SELECT coalesce(max(number), 0) FROM steps)"""
 Outcome = tuple[Edit, Array]  # of one answer: its edit, and any trail newly followed for it
 
@@ -33,7 +34,7 @@ class Journal:
         self._database = database
 
     def revision(self) -> str:
-        """Changes whenever the tracks do."""
+        """Changes whenever the tracks or the gaze do."""
         return repr(self._database.query(_REVISION)[0])
 
     def is_empty(self) -> bool:
@@ -88,11 +89,14 @@ class Journal:
             for frame, text in self._database.query("SELECT frame, labels FROM audits ORDER BY number")
         }
 
-    def add_audit(self, frame: int, author: str, labels: Any) -> None:
+    def gaze_audits(self) -> dict[int, str]:
+        """What the gaze was said to be on. Only a run that has gaze may be asked."""
+        return dict(self._database.query("SELECT frame, gaze FROM audits WHERE gaze IS NOT NULL ORDER BY number"))
+
+    def add_audit(self, frame: int, author: str, labels: Any, gaze: str | None = None) -> None:
         with self._database.writing() as database:
-            database.execute(
-                "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?)", (frame, author, _now(), json.dumps(labels))
-            )
+            row = (frame, author, _now(), json.dumps(labels), gaze)
+            database.execute("INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
     @contextmanager
     def _unchanged_since(self, revision: str) -> Iterator[sqlite3.Connection]:

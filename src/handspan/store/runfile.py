@@ -1,25 +1,39 @@
 """What tracking and solving keep in a run file."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Mapping
 from typing import Any
 
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk, Evidence
+from handspan.model.gaze import Gaze, Lens
 from handspan.model.geometry import Array
 from handspan.store.database import LAYOUTS, Database, records
 
 
 class RunFile(Database):
-    def begin(self, facts: Mapping[str, Any], clock: Mapping[str, Array]) -> None:
+    def begin(self, facts: Mapping[str, Any], clock: Mapping[str, Array], gaze: Gaze | None) -> None:
         """Forget whatever was tracked, though nothing that people said, and start on a video."""
         with self.writing() as database:
-            for table in ("facts", "clock", "chunks", "blocks", "edits"):
+            for table in ("facts", "clock", "chunks", "blocks", "edits", "gaze"):
                 database.execute(f"DELETE FROM {table}")
             rows = [(name, values.astype(LAYOUTS[name]).tobytes()) for name, values in clock.items()]
             database.executemany("INSERT INTO clock VALUES (?, ?)", rows)
             _set_facts(database, facts)
+            if gaze:
+                _set_gaze(database, gaze)
+
+    def gaze(self) -> Gaze | None:
+        for (text,) in self.query("SELECT json FROM facts WHERE name = 'gaze'"):
+            fields = json.loads(text) | {name: records([data], name) for name, data in self.query("SELECT * FROM gaze")}
+            return Gaze(**fields | {"lens": fields["lens"] and Lens(*fields["lens"])})
+        return None
+
+    def set_gaze(self, gaze: Gaze) -> None:
+        with self.writing() as database:
+            _set_gaze(database, gaze)
 
     def facts(self) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in self.query("SELECT name, json FROM facts")}
@@ -79,6 +93,13 @@ class RunFile(Database):
         if not rows:
             raise HandspanError(f"{self.path}: tracking changed the run while it was being read. Try again.")
         return records(rows[0], "tracks")
+
+
+def _set_gaze(database: sqlite3.Connection, gaze: Gaze) -> None:
+    fields = dict(vars(gaze))
+    rows = [(name, fields.pop(name).astype(LAYOUTS[name]).tobytes()) for name in Gaze.ARRAYS]
+    database.executemany("INSERT OR REPLACE INTO gaze VALUES (?, ?)", rows)
+    _set_facts(database, {"gaze": fields, "gaze_edition": os.urandom(8).hex()})
 
 
 def _set_facts(database: sqlite3.Connection, facts: Mapping[str, Any]) -> None:

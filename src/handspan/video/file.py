@@ -12,6 +12,7 @@ from av.sidedata.sidedata import Type as SideData
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from handspan.model.geometry import Array
+from handspan.model.reel import Reel
 from handspan.video.decoding import Packet, decode, open_container, packets, video_stream
 from handspan.video.index import FrameIndex, numbered, read_index
 from handspan.video.picture import Picture
@@ -20,7 +21,7 @@ from handspan.video.source import check_size
 
 class VideoFile:
     def __init__(self, path: Path, index: FrameIndex | None = None) -> None:
-        self.path = path
+        self.path, self.reels = path, [Reel(path)]
         with open_container(path) as container:
             stream = video_stream(container, path)
             check_size(path, (stream.width, stream.height))

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from handspan.model.errors import HandspanError
+from handspan.model.reel import Reel
 from handspan.video.picture import Picture
 from handspan.video.source import check_size
 
@@ -31,6 +32,7 @@ class PictureFolder:
     def __init__(self, path: Path, fps: float | None) -> None:
         self.path = path
         self.warnings: list[str] = []
+        self.reels: list[Reel] = []
         self._files = picture_files(path)
         self.times = np.arange(len(self._files)) / (fps or np.nan)
         first = next(self.pictures(), None)

@@ -1,19 +1,29 @@
 """From a path to a source of pictures, and to the fingerprint that recognises it again."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
 from handspan.video.file import VideoFile
 from handspan.video.folder import PictureFolder, picture_files
 from handspan.video.index import FrameIndex
+from handspan.video.joined import JoinedVideo
 from handspan.video.source import Source, sample_digest
 
 
 def open_source(path: Path, fps: float | None = None, stills: bool = False) -> Source:
     if path.is_dir():
+        if not picture_files(path):
+            raise HandspanError(
+                f"{path}: this folder holds no readable pictures, and is no eye tracker's. Name a video or one "
+                "recording's own folder, or use `handspan batch` for all that is under it."
+            )
         if fps is None and not stills:
             raise HandspanError(
                 f"{path}: a folder of frames has no clock. Give --fps, or --stills if the pictures are unrelated."
@@ -24,20 +34,43 @@ def open_source(path: Path, fps: float | None = None, stills: bool = False) -> S
     return VideoFile(path)
 
 
-def clock_of(source: Source) -> dict[str, Array]:
-    """What `reopen_source` needs, to spare it reading through the whole file."""
-    if isinstance(source, VideoFile):
-        return {"times": source.times, "keys": source.index.keys, "keyframes": source.index.keyframes}
-    return {"times": source.times}
+def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The facts and the clock that `reopen_source` needs, to spare it reading through the whole video."""
+    files = source.files if isinstance(source, JoinedVideo) else [source] if isinstance(source, VideoFile) else []
+    facts: dict[str, Any] = {"timed": all(file.index.timed for file in files)}
+    clock = {"times": source.times}
+    if files:
+        clock["keys"] = np.concatenate([file.index.keys for file in files])
+        starts = zip(files, source.reels, strict=True)
+        clock["keyframes"] = np.concatenate([file.index.keyframes + reel.first_frame for file, reel in starts])
+    if len(files) > 1:
+        facts["reels"] = [
+            (
+                Path(os.path.relpath(reel.path, source.path)).as_posix(),
+                reel.first_frame,
+                reel.offset_s,
+                file.index.timed,
+            )
+            for file, reel in zip(files, source.reels, strict=True)
+        ]
+    return facts, clock
 
 
-def reopen_source(path: Path, fps: float | None, timed: bool, clock: Callable[[str], Array]) -> Source:
-    if path.is_dir():
-        return PictureFolder(path, fps)
-    return VideoFile(path, FrameIndex(clock("keys"), clock("times"), clock("keyframes"), timed, ends_early=False))
+def reopen_source(path: Path, facts: dict[str, Any], clock: Callable[[str], Array]) -> Source:
+    if path.is_dir() and "reels" not in facts:
+        return PictureFolder(path, facts["settings"]["fps"])
+    keys, times, keyframes = map(clock, ("keys", "times", "keyframes"))
+    reels, files = facts.get("reels", [("", 0, 0.0, facts["timed"])]), []
+    for (name, first, offset_s, timed), stop in zip(reels, [*(reel[1] for reel in reels[1:]), len(times)], strict=True):
+        own = keyframes[(keyframes >= first) & (keyframes < stop)] - first
+        index = FrameIndex(keys[first:stop], times[first:stop] - offset_s, own, timed, ends_early=False)
+        files.append(VideoFile(path / name, index))
+    return JoinedVideo(path, files, [reel[2] for reel in reels]) if len(files) > 1 else files[0]
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Path, *further_parts: Path) -> str:
+    if further_parts:
+        return hashlib.sha256("".join(map(fingerprint, [path, *further_parts])).encode()).hexdigest()
     if not path.exists():
         raise HandspanError(f"{path}: no such file or folder. Check the name.")
     if not path.is_dir():

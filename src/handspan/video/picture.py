@@ -27,6 +27,14 @@ class Picture:
         chroma = packed[len(even) :].reshape(2, len(even) // 2, -1)
         return cls(frame, time_s, [packed[:height, :width], chroma[0], chroma[1]])
 
+    @property
+    def is_filler(self) -> bool:
+        """Whether this is one of the flat grey frames that exporters put where the camera gave none."""
+        sparse = self.planes[0][::16, ::16]
+        if not 32 < sparse[0, 0] < 224 or np.ptp(sparse[::4, ::4]) > 2 or np.ptp(sparse) > 2:
+            return False
+        return all(125 <= plane.min() <= plane.max() <= 131 for plane in self.planes[1:])
+
     def grey(self, level: int = 0) -> Array:
         """The brightness plane, halved `level` times."""
         if level not in self._greys:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
+from handspan.model.reel import Reel
 from handspan.video.picture import Picture
 
 MAX_SIDE = 16384
@@ -18,6 +19,7 @@ class Source(Protocol):
     size: Size  # of the first picture, upright
     times: Array  # seconds, one for each frame
     warnings: list[str]
+    reels: list[Reel]  # none for a folder of pictures
 
     def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
         """Frames `start` to `stop` in order, leaving out those that cannot be decoded.

@@ -1,24 +1,24 @@
 """Writing pictures to MP4 at their own times, with the sound of another file."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import cv2
-from av.container import InputContainer, OutputContainer
+from av.container import OutputContainer
 from av.video.reformatter import Colorspace
 
 from handspan.model.geometry import Array, Size
-from handspan.video.decoding import open_container
-from handspan.video.sound import SOUND_RATE, has_sound, sound_frames
+from handspan.model.reel import Reel
+from handspan.video.sound import SOUND_RATE, sound_of
 
 TICK = Fraction(1, 90000)
 
 
 def write_video(
-    path: Path, pictures: Iterable[tuple[float, Array]], size: Size, fps: float, sound_from: Path | None = None
+    path: Path, pictures: Iterable[tuple[float, Array]], size: Size, fps: float, sound_from: Sequence[Reel] = ()
 ) -> None:
     """`pictures` are times and RGB. `fps` is only a hint for players, and the last picture's duration."""
     with ExitStack() as stack:
@@ -28,7 +28,7 @@ def write_video(
         video.time_base = video.codec_context.time_base = TICK
         video.codec_context.colorspace = Colorspace.ITU601
         video.options = {"preset": "superfast", "crf": "21", "bf": "0"}
-        sound = _Sound(output, stack.enter_context(open_container(sound_from)) if sound_from else None)
+        sound = _Sound(output, stack.enter_context(closing(sound_of(sound_from))))
         step = round(1 / fps / TICK)
         for time_s, rgb in pictures:
             planes: Array = cv2.cvtColor(_fit(rgb, (video.width, video.height)), cv2.COLOR_RGB2YUV_I420)
@@ -48,17 +48,15 @@ def _fit(rgb: Array, size: Size) -> Array:
 
 
 class _Sound:
-    """The first sound track of a file as AAC, on the same clock."""
+    """A sound track as AAC, on the same clock."""
 
-    def __init__(self, output: OutputContainer, source: InputContainer | None) -> None:
-        self._output, self._started = output, False
+    def __init__(self, output: OutputContainer, frames: Iterator[av.AudioFrame]) -> None:
+        self._output, self._frames, self._started = output, frames, False
         self._stream: av.AudioStream | None = None
-        self._frames: Iterator[av.AudioFrame] = iter(())
-        if source is not None and has_sound(source):
-            layout = "mono" if source.streams.audio[0].channels == 1 else "stereo"
+        self._waiting = next(frames, None)
+        if self._waiting is not None:
+            layout = "mono" if self._waiting.layout.nb_channels == 1 else "stereo"
             self._stream = output.add_stream("aac", rate=SOUND_RATE, layout=layout)
-            self._frames = sound_frames(source)
-        self._waiting = next(self._frames, None)
 
     def copy(self, start_s: float, end_s: float) -> None:
         """Write the sound up to `end_s`, leaving out any from before the first picture."""

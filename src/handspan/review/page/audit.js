@@ -11,10 +11,12 @@ const FEWEST_FRAMES = 30; // stopping when the figure looks good would bias it, 
 let sample = null; // {frame, done, result}
 let people = []; // the last may be incomplete
 let saving = false;
+let askingGaze = false; // once the people are marked
 
 const unmarked = () => people.length && PARTS.find((part) => !(part in people.at(-1)));
 
 function mark(point) {
+  if (askingGaze) return;
   if (!unmarked()) people.push({ wearer: false });
   people.at(-1)[unmarked()] = point;
   draw();
@@ -34,7 +36,7 @@ function draw() {
       angle: 0,
     })),
   );
-  session.stage.show({ ...shot, rows });
+  session.stage.show({ ...shot, rows, gaze: askingGaze && { point: sample.gaze } });
   const part = unmarked();
   const { result, done } = sample;
   const steps = [
@@ -59,6 +61,12 @@ function draw() {
       button("cancel", "Start again"),
     ),
   ];
+  const targets = { face: "A face", torso: "A torso", left: "A left hand", right: "A right hand", no: "None of these" };
+  const ofGaze = [
+    element("h2", {}, "What is the gaze on?"),
+    element("p", {}, "Judge the ring as you would when coding."),
+    element("div", { className: "choices" }, ...Object.entries(targets).map(([action, text]) => button(action, text))),
+  ];
   const figure =
     result && (done >= FEWEST_FRAMES || sample.frame === null)
       ? [
@@ -77,7 +85,7 @@ function draw() {
           ),
         ];
   byId("panel").replaceChildren(
-    ...(sample.frame === null ? [element("h2", {}, "Every frame is labelled")] : steps),
+    ...(sample.frame === null ? [element("h2", {}, "Every frame is labelled")] : askingGaze ? ofGaze : steps),
     element("h3", {}, `Blind audit: ${plural(done, "frame")} done`),
     ...figure,
   );
@@ -85,15 +93,16 @@ function draw() {
 
 async function present(next) {
   await session.show(session.run, next.frame ?? session.frame, { regionOf: () => null });
-  [sample, people] = [next, []];
+  [sample, people, askingGaze] = [next, [], false];
   draw();
 }
 
-async function finish() {
-  if (unmarked() || saving || sample.frame === null) return;
+async function finish(gaze) {
+  if (unmarked() || saving || sample.frame === null || (gaze && !askingGaze)) return;
+  if (sample.gaze && !gaze) return ((askingGaze = true), draw());
   saving = true;
   await server
-    .post(`runs/${session.run}/audit`, { frame: session.stage.shot.frame, people })
+    .post(`runs/${session.run}/audit`, { frame: session.stage.shot.frame, people, gaze })
     .then(present)
     .finally(() => (saving = false));
 }
@@ -106,11 +115,16 @@ export const audit = {
   isChosen: () => false,
   click: mark,
   actions: {
-    confirm: finish,
+    confirm: () => finish(),
+    face: () => finish("face"),
+    torso: () => finish("torso"),
+    left: () => finish("left_hand"),
+    right: () => finish("right_hand"),
+    no: () => finish("background"),
     hidden: () => mark(null),
     outside: () => mark(null),
     wearer: () =>
       !unmarked() && !people.some((marks) => marks.wearer) && (people.push({ wearer: true, face: null }), draw()),
-    cancel: () => ((people = []), draw()),
+    cancel: () => (([people, askingGaze] = [[], false]), draw()),
   },
 };

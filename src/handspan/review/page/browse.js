@@ -1,12 +1,14 @@
 // Browsing mode: correct any part on any frame, and name, merge, split or ignore people.
 
 import { byId, element, partName, percent, personName } from "./dom.js";
-import { colourOf } from "./drawing.js";
+import { colourOf, targetName } from "./drawing.js";
+import { gestureActions } from "./gestures.js";
 import * as server from "./server.js";
 import { partActions, session } from "./session.js";
 import { button } from "./shortcuts.js";
 
 let chosen = null; // {person, part}; a null person is someone new
+let aiming = false; // the next click says what the fixation on screen is on
 let peopleShown = null; // the run and revision that the list of people is of
 const selection = element("div", { className: "stack" });
 const people = element("div", { className: "stack" });
@@ -15,12 +17,47 @@ const isChosen = (row) => row.name === chosen?.person && row.part === chosen.par
 const inView = () => [...new Set(session.stage.shot.rows.map((row) => row.name))];
 
 function choose(choice) {
-  chosen = choice;
+  [chosen, aiming] = [choice, false];
   session.stage.draw();
   showSelection();
 }
 
+function answerFixation(target, person = null) {
+  const fixation = session.stage.shot.gaze?.fixation;
+  if (aiming && fixation)
+    return session.answer({ kind: "fixation", fixation, person, target }).then(() => choose(null));
+}
+
+function gazeControls() {
+  if (!session.current.gaze) return [];
+  const gaze = session.stage.shot?.gaze;
+  const text = gaze
+    ? `${gaze.fixation ? `Fixation ${gaze.fixation}` : "Between fixations"}: ${targetName(gaze)}`
+    : "Missing";
+  return [element("h3", {}, "Gaze"), element("p", {}, text), button("gaze", "Correct", { disabled: !gaze?.fixation })];
+}
+
+function gestureControls() {
+  if (!chosen?.part.endsWith("hand") || session.current.stills) return [];
+  const texts = { gestureStart: "Starts here", gestureEnd: "Ends here", gestureAdd: "Add", gestureRemove: "Remove" };
+  const buttons = Object.entries(texts).map(([action, text]) => button(action, text));
+  return [element("h3", {}, "Its gesture"), element("div", { className: "choices" }, ...buttons)];
+}
+
 function showSelection() {
+  aiming &&= Boolean(session.stage.shot.gaze?.fixation);
+  if (aiming)
+    return selection.replaceChildren(
+      element("h2", {}, "What is this fixation on?"),
+      element("p", {}, "Click a face, hand or torso."),
+      element(
+        "div",
+        { className: "choices" },
+        button("no", "Background"),
+        button("ambiguous", "Ambiguous"),
+        button("cancel", "Cancel"),
+      ),
+    );
   const row = session.stage.shot?.rows.find(isChosen);
   let [title, hint] = ["Nothing chosen", "Click a part to choose it, or drag it to where it belongs."];
   if (chosen?.person) {
@@ -34,6 +71,8 @@ function showSelection() {
     element("h2", {}, sentence(title)),
     element("p", {}, sentence(hint)),
     element("div", { className: "choices" }, ...buttons.map(([action, text]) => button(action, text, { disabled }))),
+    ...gestureControls(),
+    ...gazeControls(),
   );
 }
 
@@ -98,17 +137,23 @@ export const browse = {
     byId("panel").replaceChildren(selection, element("h3", {}, "People"), people, button("add"));
     return session.show(session.run, session.frame, { regionOf: () => null });
   },
-  leave: () => (chosen = null),
+  leave: () => ([chosen, aiming] = [null, false]),
   refresh: () => session.show(session.run, session.frame),
   isChosen,
   // A click on the torso places the chosen hand, since that is where hands mostly are.
-  click: (point, row) =>
-    row && !(chosen && (row.part === "torso" || !chosen.person || isChosen(row)))
+  click(point, row) {
+    if (aiming) return answerFixation(row?.part ?? "background", row?.name);
+    return row && !(chosen && (row.part === "torso" || !chosen.person || isChosen(row)))
       ? choose({ person: row.name, part: row.part })
-      : ofPart.place(point),
+      : ofPart.place(point);
+  },
   afterDrop: (row) => session.show(session.run, session.frame).then(() => choose({ person: row.name, part: row.part })),
   actions: {
     ...ofPart,
+    ...gestureActions(() => chosen),
+    gaze: () => (choose(null), (aiming = true), showSelection()),
+    no: () => answerFixation("background"),
+    ambiguous: () => answerFixation("ambiguous"),
     left: choosePart("left_hand"),
     right: choosePart("right_hand"),
     face: choosePart("face"),

@@ -1,8 +1,9 @@
 // A picture with its tracks, drawn through a view: {x, y} at the canvas's centre, and a scale.
 
-import { blankContext } from "./dom.js";
+import { blankContext, partName } from "./dom.js";
 
 const COLOURS = ["#56b4e9", "#e69f00", "#00be87", "#f0e442", "#cc79a7", "#d55e00"];
+const GAZE = "#ff6e82";
 const LETTERS = { left_hand: "L", right_hand: "R" };
 
 export const colourOf = (person) => (person ? COLOURS[(person - 1) % COLOURS.length] : "#ffffff");
@@ -19,7 +20,7 @@ export function toPicture(canvas, view, { offsetX, offsetY }) {
 }
 
 /** `isChosen` picks the row to stress; the others then recede. */
-export function drawShot(canvas, view, { picture, rows }, isChosen = () => false) {
+export function drawShot(canvas, view, { picture, rows, gaze }, isChosen = () => false) {
   const context = blankContext(canvas);
   const place = ([x, y]) => [
     canvas.clientWidth / 2 + (x + 0.5 - view.x) * view.scale,
@@ -35,14 +36,7 @@ export function drawShot(canvas, view, { picture, rows }, isChosen = () => false
     context.beginPath();
     context.ellipse(x, y, major, minor, angle, 0, 2 * Math.PI);
     context.setLineDash(row.state === "visible" ? [] : [7, 6]);
-    const width = isChosen(row) ? 3 : row.part === "torso" ? 1 : 1.75;
-    for (const [style, extra] of [
-      ["#0008", 2],
-      [colourOf(row.person), 0],
-    ]) {
-      Object.assign(context, { strokeStyle: style, lineWidth: width + extra });
-      context.stroke();
-    }
+    stroke(context, colourOf(row.person), isChosen(row) ? 3 : row.part === "torso" ? 1 : 1.75);
     if (row.part === "torso") continue;
     const height = Math.hypot(major * Math.sin(angle), minor * Math.cos(angle));
     const text = [row.name, LETTERS[row.part], row.state !== "visible" && row.state, row.source === "answer" && "✓"];
@@ -53,6 +47,28 @@ export function drawShot(canvas, view, { picture, rows }, isChosen = () => false
       y > 0 ? Math.max(y - height - 6, 20) : y,
       colourOf(row.person),
     );
+  }
+  if (gaze) drawGaze(context, ...place(gaze.point), gaze);
+}
+
+export const targetName = ({ person, target }) => [person, partName(target)].filter(Boolean).join(" ");
+
+function drawGaze(context, x, y, gaze) {
+  context.globalAlpha = 1;
+  context.setLineDash([]);
+  context.beginPath();
+  context.arc(x, y, 13, 0, 2 * Math.PI);
+  stroke(context, GAZE, 3);
+  if (gaze.target) drawLabel(context, targetName(gaze) + (gaze.answered ? " ✓" : ""), x, y + 37, GAZE);
+}
+
+function stroke(context, colour, width) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#0008", width + 2],
+    [colour, width],
+  ]) {
+    Object.assign(context, { strokeStyle, lineWidth });
+    context.stroke();
   }
 }
 

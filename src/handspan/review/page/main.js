@@ -93,6 +93,7 @@ const reviewing = {
 function showHeader() {
   const { state, current } = session;
   byId("runs").value = session.run;
+  document.body.classList.toggle("with-gaze", current.gaze);
   byId("open").textContent = state.open.toLocaleString("en");
   byId("error").textContent = state.auditing ? "" : percent(current.error);
   const notices = [

@@ -52,7 +52,7 @@ async function playInset(canvas, asked) {
   const region = close ||
     regionAround(other ? asked.other_person : asked.person, shown) || { x: width / 2, y: height / 2, width, height };
   const draw = (shot) =>
-    drawShot(canvas, viewOf(canvas, region), { ...shot, rows: shot.rows.filter(isAsked) }, isAsked);
+    drawShot(canvas, viewOf(canvas, region), { picture: shot.picture, rows: shot.rows.filter(isAsked) }, isAsked);
   draw(shown);
   await preloadNext();
   for (let frame = first; mine === loop && first < last; frame = frame < last ? frame + 1 : first) {
@@ -100,7 +100,10 @@ function upNext() {
   };
   const others = session.state.queue.filter((asked) => asked !== question).slice(0, 5);
   return others.length
-    ? [element("h3", {}, "Up next, by expected gain"), element("div", { className: "list" }, ...others.map(entry))]
+    ? [
+        element("h3", {}, session.current.gaze ? "Up next: first what affects gaze" : "Up next, by expected gain"),
+        element("div", { className: "list" }, ...others.map(entry)),
+      ]
     : [];
 }
 

@@ -53,4 +53,9 @@ export async function rows(run, frame, revision) {
   return (await page(run, frame - (frame % PAGE_FRAMES), revision)).filter((row) => row.frame === frame);
 }
 
+const gazePage = remembering(40, (run, start) => get(`runs/${run}/gaze?start=${start}&stop=${start + PAGE_FRAMES}`));
+
+export const gaze = async (run, frame, revision) =>
+  (await gazePage(run, frame - (frame % PAGE_FRAMES), revision))[frame];
+
 export const times = remembering(8, async (run) => new Float64Array(await bytes(`runs/${run}/times`)));

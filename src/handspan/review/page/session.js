@@ -27,10 +27,14 @@ class Session extends EventTarget {
 
   /** A picture with the rows that belong to it. */
   async load(run, frame, side = 0) {
-    const { revision } = this.state.runs[run];
-    const rows = this.state.auditing ? [] : server.rows(run, frame, revision);
-    const [picture, found] = await Promise.all([server.picture(run, frame, side), rows]);
-    return { run, frame, revision, picture, rows: found };
+    const { revision, gaze: hasGaze } = this.state.runs[run];
+    const blind = this.state.auditing;
+    const [picture, rows, gaze] = await Promise.all([
+      server.picture(run, frame, side),
+      blind ? [] : server.rows(run, frame, revision),
+      hasGaze && !blind ? server.gaze(run, frame, revision) : null,
+    ]);
+    return { run, frame, revision, picture, rows, gaze };
   }
 
   /** Resolves to whether the frame was shown; a later call overtakes an earlier one. */

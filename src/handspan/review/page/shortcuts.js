@@ -26,6 +26,12 @@ export const ACTIONS = {
   add: ["Browsing", "A", "Add a missed person"],
   wearer: ["Browsing", "W", "The wearer's hands"],
   cancel: ["Browsing", "Escape", "Choose nothing; in an audit, start the frame again"],
+  gaze: ["Gaze and gestures", "G", "Correct this fixation's target"],
+  ambiguous: ["Gaze and gestures", "X", "The fixation is ambiguous"],
+  gestureStart: ["Gaze and gestures", "[", "The chosen hand's gesture starts here"],
+  gestureEnd: ["Gaze and gestures", "]", "It ends here"],
+  gestureAdd: ["Gaze and gestures", "U", "Add a gesture"],
+  gestureRemove: ["Gaze and gestures", "D", "Remove the gesture"],
   questions: ["Viewing", "Q", "Questions"],
   browse: ["Viewing", "B", "Browse"],
   zoomIn: ["Viewing", "+", "Zoom in (or the wheel)"],
@@ -47,7 +53,8 @@ export function listen(handler) {
     const focused =
       event.target.closest?.("input, select, dialog") ||
       (event.target.matches?.("button") && ["Enter", "Space"].includes(key));
-    if (focused || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "Z")) return;
+    // Many keyboards need AltGr or Option for brackets.
+    if (focused || (!/[[\]]/.test(key) && (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "Z")))) return;
     const named = (wanted) => Object.keys(ACTIONS).find((action) => ACTIONS[action][1] === wanted);
     const action = (event.shiftKey && named(`Shift+${key}`)) || named(key);
     if (!action) return;

@@ -6,7 +6,7 @@ import { drawShot, toPicture, viewOf, wholeOf } from "./drawing.js";
 const DRAG_PIXELS = 4;
 
 export class Stage {
-  shot = null; // {run, frame, revision, picture, rows}
+  shot = null; // {run, frame, revision, picture, rows, gaze}
   overlays = true;
   isChosen = () => false;
   onClick = () => {};
@@ -36,7 +36,12 @@ export class Stage {
     const { row: dragged, to } = this.#press ?? {};
     const rows = this.shot.rows.map((row) => (row === dragged && to ? { ...row, centre: to } : row));
     const view = this.#view;
-    drawShot(this.canvas, view, { ...this.shot, rows: this.overlays ? rows : [] }, this.isChosen);
+    drawShot(
+      this.canvas,
+      view,
+      this.overlays ? { ...this.shot, rows } : { picture: this.shot.picture, rows: [] },
+      this.isChosen,
+    );
     Object.assign(this.canvas.dataset, {
       frame: this.shot.frame,
       shown: `${this.shot.run} ${this.shot.frame} ${this.shot.revision}`,

@@ -1,22 +1,45 @@
-// A lane for each person and hand: state, doubt, questions and answers. Click to go there; the wheel zooms.
+// A lane for each person and hand: state, doubt, gestures, questions and answers; and one for gaze.
+// Click to go there, drag a gesture's edge to move it; the wheel zooms.
 
 import { blankContext, byId, clamp, clockTime } from "./dom.js";
 import { colourOf } from "./drawing.js";
+import { moveGesture } from "./gestures.js";
 import * as server from "./server.js";
 import { session } from "./session.js";
 
 const [LABELS, RULER, LANE, MARGIN] = [130, 24, 24, 14];
+const [BAR, GRIP] = [6, 5]; // a gesture's height, and how near its edge can be taken hold of
 const OPENING_FRAMES = 3000;
 const canvas = byId("timeline");
 const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
 
-let shown = null; // {run, revision, start, stop, lanes, questions, times}
+let shown = null; // {run, revision, start, stop, lanes, gestures, gaze, questions, times}
 let wanted = null; // {run, start, stop}
 let loading = false;
+let dragged = null; // {gesture, edge, span}
 
 const laneWidth = () => canvas.clientWidth - LABELS - MARGIN;
 const xOf = (frame) => LABELS + ((frame - shown.start) / (shown.stop - shown.start)) * laneWidth();
 const frameOf = (x) => Math.floor(shown.start + ((x - LABELS) / laneWidth()) * (shown.stop - shown.start));
+
+function frameAt(seconds) {
+  let [low, high] = [0, shown.times.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = shown.times[middle] < seconds - 1e-3 ? [middle + 1, high] : [low, middle];
+  }
+  return low;
+}
+
+const topOf = ({ name, part }) => RULER + LANE * laneOf({ person: name, part });
+
+function edgeAt({ offsetX, offsetY }) {
+  const edges = (shown?.gestures ?? [])
+    .filter((gesture) => offsetY >= topOf(gesture) - 2 && offsetY <= topOf(gesture) + BAR + 2)
+    .flatMap((gesture) => [0, 1].map((edge) => ({ gesture, edge, span: [...gesture.span] })));
+  const away = ({ span, edge }) => Math.abs(xOf(frameAt(span[edge]) + 0.5) - offsetX);
+  return edges.filter((found) => away(found) <= GRIP).sort((a, b) => away(a) - away(b))[0] ?? null;
+}
 
 function aim(start, length) {
   const run = session.current;
@@ -49,7 +72,7 @@ async function load() {
 
 function draw() {
   if (!shown) return;
-  canvas.style.height = `${RULER + LANE * Math.max(shown.lanes.length, 1) + 4}px`;
+  canvas.style.height = `${RULER + LANE * Math.max(shown.lanes.length + Boolean(shown.gaze), 1) + 4}px`;
   const context = blankContext(canvas);
   const box = (style, ...place) => (Object.assign(context, { fillStyle: style }), context.fillRect(...place));
   const write = (style, ...text) => (Object.assign(context, { fillStyle: style }), context.fillText(...text));
@@ -77,6 +100,21 @@ function draw() {
     for (const column of lane.answers)
       box(colour("answer"), LABELS + (column + 0.5) * width - 1.5, top - 1, 3, height + 2);
   });
+  for (const gesture of shown.gestures) {
+    const span = dragged?.gesture === gesture ? dragged.span : gesture.span;
+    const [left, right] = span.map((time) => clamp(xOf(frameAt(time) + 0.5), LABELS, LABELS + laneWidth()));
+    box(colour("gesture"), left, topOf(gesture), right - left, BAR);
+  }
+  if (shown.gaze) {
+    const [top, width] = [RULER + shown.lanes.length * LANE, laneWidth() / shown.gaze.length];
+    const shades = Object.fromEntries(
+      [...new Set(shown.gaze)].map((name) => [name, colour(`on-${name.split("_").at(-1)}`)]),
+    );
+    write(colour("text"), "gaze", 28, top + 13);
+    shown.gaze.forEach((target, column) =>
+      box(shades[target], Math.floor(LABELS + column * width), top, Math.ceil(width) + 1, LANE - 6),
+    );
+  }
   for (const asked of shown.questions) {
     const [left, right] = [
       Math.max(xOf(asked.start_frame), LABELS),
@@ -100,9 +138,22 @@ const laneOf = (asked) => shown.lanes.findIndex((lane) => lane.name === asked.pe
 export function startTimeline(seek, open) {
   session.on("shot", update);
   new ResizeObserver(draw).observe(canvas.parentElement);
-  canvas.onpointerdown = canvas.onpointermove = (event) => {
-    if (shown && event.buttons === 1 && event.offsetX >= LABELS)
-      seek(clamp(frameOf(event.offsetX), shown.start, shown.stop - 1));
+  canvas.onpointerdown = (event) => {
+    dragged = event.button ? null : edgeAt(event);
+    if (dragged) canvas.setPointerCapture(event.pointerId);
+    else canvas.onpointermove(event);
+  };
+  canvas.onpointermove = (event) => {
+    canvas.style.cursor = dragged || edgeAt(event) ? "ew-resize" : "";
+    if (!shown || event.buttons !== 1 || event.offsetX < LABELS) return;
+    const frame = clamp(frameOf(event.offsetX), shown.start, shown.stop - 1);
+    if (dragged) dragged.span[dragged.edge] = shown.times[frame];
+    seek(frame);
+  };
+  canvas.onpointerup = () => {
+    const { gesture, edge, span } = dragged ?? {};
+    dragged = null;
+    if (gesture && span[edge] !== gesture.span[edge]) moveGesture(gesture.name, gesture.part, gesture.span, span);
   };
   canvas.ondblclick = ({ offsetX, offsetY }) => {
     const [frame, lane] = [frameOf(offsetX), Math.floor((offsetY - RULER) / LANE)];

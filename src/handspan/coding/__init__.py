@@ -1,0 +1,1 @@
+"""Tiers of annotations: ELAN and Praat files, and agreement between two codings."""

@@ -1,0 +1,83 @@
+"""What a user names to be tracked: a video, a folder of frames or an eye tracker's folder, and perhaps gaze."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.model.gaze import Gaze
+from handspan.model.settings import GazeOptions, Settings
+from handspan.store.runfile import RunFile
+from handspan.video.opening import fingerprint, open_source
+from handspan.video.source import Source
+
+# The readers are imported where they are used: a plain video needs none of them.
+if TYPE_CHECKING:
+    from handspan.engine.gazing import Video
+    from handspan.recordings.recording import Recording
+
+
+class Footage:
+    def __init__(self, path: Path, gaze_file: Path | None = None, options: GazeOptions | None = None) -> None:
+        self._gaze_file, self._options, self.files = gaze_file, options or GazeOptions(), [path]
+        self._recording: Recording | None = None
+        if path.is_dir():
+            from handspan.engine.gazing import filmed
+            from handspan.recordings.folders import reader_for
+
+            if reader := reader_for(path):
+                self._recording = reader(path)
+                self.files = [scene.video for scene in filmed(self._recording)]
+        self.video = self.files[0] if len(self.files) == 1 else path
+        with explaining_os_errors(self.video):
+            self.identity = fingerprint(*self.files)
+        if self._options != GazeOptions() and not self._has_gaze:
+            raise HandspanError(f"{path}: options for gaze were given, but no gaze. Name its file with --gaze.")
+
+    def open(self, settings: Settings) -> Source:
+        with explaining_os_errors(self.video):
+            if self._recording is None or len(self.files) == 1:
+                return open_source(self.video, settings.fps, settings.stills)
+            from handspan.engine.gazing import join
+
+            return join(self._recording)
+
+    def gaze(self, source: Source, earlier: Gaze | None) -> Gaze | None:
+        """Tracking again keeps the gaze that the run had, unless another file is named."""
+        if not self._has_gaze:
+            return earlier
+        from handspan.engine.gazing import Video
+
+        return self._gaze_for(Video(source.times, source.reels, source.size, self.identity), earlier)
+
+    def add_gaze_once(self, file: RunFile) -> None:
+        """For a run that was begun before: it takes gaze if it has none, and must otherwise have this very gaze."""
+        if self._has_gaze:
+            from handspan.engine.gazing import Video
+
+            earlier = file.gaze()
+            gaze = self._gaze_for(Video.of_run(file), earlier)
+            if earlier is None:
+                file.set_gaze(gaze)
+            elif gaze.samples is not earlier.samples or _placing(gaze) != _placing(earlier):
+                raise HandspanError(f"{file.path}: this run has other gaze. Change it with `handspan gaze`.")
+
+    @property
+    def _has_gaze(self) -> bool:
+        return bool(self._gaze_file or self._recording)
+
+    def _gaze_for(self, video: "Video", earlier: Gaze | None) -> Gaze:
+        from handspan.engine.gazing import gaze_for
+        from handspan.recordings.folders import read_gaze
+
+        recording = None if earlier else self._recording
+        if self._gaze_file:
+            recording = read_gaze(self._gaze_file, self._options, self.video.name)
+            if self._recording and not recording.lens and not recording.size:
+                recording.lens, recording.size = self._recording.lens, self._recording.size
+        elif self._options.describes_a_table:
+            raise HandspanError(f"{self.video}: columns and units can be named only for a file given with --gaze.")
+        return gaze_for(recording, earlier, video, self._options, self._gaze_file or self.video)
+
+
+def _placing(gaze: Gaze) -> list[object]:
+    return [gaze.shift_s, *gaze.offset, *gaze.margin_in_use, gaze.lens and list(gaze.lens.focal)]

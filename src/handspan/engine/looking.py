@@ -1,0 +1,187 @@
+"""A run's gaze on its tracks, as they stand after every answer."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from handspan.answers.questions import Question
+from handspan.answers.sheet import ByBlock
+from handspan.gaze.fixations import fixations_of
+from handspan.gaze.looks import Looks, codes_of, named, stretch_at
+from handspan.gaze.samples import Samples
+from handspan.gaze.targets import label, unlabelled
+from handspan.model.gaze import NO_PART, NOBODY, Gaze, GazeMark, Target
+from handspan.model.geometry import Array, Columns
+from handspan.model.tracks import NameOf, Part, State, names
+
+if TYPE_CHECKING:
+    from handspan.engine.ledger import Ledger
+
+MARGIN_FACTORS = (0, 0.25, 0.5, 1, 1.5, 2)
+WITHIN_REACH = 1.5  # face widths from a person, where a misplaced hand of theirs may really be
+
+
+class Looking:
+    def __init__(self, ledger: "Ledger", gaze: Gaze) -> None:
+        self._ledger, self._sheet, self.gaze = ledger, ledger.sheet, gaze
+        self.samples = Samples(gaze, ledger.times, ledger.sheet.frames, ledger.pictured["frame"])
+        self._by_block = ByBlock(self._sheet, lambda block, rows: self._label(block, rows, [1])[0])
+        self._looks: tuple[int, Looks] | None = None
+
+    @cached_property
+    def fixated(self) -> tuple[Array, Array]:
+        return fixations_of(self.gaze, self.samples, self._ledger.pictured)
+
+    def labels(self, frames: range) -> Array:
+        """Of the samples that `samples.of_frames` gives."""
+        wanted, labels = self.samples.of_frames(frames), [unlabelled(0, Target.MISSING)]
+        for block in self._sheet.blocks_over(frames):
+            first = self.samples.of_frames(block).start
+            labels.append(self._by_block[block][max(wanted.start - first, 0) : max(wanted.stop - first, 0)])
+        return self._corrected(np.concatenate(labels), wanted.start)
+
+    def columns(self, frames: range) -> Columns:
+        """Those of the table `gaze`."""
+        samples, own, labels = self.samples, self.samples.of_frames(frames), self.labels(frames)
+        fixation = self.fixation_at(np.arange(own.start, own.stop))
+        return {
+            "time_s": samples.on_video(samples.clock[own]),
+            "frame": np.where(samples.framed[own], samples.nearest_frames[own], -1),
+            "x": samples.points[own, 0],
+            "y": samples.points[own, 1],
+            **{name: labels[name] for name in ("person", "target", "distance_faces", "distance_deg", "runner_up")},
+            **{name: labels[name] for name in ("runner_up_person", "nearest", "nearest_person", "answered")},
+            "missing_because": samples.losses[own],
+            "fixation": np.where(fixation >= 0, fixation + 1, -1),
+        }
+
+    def fixation_at(self, places: Array) -> Array:
+        return stretch_at(self.fixated, places)
+
+    def at(self, times: Array) -> tuple[Array, Array]:
+        """For some rising times, the place of the sample that stands for each (-1 if none does), and its label."""
+        places, labels = self.samples.at(times), unlabelled(len(times), Target.MISSING)
+        if (known := places >= 0).any():
+            first, last = self.samples.nearest_frames[places[known][[0, -1]]].tolist()
+            around = range(first, last + 1)
+            labels[known] = self.labels(around)[places[known] - self.samples.of_frames(around).start]
+        return places, labels
+
+    def marks(self, frames: range, name_of: NameOf | None = None) -> dict[int, GazeMark]:
+        """What to draw on those of some frames that have valid gaze."""
+        places, labels = self.at(self._ledger.times[frames.start : frames.stop])
+        name_of, marks = name_of or self._sheet.roster.name_of, {}
+        for at, fixation in zip(
+            *(
+                column[labels["target"] != Target.MISSING].tolist()
+                for column in (np.arange(len(frames)), self.fixation_at(places))
+            ),
+            strict=True,
+        ):
+            person, (x, y) = int(labels["person"][at]), self.samples.points[places[at]].tolist()
+            marks[frames[at]] = GazeMark(
+                (x, y),
+                None if person == NOBODY else name_of(person),
+                names(Target)[labels["target"][at]],
+                fixation + 1 or None,
+                bool(labels["answered"][at]),
+            )
+        return marks
+
+    def looks(self) -> Looks:
+        if self._looks is None or self._looks[0] != len(self._sheet.edits):
+            self._looks = len(self._sheet.edits), Looks(self.samples, self.labels(self._sheet.frames), self.fixated)
+        return self._looks[1]
+
+    def summary(self) -> Columns:
+        looks, samples = self.looks(), self.samples
+        visible_s: Counter[int] = Counter()
+        hit_s: Counter[int] = Counter()
+        for block in self._sheet.blocks:
+            rows, own = self._sheet.that_matter(self._sheet.block(block)), samples.of_frames(block)
+            rows = rows[rows["state"] == State.VISIBLE]
+            codes, places = codes_of(rows["person"], rows["part"]), samples.nearest_frames[own] - block.start
+            seconds = samples.seconds[own] * (looks.labels["target"][own] != Target.MISSING)
+            for code in np.unique(codes).tolist():
+                shown = np.bincount(rows["frame"][codes == code] - block.start, minlength=len(block))[places] > 0
+                visible_s[code] += seconds[shown].sum()
+                hit_s[code] += seconds[shown & (looks.codes[own] == code)].sum()
+        return looks.summary(visible_s, hit_s)
+
+    def by_margin(self) -> Columns:
+        """The share of valid gaze on each target, had the margin been smaller or larger."""
+        summary = self.summary()
+        codes = codes_of(summary["person"], summary["target"])[summary["target"] != Target.MISSING]
+        totals: list[Counter[int]] = [Counter(dict.fromkeys(codes.tolist(), 0)) for _ in MARGIN_FACTORS]
+        for block in self._sheet.blocks:
+            own = self.samples.of_frames(block)
+            for total, labels in zip(totals, self._label(block, self._sheet.block(block), MARGIN_FACTORS), strict=True):
+                valid = self._corrected(labels, own.start)["target"] != Target.MISSING
+                found, which = np.unique(codes_of(labels["person"], labels["target"])[valid], return_inverse=True)
+                total.update(
+                    dict(zip(found.tolist(), np.bincount(which, self.samples.seconds[own][valid]), strict=True))
+                )
+        margin, unit = self.gaze.margin_in_use
+        rows = [
+            (factor * margin, code, seconds, seconds / (total.total() or np.nan))
+            for factor, total in zip(MARGIN_FACTORS, totals, strict=True)
+            for code, seconds in total.items()
+        ]
+        margins, codes, seconds, shares = np.array(rows, float).T
+        units = np.full(len(rows), unit)
+        return {
+            "margin": margins,
+            "unit": units,
+            **named(codes.astype(int)),
+            "gaze_s": seconds,
+            "share_of_valid": shares,
+        }
+
+    def at_stake(self, questions: list[Question]) -> list[Question]:
+        """Questions with the gaze time that their answers could give to another target; those with any come first."""
+        labels, roster = self.labels(self._sheet.frames), self._sheet.roster
+        open_s = self.samples.seconds * ((labels["target"] != Target.MISSING) & ~labels["answered"])
+        # A look into the face stays one wherever a hand turns out to be.
+        near = (labels["distance_faces"] < WITHIN_REACH) & (labels["target"] != Target.FACE)
+        people, nearest, targets = (
+            np.ascontiguousarray(labels[name]) for name in ("person", "nearest_person", "target")
+        )
+        edges = np.array([(asked.start_frame, asked.end_frame + 1) for asked in questions], np.int32).reshape(-1, 2)
+        spans, weighed = self.samples.nearest_frames.searchsorted(edges).tolist(), []
+        for asked, (start, stop) in zip(questions, spans, strict=True):
+            if asked.person is None:
+                touched = targets[start:stop] == Target.BACKGROUND
+            elif asked.part is None:
+                touched = people[start:stop] == roster.number_of(asked.person)
+            else:
+                touched = near[start:stop] & (nearest[start:stop] == roster.number_of(asked.person))
+            weighed.append(replace(asked, gaze_s=float(open_s[start:stop] @ touched)))
+        return sorted(weighed, key=lambda asked: asked.rank)
+
+    def _label(self, block: range, rows: Array, factors: tuple[float, ...] | list[float]) -> list[Array]:
+        samples, own, (margin, unit) = self.samples, self.samples.of_frames(block), self.gaze.margin_in_use
+        valid, rows = samples.valid[own], self._sheet.that_matter(rows)
+        points, frames = samples.points[own][valid], samples.nearest_frames[own][valid]
+        found = []
+        for labels in label(points, frames, rows, self.gaze.lens, [factor * margin for factor in factors], unit):
+            found.append(unlabelled(len(valid), Target.MISSING))
+            found[-1][valid] = labels
+        return found
+
+    def _corrected(self, labels: Array, first: int) -> Array:
+        """Lay answers over the labels of the samples from `first` on. A blink stays missing whatever is said."""
+        for answer, person in self._ledger.about_spans("gaze"):
+            own = self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s))
+            start, stop = max(own.start, first), min(own.stop, first + len(labels))
+            if start < stop:
+                target = Target[str(answer.text).upper()]
+                if person in self._sheet.roster.ignored:
+                    person, target = None, Target.BACKGROUND
+                said = unlabelled(1, target)
+                said["person"], said["answered"] = NOBODY if person is None else person, True
+                said["nearest"], said["nearest_person"] = target if target < len(Part) else NO_PART, said["person"]
+                labels[start - first : stop - first][self.samples.valid[start:stop]] = said
+        return labels

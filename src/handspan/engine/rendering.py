@@ -1,0 +1,100 @@
+"""The overlay video."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from handspan.engine.progress import Progress
+from handspan.export.masks import Masks
+from handspan.export.overlay import draw_gaze, draw_tracks
+from handspan.files.writing import atomic
+from handspan.model.errors import HandspanError
+from handspan.model.gaze import GazeMark
+from handspan.model.geometry import Array
+from handspan.model.tracks import TRACK, Part, person_name
+from handspan.networks import weights
+from handspan.networks.runtime import shared_runtime
+from handspan.observe.published.painting import Painter
+from handspan.observe.search import Searcher
+from handspan.video.picture import Picture
+from handspan.video.source import Source
+from handspan.video.writing import write_video
+
+if TYPE_CHECKING:
+    from handspan.engine.run import Run
+
+STILLS_FPS = 1.0
+
+
+def render_run(
+    run: "Run",
+    path: Path,
+    show: str | None,
+    mask_faces: bool,
+    sound: bool,
+    models: Path | None,
+    force: bool,
+    progress: Progress,
+) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise HandspanError(f"{path}: overlays are written as MP4. End the name in .mp4.")
+    if show not in (None, "mask", "support"):
+        raise HandspanError(f"--show {show} is unknown. Choose from: mask, support.")
+    paint = Painter(run.settings, show) if show else None
+    source, looking, sheet = run.source(), run.ledger.looking, run.ledger.sheet
+    run.warn_if_unfinished()
+    times = np.arange(len(source.times)) / STILLS_FPS if np.isnan(source.times[0]) else source.times
+    fps = 1 / float(np.median(np.diff(times))) if len(times) > 1 else STILLS_FPS
+    # A name gives a person away as surely as a face.
+    name_of = person_name if mask_faces else sheet.roster.name_of
+
+    def drawn(masks: Masks | None) -> Iterator[tuple[float, Array]]:
+        blocks, block, rows, marks = run.blocks(), range(0), np.zeros(0, TRACK), dict[int, GazeMark]()
+        with closing(source.pictures(sheet.frames.start, sheet.frames.stop)) as pictures:
+            for picture in pictures:
+                while picture.frame not in block:
+                    block, rows = next(blocks)
+                    marks = looking.marks(block, name_of) if looking else {}
+                here = rows[rows["frame"] == picture.frame]
+                rgb = paint(picture, here) if paint else picture.rgb()
+                if masks:
+                    masks.draw(rgb, picture.frame)
+                draw_tracks(rgb, here, name_of)
+                if picture.frame in marks:
+                    draw_gaze(rgb, marks[picture.frame])
+                progress("Rendering", picture.frame + 1 - sheet.frames.start, len(sheet.frames))
+                yield float(times[picture.frame]), rgb
+
+    with atomic(path, force, [*run.inputs(), source.path]) as scratch:
+        masks = Masks(_every_face(run, source, models, progress), times) if mask_faces else None
+        write_video(scratch, drawn(masks), source.size, fps, source.reels if sound else ())
+
+
+def _every_face(run: "Run", source: Source, models: Path | None, progress: Progress) -> Array:
+    """Rows of frame, x, y and width: all tracked faces, ignored or not, and all that a search of each frame finds."""
+    sheet, found = run.ledger.sheet, [np.zeros((0, 4))]
+    for rows in map(sheet.block, sheet.blocks):
+        faces = rows[(rows["part"] == Part.FACE) & (rows["axes"][:, 1] > 0) & np.isfinite(rows["centre"][:, 0])]
+        found.append(np.column_stack([faces["frame"], faces["centre"], 2 * faces["axes"][:, 1]]))
+    searcher, threads = Searcher(shared_runtime(weights.locate(models), "auto"), faces_only=True), os.cpu_count() or 1
+
+    def search(picture: Picture) -> Array:
+        return np.array([(picture.frame, *face) for face in searcher.every_face(picture)]).reshape(-1, 4)
+
+    under_way: deque[Future[Array]] = deque()
+    with (
+        ThreadPoolExecutor(threads) as pool,
+        closing(source.pictures(sheet.frames.start, sheet.frames.stop)) as pictures,
+    ):
+        for picture in pictures:
+            under_way.append(pool.submit(search, picture))
+            if len(under_way) > 2 * threads:
+                found.append(under_way.popleft().result())
+            progress("Finding faces", picture.frame + 1 - sheet.frames.start, len(sheet.frames))
+        return np.concatenate([*found, *(future.result() for future in under_way)])

@@ -1,0 +1,1 @@
+"""From tracks to units of movement, their phases and their measures."""

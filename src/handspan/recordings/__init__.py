@@ -1,0 +1,1 @@
+"""Eye trackers' folders and exports: scene video, frame times, gaze and lens."""

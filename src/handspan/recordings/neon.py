@@ -1,0 +1,102 @@
+"""Pupil Neon and Invisible, as the phone wrote them: packed binary files in numbered parts."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from handspan.model.errors import HandspanError
+from handspan.model.gaze import Lens
+from handspan.model.geometry import Array, Size
+from handspan.recordings.recording import Recording, Scene, reading, samples_of, spans_of
+
+
+class Make(NamedTuple):
+    name: str
+    camera: str  # how its scene files begin
+    size: Size
+    focal: float
+    lens_at: int  # bytes into calibration.bin
+
+
+NEON = Make("Pupil Neon", "Neon Scene Camera v1", (1600, 1200), 888, 7)
+INVISIBLE = Make("Pupil Invisible", "PI world v1", (1088, 1080), 758, 5)
+_BLINK = np.dtype([("type", "<i4"), ("start", "<i8"), ("end", "<i8")])
+# The stored mean positions are passed over: those of older apps lack the wearer's offset.
+_FIXATION = np.dtype([("type", "<i4"), ("start", "<i8"), ("end", "<i8"), ("measures", "<f4", 10)])
+
+
+def make_of(folder: Path) -> Make | None:
+    return next((make for make in (NEON, INVISIBLE) if _parts(folder, make.camera, "(time|mp4)")), None)
+
+
+def read_native(folder: Path) -> Recording:
+    make = make_of(folder) or NEON
+    clocks = {stem: _times(folder / f"{stem}.time") for stem in _parts(folder, make.camera, "(time|mp4)")}
+    origin = int(next((times[0] for times in clocks.values() if len(times)), 0))
+
+    def seconds(nanoseconds: Array) -> Array:
+        return (nanoseconds - origin) / 1e9
+
+    stems = ["gaze_200hz"] if (folder / "gaze_200hz.raw").exists() else _parts(folder, "gaze", "(raw|time)")
+    if not stems:
+        raise HandspanError(f"{folder}: no `gaze ps1.raw` or `gaze_200hz.raw`. Copy the whole recording again.")
+    samples = []
+    for stem in stems:
+        times = _times(folder / f"{stem}.time")
+        with reading(folder / f"{stem}.raw", "gaze positions") as path:
+            points = np.fromfile(path, np.dtype(("<f4", 2)))[: len(times)]
+        worn = np.ones(len(points), bool)
+        if (path := folder / f"{stem.replace('gaze', 'worn')}.raw").exists():
+            with reading(path, "whether the glasses were worn"):
+                flags = np.fromfile(path, np.uint8)[: len(worn)]
+            worn[: len(flags)] = flags > 0
+        samples.append(samples_of(seconds(times[: len(points)]), points, worn))
+    movements, blinks = _records(folder, "fixations", _FIXATION), _records(folder, "blinks", _BLINK)
+    fixations = movements[movements["type"] == 1]
+    return Recording(
+        folder,
+        make.name,
+        [Scene(folder / f"{stem}.mp4", seconds(times)) for stem, times in clocks.items() if len(times)],
+        np.concatenate(samples),
+        size=make.size,
+        lens=_lens(folder / "calibration.bin", make),
+        fixations=spans_of(seconds(fixations["start"]), seconds(fixations["end"])),
+        blinks=spans_of(seconds(blinks["start"]), seconds(blinks["end"])),
+        events=[(name, (time - origin) / 1e9) for name, time in _events(folder)],
+    )
+
+
+def _parts(folder: Path, stream: str, suffix: str) -> list[str]:
+    """The stems of a stream's files, by part number."""
+    matches = (re.fullmatch(rf"({stream} ps(\d+))\.{suffix}", path.name) for path in folder.iterdir())
+    return [stem for _, stem in sorted({(int(match[2]), match[1]) for match in matches if match})]
+
+
+def _times(path: Path) -> Array:
+    with reading(path, "timestamps"):
+        return np.fromfile(path, "<i8")
+
+
+def _records(folder: Path, stream: str, layout: np.dtype) -> Array:
+    parts = [np.zeros(0, layout)]
+    for stem in _parts(folder, stream, "raw"):
+        with reading(folder / f"{stem}.raw", f"{stream} of {layout.itemsize} bytes each") as path:
+            parts.append(np.fromfile(path, layout))
+    return np.concatenate(parts)
+
+
+def _lens(path: Path, make: Make) -> Lens:
+    if not path.exists():
+        return Lens.plain(make.focal, make.size)
+    with reading(path, "the scene camera's calibration"):
+        values = np.frombuffer(path.read_bytes(), "<f8", 17, make.lens_at)
+        return Lens.of_matrix(values[:9], values[9:])
+
+
+def _events(folder: Path) -> list[tuple[str, int]]:
+    if not (folder / "event.txt").exists():
+        return []
+    with reading(folder / "event.txt", "the names of events") as path:
+        return list(zip(path.read_text("utf-8").splitlines(), _times(folder / "event.time").tolist(), strict=False))
