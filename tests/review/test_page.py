@@ -53,6 +53,53 @@ def number_on_screen(page):
     return read_number(cv2.imdecode(np.frombuffer(shot, np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
+def test_a_fixation_s_target_and_a_gesture_s_edges_are_corrected(looked, review):
+    page = review("talk.handspan")
+    page.keyboard.press("b")
+    go_to(page, 95)
+    expect(page.locator("#panel")).to_contain_text("2 face")
+    page.keyboard.press("g")
+    with saving(page):
+        page.mouse.click(*on_screen(page, *part(looked.table(), "1", "face").loc[95, ["x", "y"]]))
+    expect(page.locator("#panel")).to_contain_text("1 face")
+    assert looked.table("gaze").query("frame == 95")[["person", "source"]].values[0].tolist() == ["1", "answer"]
+
+    def wave():
+        return looked.table("gestures").query("person == '2' and hand == 'left_hand'")
+
+    page.mouse.click(*on_screen(page, *part(looked.table(), "2", "left_hand").loc[95, ["x", "y"]]))
+    with saving(page):
+        page.keyboard.press("[")
+    assert wave().start_s.item() == pytest.approx(95 / 30, abs=1e-4)
+    box = page.locator("#timeline").bounding_box()
+    lane = [(box["x"] + 130 + (box["width"] - 144) * (frame + 0.5) / 180, box["y"] + 24 * 3 + 3) for frame in (95, 60)]
+    for _ in range(100):  # until the timeline has the new edge
+        page.mouse.move(*lane[0])
+        if page.evaluate("timeline.style.cursor"):
+            break
+        page.wait_for_timeout(50)
+    page.mouse.down()
+    page.mouse.move(*lane[1], steps=3)
+    with saving(page):
+        page.mouse.up()
+    assert wave().start_s.item() == pytest.approx(2)
+    expect(page.locator("#stage")).to_have_attribute("data-shown", f"0 60 {looked.ledger.revision}")
+    with saving(page):
+        page.keyboard.press("d")
+    assert wave().empty
+
+
+def test_the_audit_asks_about_gaze_without_showing_its_label(looked, review):
+    page = review("talk.handspan", "--audit")
+    assert page.evaluate("fetch('/api/runs/0/gaze?start=0&stop=9').then((reply) => reply.status)") == 422
+    page.keyboard.press("Enter")
+    expect(page.locator("#panel h2")).to_have_text("What is the gaze on?")
+    frame = shown_frame(page)
+    with saving(page):
+        page.keyboard.press("l")
+    assert looked.ledger.journal.gaze_audits() == {frame: "left_hand"}
+
+
 @pytest.fixture
 def numbered(tmp_path, models):
     times = 1.5 + np.concatenate([np.arange(30) / 30, 1 + np.arange(30) / 15])

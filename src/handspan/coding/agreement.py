@@ -54,7 +54,7 @@ def link(a: Sequence[Span], b: Sequence[Span], least: float = LINKED) -> list[tu
         for other in range(bisect_left(reach, span.start), bisect_left(starts, span.end)):
             shared = min(span.end, b[other].end) - max(span.start, b[other].start)
             share = shared / max(span.end - span.start, b[other].end - b[other].start)
-            overlaps += [(-share, one, other)] * (share > 0 and share >= least - 1e-9)
+            overlaps += [(-share, one, other)] * bool(share > 0 and share >= least - 1e-9)
     links: dict[int, int] = {}
     taken = set()
     for _, one, other in sorted(overlaps):
@@ -75,7 +75,8 @@ def agreement(a: Sequence[Span], b: Sequence[Span], start_s: float, end_s: float
     for one, other in links:
         events[code[a[one].label], code[b[other].label]] += 1
     for side, spans in ((events, a), (events.T, b)):
-        side[:, -1] += np.bincount([code[span.label] for span in spans], minlength=len(code)) - side[:, :-1].sum(axis=1)
+        counts = np.bincount([code[span.label] for span in spans], minlength=len(labels))
+        side[:-1, -1] = counts - side[:-1, :-1].sum(axis=1)
     records, all_errors = [], []
     for place, label in enumerate(labels):
         own_a, own_b = ([span for span in spans if span.label == label] for spans in (a, b))

@@ -7,7 +7,7 @@ from handspan.model.geometry import Array
 
 WIDER = 0.95  # a mask's half width, in face widths: nearly twice the face's own
 TALLER = 1.3
-LONGER_S = 0.4  # before and after each sighting
+LONGER_S = 0.25  # before and after each sighting
 GREY = (120, 124, 132)
 
 

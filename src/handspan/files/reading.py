@@ -55,10 +55,10 @@ class Table:
         matching = {text for text in set(texts) if as_word(text) in words}
         return np.fromiter(map(matching.__contains__, texts), bool, len(texts))
 
-    def numbers(self, column: str) -> Array:
-        """NaN for an empty cell."""
+    def numbers(self, column: str, most: float = np.inf) -> Array:
+        """NaN for an empty cell. `most` is more than any value could be."""
         if column not in self._numbers:
-            self._check_grouping(column)
+            self._check_grouping(column, most)
             starts = range(0, len(self.lines), BATCH_ROWS)
             self._numbers[column] = np.concatenate([[], *(self._parse(column, start) for start in starts)])
         return self._numbers[column]
@@ -71,14 +71,15 @@ class Table:
             raise self.error(start + row, f"{column} is {texts[row][:40]!r}. Give a plain number.")
         return numbers
 
-    def _check_grouping(self, column: str) -> None:
+    def _check_grouping(self, column: str, most: float) -> None:
         """1,234 is a decimal only where the separator or the rest of the column says so."""
         texts = self.cells[column]
         with_comma = np.flatnonzero(np.strings.find(texts, ",") >= 0)
         if not len(with_comma):
             return
         rows = np.flatnonzero(np.strings.find(texts, ".") >= 0) if self.separator == ";" else with_comma
-        if len(rows) and all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", texts[row]) for row in rows):
+        grouped = (re.fullmatch(r"-?([1-9]\d{0,2})[.,]\d{3}", texts[row]) for row in rows)
+        if len(rows) and all(match and 1000 * int(match[1]) < most for match in grouped):
             raise self.error(
                 rows[0], f"{column} is {texts[rows[0]]}, which may be thousands or decimals. Save it without grouping."
             )

@@ -20,7 +20,7 @@ from handspan.observe.hand_paths import HandFollower, HandPath
 AT_ARMS_END = 0.9  # face widths between a followed hand and the body network's idea of it
 IN_VIEW = -0.4  # face widths inside the picture; an arm that ends further out shows no hand
 NO_SKIN = 0.04
-_HAND_GRID = np.array([(x, y) for x in (-0.18, 0, 0.18) for y in (-0.18, 0, 0.18)])
+HAND_GRID = np.array([(x, y) for x in (-0.18, 0, 0.18) for y in (-0.18, 0, 0.18)])
 
 
 class Ends(NamedTuple):
@@ -46,7 +46,8 @@ class Arms:
 
     def probe_readings(self) -> None:
         for index in sorted(self._path.readings):
-            self._probe(index)
+            # Gloves and odd light hide skin, so once a stretch the network is asked regardless.
+            self.probe(index, regardless=index in (0, self._stretch.last))
 
     def fill_gaps(self) -> None:
         for start, end in pairwise(sorted(self._path.readings)):
@@ -71,7 +72,8 @@ class Arms:
         clear = (self._path.readings[index].heat[WRISTS] > 0.6) | ~self._ends[index].in_view
         return all(hand or is_clear for hand, is_clear in zip(self.held(index), clear, strict=True))
 
-    def _probe(self, index: int) -> None:
+    def probe(self, index: int, regardless: bool = False) -> None:
+        """Look for a hand at the end of each arm that has none and shows skin."""
         body, picture = self._path.readings[index], self._stretch.pictures[index]
         centres = arm_ends(body.points)
         in_view = depth_inside(centres, picture.size) > IN_VIEW * body.width
@@ -79,8 +81,7 @@ class Arms:
         ends = self._ends[index] = Ends(centres, in_view, colour, skin_share(picture, body, colour), [np.nan, np.nan])
         if index == 0 and self._stretch.continues:
             return
-        # Gloves and odd light hide skin, so once a stretch the network is asked regardless.
-        wanted = in_view if index in (0, self._stretch.last) or not self._hands.pace.hand_s else ends.promising
+        wanted = in_view if regardless or not self._hands.pace.hand_s else ends.promising
         for side, hand in enumerate(self.held(index)):
             if hand is None and wanted[side]:
                 rough = crop_of_arm(*body.points[arm_landmarks(side)[:3]])
@@ -100,7 +101,7 @@ class Arms:
             if before is not None and before is after:
                 continue
             if promising[side] or before or after:
-                trail = carry(self._stretch, start, end, origin + _HAND_GRID * width, width)
+                trail = carry(self._stretch, start, end, origin + HAND_GRID * width, width)
                 self._trails[start, side] = trail
                 travel = max(travel, length(trail - body_path).max(), math.dist(origin + trail[-1], target))
             elif first.in_view[side] or last.in_view[side]:
@@ -116,7 +117,7 @@ class Arms:
                 self._path.readings[half] = body
                 for side in (LEFT, RIGHT):
                     self._trails.pop((start, side), None)
-                self._probe(half)
+                self.probe(half)
                 self._fill(start, half)
                 self._fill(half, end)
 

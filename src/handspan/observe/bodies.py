@@ -101,7 +101,7 @@ class BodyFinder:
         if self._may_be_head_worn and not self._by_faces:
             for index in stretch.keyframes(WEARER_SEARCH_S)[1:-1]:
                 found.spots[index] = self._searcher.hands(stretch.pictures[index], None, head_worn=True)
-        if schedule.since_search_s < SEARCH_S and not urgent:
+        if schedule.since_search_s < (self._pace.search_s if found.at(stretch.last) else SEARCH_S) and not urgent:
             return
         full = not any(path.standing > FROM_ELSEWHERE for path in found.at(stretch.last))
         full = full or schedule.full_searches_due > 0 or schedule.swept > NEW_VIEW or self._may_be_head_worn

@@ -19,14 +19,14 @@ class Carrier:
     Patches are cut to scale, so a far hand in a large picture costs the same and is followed as well as a near one.
     """
 
-    def __init__(self, stretch: Stretch, index: int, points: Array, size: float) -> None:
+    def __init__(self, stretch: Stretch, index: int, points: Array, size: float, velocity: Array | None = None) -> None:
         self.index = index
         self.offsets = [np.zeros(2)]  # from the start, on each picture so far
         self.travel = 0.0  # in sizes, the camera's part left out; disagreement between the points counts double
         self._stretch, self._size, self._scale = stretch, size, PATCH_SIDE * size / PATCH
         self._start = points.sum(axis=0) / len(points)
         self._shape = (points - self._start) / self._scale + PATCH / 2
-        self._velocity = np.zeros(2)
+        self.velocity = np.zeros(2) if velocity is None else velocity
         self._patch_centre = self._start
         self._patch = self._cut()
 
@@ -35,22 +35,26 @@ class Carrier:
         camera = self._stretch.camera_shift(self.index, self.index + direction, centre)
         starts = (self._shape + (centre - self._patch_centre) / self._scale).astype(np.float32)
         self.index += direction
-        self._patch_centre = centre + camera + self._velocity
+        self._patch_centre = centre + camera + self.velocity
         old, self._patch = self._patch, self._cut()
         ends, found, _ = cv2.calcOpticalFlowPyrLK(
             old, self._patch, starts, self._shape.astype(np.float32), None, None, (9, 9), 2, SETTLED, FROM_GUESS
         )
         surprises = (ends - self._shape)[found[:, 0] == 1]
         if len(surprises) < 3:
-            self._velocity, doubt = np.zeros(2), 0.2 * self._size
+            self.velocity, doubt = np.zeros(2), 0.2 * self._size
         else:
             # The middle half, by axis: a median that is quick on so few points.
             surprises.sort(axis=0)
             middle = surprises[len(surprises) // 4 : len(surprises) - len(surprises) // 4]
-            self._velocity = self._velocity + middle.sum(axis=0) * (self._scale / len(middle))
+            self.velocity = self.velocity + middle.sum(axis=0) * (self._scale / len(middle))
             doubt = math.dist(middle[0], middle[-1]) * self._scale
-        self.offsets.append(self.offsets[-1] + camera + self._velocity)
-        self.travel += (math.hypot(*self._velocity) + 2 * doubt) / self._size
+        self.offsets.append(self.offsets[-1] + camera + self.velocity)
+        self.travel += (math.hypot(*self.velocity) + 2 * doubt) / self._size
+
+    def go_on_in(self, stretch: Stretch) -> None:
+        """Go on in a stretch that begins with the picture reached."""
+        self._stretch, self.index, self.offsets = stretch, 0, self.offsets[-1:]
 
     def _cut(self) -> Array:
         x, y = self._patch_centre.tolist()

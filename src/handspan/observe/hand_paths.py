@@ -96,8 +96,8 @@ class HandFollower:
             while carrier.index != goal and not self._is_due(start, carrier):
                 carrier.step(direction)
             offsets, half = np.array(carrier.offsets), abs(carrier.index - start) // 2
-            if not self._read(path, carrier.index, points + offsets[-1]):
-                if half > 1 and self._read(path, start + direction * half, points + offsets[half]):
+            if not self.read(path, carrier.index, points + offsets[-1]):
+                if half > 1 and self.read(path, start + direction * half, points + offsets[half]):
                     self._fill(path, start, start + direction * half, offsets[: half + 1])
                 return
             self._fill(path, start, carrier.index, offsets)
@@ -119,14 +119,14 @@ class HandFollower:
         slip = math.dist(hand_centre(first) + offsets[-1] - offsets[0], hand_centre(last)) / hand_length(last)
         has_room = abs(self.stretch.times[end] - self.stretch.times[start]) > 1.5 * self.pace.shortest_s
         half = steps // 2
-        if slip > self.pace.hand_slip and has_room and self._read(path, indices[half], carried[half]):
+        if slip > self.pace.hand_slip and has_room and self.read(path, indices[half], carried[half]):
             self._fill(path, start, indices[half], offsets[: half + 1])
             self._fill(path, indices[half], end, offsets[half:])
 
-    def _read(self, path: HandPath, index: int, expected: Array) -> bool:
+    def read(self, path: HandPath, index: int, expected: Array) -> bool:
         picture, crop = self.stretch.pictures[index], crop_of_hand(expected)
         # Once a stretch, the larger network checks that the smaller has not fooled itself.
-        in_doubt = index == self.stretch.last and path.score < 0.95
+        in_doubt = index == self.stretch.last and path.readings and path.score < 0.95
         hand = read_hand(self.runtime, CAREFUL if in_doubt else QUICK, picture, crop)
         if hand.score < FOUND:
             wider = crop._replace(side=1.5 * crop.side)

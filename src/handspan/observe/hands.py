@@ -16,6 +16,7 @@ from handspan.observe.arms import Arms
 from handspan.observe.bodies import Bodies
 from handspan.observe.hand_paths import SURE, HandFollower, HandPath
 from handspan.observe.pace import Pace
+from handspan.observe.shots import Stretch
 
 
 class HandFinder:
@@ -37,23 +38,27 @@ class HandFinder:
         people = [Arms(bodies, path, hands) for path in bodies.paths]
         for arms in people:
             arms.probe_readings()
-        _probe_spots(bodies, hands)
+        probe_spots(bodies, hands)
         for arms in people:
             arms.fill_gaps()
         self._next_track = hands.next_track
-        self._live = {path.track: path.readings[stretch.last] for path in _worth_following(bodies, people, hands)}
-        nothing = Evidence.empty()
-        found = Evidence(
-            stretch.rows(),
-            np.concatenate([nothing.bodies, *(arms.rows() for arms in people)]),
-            np.concatenate([nothing.hands, *(path.rows(stretch) for path in hands.paths)]),
-            nothing.blobs,
-            np.array([arms.sighting() for arms in people], SIGHTING),
-        )
-        return found.between(found.frames["frame"][0], found.frames["frame"][-1] + 1)
+        self._live = {path.track: path.readings[stretch.last] for path in worth_following(bodies, people, hands)}
+        return evidence_of(stretch, people, hands)
 
 
-def _probe_spots(bodies: Bodies, hands: HandFollower) -> None:
+def evidence_of(stretch: Stretch, people: list[Arms], hands: HandFollower) -> Evidence:
+    nothing = Evidence.empty()
+    found = Evidence(
+        stretch.rows(),
+        np.concatenate([nothing.bodies, *(arms.rows() for arms in people)]),
+        np.concatenate([nothing.hands, *(path.rows(stretch) for path in hands.paths)]),
+        nothing.blobs,
+        np.array([arms.sighting() for arms in people], SIGHTING),
+    )
+    return found.between(found.frames["frame"][0], found.frames["frame"][-1] + 1)
+
+
+def probe_spots(bodies: Bodies, hands: HandFollower) -> None:
     for index, spots in bodies.spots.items():
         people = [path.at(index) for path in bodies.at(index)]
         for crop, palm in spots:
@@ -72,7 +77,7 @@ def _is_explained(palm: Detection, hands: list[Array], people: list[Body]) -> bo
     return any(math.dist(palm.centre, face_centre(body.points)) < 0.55 * body.width for body in people)
 
 
-def _worth_following(bodies: Bodies, people: list[Arms], hands: HandFollower) -> list[HandPath]:
+def worth_following(bodies: Bodies, people: list[Arms], hands: HandFollower) -> list[HandPath]:
     """The hands to take into the next stretch. The network can hold on to a forearm or a bald head for ever."""
     last = bodies.stretch.last
     held = {hand.track for arms in people for hand in arms.held(last) if hand}

@@ -10,7 +10,9 @@ class Pace(NamedTuple):
     hand_slip: float  # a reading this far from the carried hand, in hand lengths, has the pictures between read too
     arm_travel: float  # face widths moved before a hand that only the body network sees is read sooner
     shortest_s: float  # readings are never sought closer together than this
+    search_s: float = 0.5  # between searches for newcomers, while someone is followed
 
 
 USUAL = Pace(body_s=0.36, hand_s=0.27, hand_travel=0.6, hand_slip=0.15, arm_travel=0.35, shortest_s=0.06)
+LIVE = Pace(0.2, hand_s=0.12, hand_travel=0.25, hand_slip=0, arm_travel=0.35, shortest_s=0.09, search_s=1.5)
 DENSE = Pace(0, 0, 0, 0, 0, 0)

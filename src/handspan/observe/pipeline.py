@@ -74,7 +74,7 @@ class _Decoder:
         self._pictures = pictures
         self._waiting, previous = next(pictures, None), None
         if self._waiting is not None and self._waiting.frame < start:
-            self._waiting, previous = next(pictures, None), self._waiting
+            self._waiting, previous = next(pictures, None), None if self._waiting.is_filler else self._waiting
         self._shots = ShotFinder(stills, previous, **state.get("shots", {}))
 
     def __call__(self, chunk: range) -> tuple[range, list[Stretch], State]:
@@ -82,5 +82,6 @@ class _Decoder:
 
     def _take(self, chunk: range) -> Iterator[Picture]:
         while self._waiting is not None and self._waiting.frame in chunk:
-            yield self._waiting
+            if not self._waiting.is_filler:
+                yield self._waiting
             self._waiting = next(self._pictures, None)

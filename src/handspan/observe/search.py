@@ -62,7 +62,7 @@ class Searcher:
         size = picture.size
         crops = [_whole(size), *_tiles(size, NEAR_TILE), *tiles(size, max(FAR_TILE * max(size), 192), overlap=0.2)]
         return [
-            (face.centre[0], face.centre[1], face.side / FACE_BOX) for face in self._detect(FACES, picture, crops, 0.4)
+            (face.centre[0], face.centre[1], face.side / FACE_BOX) for face in self._detect(FACES, picture, crops, 0.55)
         ]
 
     def hands(self, picture: Picture, turn: int | None, head_worn: bool) -> list[Spot]:

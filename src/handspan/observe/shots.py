@@ -35,6 +35,11 @@ class Stretch:
     def times(self) -> list[float]:
         return [picture.time_s for picture in self.pictures]
 
+    def append(self, picture: Picture, camera: Array) -> None:
+        self.pictures.append(picture)
+        self.cameras.append(camera)
+        vars(self).pop("times", None)
+
     def keyframes(self, interval_s: float) -> list[int]:
         """Evenly spread pictures about `interval_s` apart, the first and last among them."""
         steps = round((self.times[-1] - self.times[0]) / interval_s) if interval_s and self.last else self.last
@@ -61,8 +66,6 @@ class ShotFinder:
     def divide(self, pictures: Iterable[Picture]) -> list[Stretch]:
         stretches: list[Stretch] = []
         for picture in pictures:
-            if picture.is_filler:
-                continue
             previous, self._previous = self._previous, picture
             camera = None if previous is None else self._follow(previous, picture)
             if previous is None or camera is None:
@@ -70,8 +73,7 @@ class ShotFinder:
                 continue
             if not stretches:
                 stretches.append(Stretch([previous], [STILL], continues=True))
-            stretches[-1].pictures.append(picture)
-            stretches[-1].cameras.append(camera)
+            stretches[-1].append(picture, camera)
         return stretches
 
     def _follow(self, previous: Picture, picture: Picture) -> Array | None:

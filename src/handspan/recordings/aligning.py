@@ -76,8 +76,7 @@ def check_overlap(gaze: Gaze, name: object) -> None:
 def _repaired(recording: Recording, shift_s: float, notes: list[str]) -> Array:
     times = recording.samples["time"]
     timed = np.abs(times) < 1e12
-    # A tracker's own clock may well be negative; a video's is not.
-    negative = timed & (times + shift_s < 0) & (not recording.scenes)
+    negative = timed & (times + shift_s < 0) & recording.from_zero
     if not (kept := timed & ~negative).any():
         cause = "all its times are negative. Check --shift" if negative.any() else "it holds no gaze. Export it again"
         raise HandspanError(f"{recording.path}: {cause}.")

@@ -9,7 +9,7 @@ from handspan.model.errors import HandspanError
 from handspan.model.gaze import SPAN, Lens, Loss
 from handspan.model.geometry import Array
 from handspan.recordings.neon import INVISIBLE, NEON, Make
-from handspan.recordings.recording import Recording, Scene, read_json, reading, samples_of, spans_of
+from handspan.recordings.recording import Recording, Scene, positions_in, read_json, reading, samples_of, spans_of
 
 GAZE_COLUMNS = ("timestamp [ns]", "gaze x [px]", "gaze y [px]")
 _TIME, _X, _Y = GAZE_COLUMNS
@@ -31,8 +31,7 @@ def read_cloud(folder: Path, gaze_file: str = "gaze.csv") -> Recording:
         return spans_of(*((table.numbers(edge) - origin) / 1e9 for edge in _EDGES))
 
     worn = ~gaze.holds("worn", "0", "0.0", "0,0", "false") if "worn" in gaze.cells else True
-    points = np.stack([gaze.numbers(_X), gaze.numbers(_Y)], axis=1)
-    samples = samples_of((gaze.numbers(_TIME) - origin) / 1e9, points, worn)
+    samples = samples_of((gaze.numbers(_TIME) - origin) / 1e9, positions_in(gaze, _X, _Y), worn)
     if "blink id" in gaze.cells:
         samples["loss"][gaze.numbers("blink id") >= 0] = Loss.BLINK
     events = []

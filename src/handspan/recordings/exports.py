@@ -10,7 +10,7 @@ from handspan.model.errors import HandspanError
 from handspan.model.gaze import Loss, on_other_clock
 from handspan.model.geometry import Array, runs_of
 from handspan.model.settings import GazeOptions
-from handspan.recordings.recording import PIXELS, POSITION_UNITS, SHARES, Recording, samples_of, spans_of
+from handspan.recordings.recording import PIXELS, POSITION_UNITS, SHARES, Recording, positions_in, samples_of, spans_of
 
 SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 PLAIN = ("time_s", "x", "y")
@@ -32,7 +32,7 @@ def read_export(path: Path, options: GazeOptions, video_name: str) -> Recording:
         return (_pro_lab if file.layout == PRO_LAB else _begaze)(file, options, video_name)
     table = file.read()
     samples = _samples(table, file, table.numbers(file.layout[0]) * (_time_unit(file, options) or 1))
-    return Recording(path, "plain table", [], samples, options.position_unit or PIXELS)
+    return Recording(path, "plain table", [], samples, options.position_unit or PIXELS, from_zero=True)
 
 
 def _pro_lab(file: TableFile, options: GazeOptions, video_name: str) -> Recording:
@@ -49,7 +49,7 @@ def _pro_lab(file: TableFile, options: GazeOptions, video_name: str) -> Recordin
     is_fine = (steps > 0).any() and np.median(steps[steps > 0]) >= 1000
     samples = _samples(table, file, times * (_time_unit(file, options) or (1e-6 if is_fine else 1e-3)))
     unit = options.position_unit or (SHARES if "norm" in file.unit(PRO_LAB[1]) else PIXELS)
-    recording = Recording(file.path, "Tobii Pro Lab export", [], samples, unit)
+    recording = Recording(file.path, "Tobii Pro Lab export", [], samples, unit, from_zero=True)
     if _MOVEMENT in table.cells:
         recording.fixations = _fixations(table, samples, _MOVEMENT, f"{_MOVEMENT} index")
     if set(media[1:]) <= set(table.cells):
@@ -101,7 +101,7 @@ def _time_unit(file: TableFile, options: GazeOptions) -> float | None:
 
 
 def _samples(table: Table, file: TableFile, times: Array) -> Array:
-    return samples_of(times, np.stack([table.numbers(name) for name in file.layout[1:]], axis=1))
+    return samples_of(times, positions_in(table, *file.layout[1:]))
 
 
 def _one_recording(table: Table, column: str, wanted: str | None) -> Table:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.files.reading import MAX_BYTES
+from handspan.files.reading import MAX_BYTES, Table
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.gaze import SAMPLE, SPAN, Lens, Loss
 from handspan.model.geometry import Array, Size
+from handspan.video.source import MAX_SIDE
 
 PIXELS, SHARES, SHARES_UPWARD = POSITION_UNITS = ("px", "normalised", "normalised-up")
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RecursionError)
@@ -37,10 +38,15 @@ class Recording:
     unit: str = PIXELS
     size: Size | None = None  # of the picture that pixels and lens refer to
     lens: Lens | None = None
+    from_zero: bool = False  # its times are written on the video's clock, so none can be negative
     fixations: Array = field(default_factory=lambda: np.zeros(0, SPAN))
     blinks: Array = field(default_factory=lambda: np.zeros(0, SPAN))
     events: list[tuple[str, float]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+def positions_in(table: Table, x: str, y: str) -> Array:
+    return np.stack([table.numbers(name, most=MAX_SIDE) for name in (x, y)], axis=1)
 
 
 def samples_of(times: Array, points: Array, valid: Array | bool = True) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -96,6 +97,20 @@ def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
     )
 
 
+def is_someone(quality: Any, confirmed: Any) -> bool:
+    return bool(quality > (CONFIRMED_BODY if confirmed else UNCONFIRMED_BODY))
+
+
+def cost_of_break(end: np.void, start: np.void, wait_s: float) -> float | None:
+    """How badly one sighting goes on from another, some time later. None if it cannot."""
+    apart = math.dist(end["faces"][1], start["faces"][0]) / end["face_width"]
+    moved = apart / (1 + WALKING_PACE * wait_s) + abs(math.log(start["face_width"] / end["face_width"]))
+    unlike = float(difference(end["look"], start["look"]))
+    # A cut or a crossing can put someone else in the same place, so the longer the break, the more looks count.
+    allowed = ALIKE_IN_PLACE - (ALIKE_IN_PLACE - ALIKE) * max(moved, wait_s / SHORT_BREAK_S)
+    return unlike + 0.2 * moved if wait_s < SHORT_BREAK_S and moved < 1 and unlike < allowed else None
+
+
 def _figure(sightings: Array) -> Figure:
     frames = sightings["frames"]
     durations = frames[:, 1] - frames[:, 0] + 1
@@ -107,7 +122,7 @@ def _figure(sightings: Array) -> Figure:
         np.array([[frames[0, 0], frames[-1, 1]]]),
         np.tensordot(durations, sightings["look"].astype(float), 1),
         float(durations @ sightings["face_width"]),
-        bool(quality > (CONFIRMED_BODY if sightings["confirmed"].any() else UNCONFIRMED_BODY)),
+        is_someone(quality, sightings["confirmed"].any()),
         (int(frames[0, 0]), float(sightings["faces"][0, 0, 0])),
         Anchor("face", int(clearest["frames"][1]), x, y, float(clearest["face_width"])),
         float(quality),
@@ -129,14 +144,8 @@ def _join_breaks(figures: list[Figure], groups: list[Array], times: Array) -> li
         end = group[-1]
         waits = starts - times[end["frames"][1]]
         for later in np.flatnonzero((waits > 0) & (waits < SHORT_BREAK_S)).tolist():
-            start = groups[later][0]
-            apart = math.dist(end["faces"][1], start["faces"][0]) / end["face_width"]
-            moved = apart / (1 + WALKING_PACE * waits[later]) + abs(math.log(start["face_width"] / end["face_width"]))
-            unlike = float(difference(end["look"], start["look"]))
-            # A cut or a crossing can put someone else in the same place, so the longer the break, the more looks count.
-            allowed = ALIKE_IN_PLACE - (ALIKE_IN_PLACE - ALIKE) * max(moved, waits[later] / SHORT_BREAK_S)
-            if moved < 1 and unlike < allowed:
-                links.append((unlike + 0.2 * moved, earlier, later))
+            if (cost := cost_of_break(end, groups[later][0], waits[later])) is not None:
+                links.append((cost, earlier, later))
     joined = list(figures)
     for _, earlier, later in sorted(links):
         first, second = joined[earlier], joined[later]

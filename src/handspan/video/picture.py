@@ -22,7 +22,7 @@ class Picture:
     @classmethod
     def from_rgb(cls, frame: int, time_s: float, rgb: Array) -> "Picture":
         height, width = rgb.shape[:2]
-        even = cv2.copyMakeBorder(rgb, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        even = _even(rgb)
         packed = cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420)
         chroma = packed[len(even) :].reshape(2, len(even) // 2, -1)
         return cls(frame, time_s, [packed[:height, :width], chroma[0], chroma[1]])
@@ -61,8 +61,13 @@ class Picture:
 
     def rgb(self) -> Array:
         width, height = self.size
-        even = cv2.copyMakeBorder(self.planes[0], 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        even = _even(self.planes[0])
         return np.ascontiguousarray(_to_rgb(even, self.planes[1:])[:height, :width])
+
+
+def _even(pixels: Array) -> Array:
+    down, right = len(pixels) % 2, pixels.shape[1] % 2
+    return cv2.copyMakeBorder(pixels, 0, down, 0, right, cv2.BORDER_REPLICATE) if down or right else pixels
 
 
 def _to_rgb(grey: Array, chroma: list[Array]) -> Array:

@@ -1,0 +1,188 @@
+"""Observing one picture at a time, with no look ahead.
+
+The finders are those of the offline pipeline. What differs is when they run: a round of work is spread over
+successive pictures, so that no one picture is slow, and optical flow carries everything in between.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from handspan.model.evidence import Evidence
+from handspan.model.geometry import Array, depth_inside
+from handspan.model.settings import Settings
+from handspan.model.skeleton import LEFT, RIGHT, arm_ends, arm_landmarks, hand_length
+from handspan.networks.body import Body
+from handspan.networks.hand import Hand
+from handspan.networks.runtime import Runtime
+from handspan.observe import body_paths, hand_paths
+from handspan.observe.arms import HAND_GRID, IN_VIEW, Arms
+from handspan.observe.bodies import Bodies, BodyFinder
+from handspan.observe.body_paths import BodyPath
+from handspan.observe.flow import Carrier
+from handspan.observe.hand_paths import HandFollower, HandPath
+from handspan.observe.hands import evidence_of, probe_spots, worth_following
+from handspan.observe.pace import LIVE
+from handspan.observe.published.finder import ColourFinder
+from handspan.observe.search import Spot
+from handspan.observe.shots import ShotFinder, Stretch
+from handspan.video.picture import Picture
+
+UNHURRIED_S = 0.06  # between pictures; at so low a rate a whole round fits into each
+THOROUGH_S = 0.8  # between looks for a hand at arms' ends that show no skin
+
+
+class Seen(NamedTuple):
+    """Where things are on the newest picture, by track."""
+
+    bodies: dict[int, Array]
+    hands: dict[int, Array]
+    read: set[tuple[str, int]]  # those that a network looked at
+    evidence: Evidence | None  # of this picture, at the end of a round
+    cut: bool
+
+
+@dataclass
+class _Body:
+    path: BodyPath
+    body: Body
+    carriers: dict[int | None, Carrier]  # of the head and shoulders, and of each arm's end
+
+    def now(self) -> Body:
+        shift = self.carriers[None].offsets[-1]
+        points = self.body.points + shift
+        for side in self.carriers.keys() - {None}:
+            points[arm_landmarks(side or 0)] += self.carriers[side].offsets[-1] - shift
+        return self.body._replace(points=points, marks=self.body.marks + shift)
+
+
+@dataclass
+class _Hand:
+    hand: Hand
+    read_at: float
+    carrier: Carrier
+    slip: float = 0.0  # the largest of this round
+
+
+class _OnePicture(HandFollower):
+    def _extend(self, path: HandPath, goal: int) -> None:
+        """There is nothing ahead to follow a new hand into, and what lies behind has been sent."""
+
+
+class ColourObserver:
+    """The published methods are causal as they are."""
+
+    def __init__(self, runtime: Runtime, settings: Settings) -> None:
+        self._shots, self._hands = ShotFinder(stills=False), ColourFinder(settings)
+        self._bodies = BodyFinder(runtime, LIVE, by_faces=True)
+
+    def observe(self, picture: Picture) -> Seen:
+        (step,) = self._shots.divide([picture])
+        return Seen({}, {}, set(), self._hands.observe(self._bodies.find(step)), not step.continues)
+
+
+class NeuralObserver:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._shots = runtime, ShotFinder(stills=False)
+        self._finder = BodyFinder(runtime, LIVE, by_faces=False)
+        self._round = Stretch([], [], continues=False)  # the pictures since bodies were read
+        self._bodies: list[_Body] = []
+        self._hands: dict[int, _Hand] = {}
+        self._spots: list[Spot] | None = None  # where to look for hands; None once that is done
+        self._next_track, self._thorough_at, self._lost_a_hand = 0, -np.inf, False
+
+    def observe(self, picture: Picture) -> Seen:
+        (step,) = self._shots.divide([picture])
+        at_once = not step.continues or step.times[1] - step.times[0] > UNHURRIED_S
+        if step.continues:
+            self._round.append(picture, step.cameras[1])
+        else:
+            self._round, self._bodies, self._hands = step, [], {}
+        for carrier in self._carriers():
+            carrier.step(1)
+        reads_bodies = at_once or (self._spots is None and self._bodies_are_due())
+        now = Stretch([picture], step.cameras[-1:], continues=False)
+        hands = _OnePicture(self._runtime, LIVE, now, self._next_track)
+        read = self._follow_hands(hands, in_a_hurry=reads_bodies and not at_once)
+        if reads_bodies:
+            read |= self._read_bodies()
+        evidence = None
+        if self._spots is not None and (at_once or not reads_bodies):
+            evidence = self._find_hands(now, hands, self._spots)
+            evidence.frames["cut"] = not step.continues
+        bodies = {body.path.track: body.now().points for body in self._bodies}
+        places = {track: each.hand.points + each.carrier.offsets[-1] for track, each in self._hands.items()}
+        return Seen(bodies, places, read, evidence, not step.continues)
+
+    def _carriers(self) -> list[Carrier]:
+        of_bodies = (carrier for body in self._bodies for carrier in body.carriers.values())
+        return [*of_bodies, *(hand.carrier for hand in self._hands.values())]
+
+    def _bodies_are_due(self) -> bool:
+        waited = self._round.times[-1] - self._round.times[0] + 0.005
+        arms = (body.carriers[side] for body in self._bodies for side in body.carriers.keys() - {None})
+        is_urgent = self._lost_a_hand or any(arm.travel > LIVE.arm_travel for arm in arms)
+        return waited >= (LIVE.shortest_s if is_urgent else LIVE.body_s)
+
+    def _follow_hands(self, hands: HandFollower, in_a_hurry: bool) -> set[tuple[str, int]]:
+        read, time_s = set(), hands.stretch.times[0]
+        for track, each in list(self._hands.items()):
+            path, expected = HandPath(track), each.hand.points + each.carrier.offsets[-1]
+            patience = 2 if in_a_hurry else 1
+            if each.carrier.travel < patience * LIVE.hand_travel and time_s - each.read_at < patience * LIVE.hand_s:
+                path.add(0, each.hand._replace(points=expected), each.slip)
+            elif hands.read(path, 0, expected):
+                path.slips[0] = max(path.slips[0], each.slip)
+                self._keep(path, time_s, each.carrier.velocity)
+                read.add(("hand", track))
+            else:
+                del self._hands[track]
+                self._lost_a_hand = True
+                continue
+            hands.paths.append(path)
+        return read
+
+    def _keep(self, path: HandPath, time_s: float, velocity: Array | None = None) -> None:
+        points = path.points[0]
+        carrier = Carrier(self._round, self._round.last, points[hand_paths.CARRIED], float(hand_length(points)), velocity)
+        self._hands[path.track] = _Hand(path.readings[0], time_s, carrier, path.slips[0])
+
+    def _read_bodies(self) -> set[tuple[str, int]]:
+        """Ends one round and begins the next."""
+        ended, found = self._round, self._finder.find(self._round)
+        self._round = Stretch(ended.pictures[-1:], ended.cameras[-1:], continues=True)
+        for each in self._hands.values():
+            each.carrier.go_on_in(self._round)
+        self._bodies, self._spots, self._lost_a_hand = [], found.spots.get(ended.last, []), False
+        for path in found.at(ended.last):
+            body = path.at(ended.last)
+            carriers: dict[int | None, Carrier] = {None: Carrier(self._round, 0, body.points[body_paths.CARRIED], 1.4 * body.width)}
+            for side, end in zip((LEFT, RIGHT), arm_ends(body.points), strict=True):
+                if depth_inside(end, ended.pictures[-1].size) > IN_VIEW * body.width:
+                    carriers[side] = Carrier(self._round, 0, end + HAND_GRID * body.width, body.width)
+            self._bodies.append(_Body(path, body, carriers))
+        return {("body", body.path.track) for body in self._bodies}
+
+    def _find_hands(self, now: Stretch, hands: HandFollower, spots: list[Spot]) -> Evidence:
+        time_s, still = now.times[0], np.zeros((1, 2))
+        paths = [BodyPath(b.path.track, {0: b.now()}, still, b.path.look, b.path.confirmed, b.path.standing) for b in self._bodies]
+        bodies, thorough = Bodies(now, paths, {0: spots}), time_s - self._thorough_at > THOROUGH_S
+        people = [Arms(bodies, path, hands) for path in paths]
+        for arms in people:
+            arms.probe(0, regardless=thorough)
+        probe_spots(bodies, hands)
+        self._next_track, self._spots = hands.next_track, None
+        self._thorough_at = time_s if thorough else self._thorough_at
+        kept = {path.track: path for path in worth_following(bodies, people, hands)}
+        self._hands = {track: each for track, each in self._hands.items() if track in kept}
+        for track, path in kept.items():
+            if track not in self._hands:
+                self._keep(path, time_s)
+            self._hands[track].slip = 0.0
+        for body, arms in zip(self._bodies, people, strict=True):
+            for side, hand in enumerate(arms.held(0)):
+                if hand:  # it is followed by itself, and its arm need not be
+                    body.body = body.body._replace(points=body.now().points - body.carriers[None].offsets[-1])
+                    body.carriers.pop(side, None)
+        return evidence_of(now, people, hands)
