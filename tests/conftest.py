@@ -10,6 +10,8 @@ from handspan.demo.walkthrough import LOOKS, conversation
 from handspan.networks import weights
 from tests.helpers import SHARED, need
 
+pytest_plugins = ["tests.pages"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

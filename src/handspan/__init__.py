@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.0"
-__all__ = ["HandspanError", "Run", "Tracker", "agree", "open", "pair", "report", "track"]
+__all__ = ["HandspanError", "Run", "Tracker", "agree", "batch", "open", "pair", "report", "track"]
 
 if TYPE_CHECKING:
     from handspan.api import agree, open, pair, report, track
+    from handspan.corpus.batching import batch
     from handspan.engine.run import Run
     from handspan.live.tracker import Tracker
     from handspan.model.errors import HandspanError
 
 # Loaded on first use, so that `handspan --help` does not wait for NumPy.
-_HOMES = {"HandspanError": "model.errors", "Run": "engine.run", "Tracker": "live.tracker"}
+_HOMES = {"HandspanError": "model.errors", "Run": "engine.run", "Tracker": "live.tracker", "batch": "corpus.batching"}
 
 
 def __getattr__(name: str) -> Any:

@@ -36,6 +36,10 @@ class Parser(ArgumentParser):
     def video(self) -> None:
         self.option("--video", Path, "FILE", "where the video is, if it has moved")
 
+    def page(self) -> None:
+        self.option("--port", int, "N", "of the page; by default any free one", default=0)
+        self.flag("--no-browser", "only print the page's address")
+
     def author(self) -> None:
         self.option("--author", str, "NAME", "who is answering; by default $HANDSPAN_AUTHOR, or your login name")
 
@@ -60,7 +64,9 @@ def build_parser() -> Parser:
     demo.models()
     demo.flag("--force", "replace the files of an earlier demo")
 
-    _add_tracking(command(commands.track))
+    _add_track(command(commands.track))
+    _add_batch(command(commands.batch))
+    _add_live(command(commands.live))
 
     command(commands.models).option("folder", Path, "DIR", "by default the user's cache", nargs="?")
     command(commands.info).run()
@@ -171,8 +177,7 @@ def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
     review = command(commands.review)
     review.option("runs", Path, "RUN", "runs, or a folder of them, whose questions share a queue", nargs="+")
     review.flag("--audit", "label random frames blind, to measure the run's accuracy")
-    review.option("--port", int, "N", "by default any free one", default=0)
-    review.flag("--no-browser", "only print the address")
+    review.page()
     review.video()
 
     questions = command(commands.questions)
@@ -203,24 +208,56 @@ def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
         parser.author()
 
 
-def _add_tracking(track: Parser) -> None:
+def _add_method(parser: Parser) -> None:
+    parser.option("--method", str, "NAME", "neural (the default), skin or psm", default="neural")
+    parser.flag("--paper", "run skin or psm as published, without our improvements")
+    parser.option(
+        "--set", _name_and_value, "NAME=VALUE", "change a constant of the papers", action="append", default=[]
+    )
+    parser.option("--people", int, "N", "keep the N most prominent people, and the wearer")
+    parser.flag("--mirrored", "the picture is mirrored, as a selfie is")
+    parser.option("--precision", str, "auto|f32", "auto is bf16 where the processor has it", default="auto")
+    parser.models()
+
+
+def _add_offline(parser: Parser) -> None:
+    _add_method(parser)
+    parser.option("--start", float, "SECONDS", "begin at this time on the video's clock")
+    parser.option("--end", float, "SECONDS", "stop before this time")
+    parser.option("--fps", float, "RATE", "frames a second, for a folder of frames")
+    parser.flag("--stills", "the pictures are unrelated")
+    parser.flag("--dense", "run the networks on every frame")
+    parser.option("--threads", int, "N", "use at most N cores for a video")
+    parser.flag("--again", "track anew, even if the run is finished")
+
+
+def _add_track(track: Parser) -> None:
     track.option("video", Path, "INPUT", "a video, an eye tracker's folder, or a folder of frames")
     track.add_argument("-o", "--out", type=Path, metavar="RUN", help="by default NAME.handspan, in the current folder")
-    track.option("--method", str, "NAME", "neural (the default), skin or psm", default="neural")
-    track.flag("--paper", "run skin or psm as published, without our improvements")
-    track.option("--set", _name_and_value, "NAME=VALUE", "change a constant of the papers", action="append", default=[])
-    track.option("--people", int, "N", "keep the N most prominent people, and the wearer")
-    track.option("--start", float, "SECONDS", "begin at this time on the video's clock")
-    track.option("--end", float, "SECONDS", "stop before this time")
-    track.option("--fps", float, "RATE", "frames a second, for a folder of frames")
-    track.flag("--stills", "the pictures are unrelated")
-    track.flag("--mirrored", "the picture is mirrored, as a selfie is")
-    track.flag("--dense", "run the networks on every frame")
-    track.option("--precision", str, "auto|f32", "auto is bf16 where the processor has it", default="auto")
-    track.option("--threads", int, "N", "use at most N cores")
-    track.models()
+    _add_offline(track)
     track.option("--gaze", Path, "FILE", "a table of gaze: plain, or from Tobii Pro Lab or SMI BeGaze")
     _add_gaze_options(track)
     track.flag("--ask", "open the review page, and wait whenever there are questions")
-    track.flag("--again", "track anew, even if the run is finished")
     track.flag("--force", "replace a file that is not a run")
+
+
+def _add_batch(batch: Parser) -> None:
+    batch.option("inputs", Path, "INPUT", "folders to search, or recordings", nargs="+")
+    batch.output("a folder for the runs and tables", "DIR")
+    batch.option("--workers", int, "N", "recordings at a time; by default one for each core")
+    batch.option("--scheduler", str, "ADDRESS", "work on a Dask cluster, which must see the same files")
+    _add_offline(batch)
+
+
+def _add_live(live: Parser) -> None:
+    live.option("source", str, "SOURCE", "a camera's number or name, a stream's address or a video", nargs="?")
+    live.flag("--list-cameras", "print the cameras' numbers and names")
+    live.option("--osc", str, "HOST:PORT", "send an OSC bundle for each frame")
+    live.option("--vmc", str, "HOST:PORT", "send an avatar's bones; receivers mostly listen on port 39539")
+    live.flag("--vmc-head", "send the neck and head too, which overrides any face tracker")
+    live.flag("--json", "print a line of JSON for each frame")
+    live.flag("--serve", "open a page with the picture and an avatar")
+    live.page()
+    live.option("--record", Path, "FILE.mp4", "keep the video, and track it into FILE.handspan at the end")
+    live.flag("--force", "replace that video if it exists")
+    _add_method(live)

@@ -112,6 +112,43 @@ def review(runs: list[Path], audit: bool, video: Path | None, author: str | None
     session.review(opened, audit, port, not no_browser)
 
 
+def live(source: str | None, list_cameras: bool, **options: Any) -> None:
+    """Track a camera, a stream or a file in real time, and send the result to other programs."""
+    import signal
+    from dataclasses import fields
+
+    from handspan.live.session import Outputs, run_live
+    from handspan.live.sources import camera_list
+
+    if list_cameras:
+        return print(camera_list())
+    outputs = Outputs(**{field.name: options.pop(field.name) for field in fields(Outputs)})
+    run = outputs.record and outputs.record.with_suffix(".handspan")
+    if run and run.exists():
+        raise handspan.HandspanError(f"{run}: the run of an earlier recording is there. Record under another name.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    recorder = run_live(source, lambda: handspan.Tracker(**options), outputs)
+    if recorder and recorder.error:
+        raise handspan.HandspanError(recorder.error)
+    if recorder and recorder.count:
+        lost = f" {recorder.dropped} came too fast to keep." * bool(recorder.dropped)
+        print(f"Recorded {recorder.count} frames in {recorder.path}.{lost} Tracking them into {run}.", file=sys.stderr)
+        with progress_bar() as progress:
+            handspan.track(recorder.path, run, progress=progress, **options)
+
+
+def batch(out: Path, **options: Any) -> None:
+    """Track every recording under some folders, and join their tables. Repeat the command to do what is missing."""
+    with progress_bar("recordings") as progress:
+        done = handspan.batch(out=out, progress=progress, **options)
+    name = shlex.quote(str(out))
+    print(f"{done}\n\nNext:\n  handspan review {name}\n  handspan report {name} -o report.html")
+    if done.failed:
+        raise handspan.HandspanError(
+            f"{out / 'status.csv'}: {len(done.failed)} of {len(done.statuses)} recordings failed. The rest are done."
+        )
+
+
 def questions(run: Path, limit: int | None) -> None:
     """Print the open questions as CSV, most useful first."""
     from handspan.export.table_files import write_csv

@@ -64,7 +64,9 @@ def gaze_for(recording: Recording | None, earlier: Gaze | None, video: Video, op
     if earlier is not None:
         gaze = replace(gaze, margin=earlier.margin, lens=gaze.lens or earlier.lens)
         if gaze.samples.tobytes() == earlier.samples.tobytes():
-            gaze = replace(earlier, notes=gaze.notes, fixations=gaze.fixations, events=gaze.events, tracker=gaze.tracker)
+            gaze = replace(
+                earlier, notes=gaze.notes, fixations=gaze.fixations, events=gaze.events, tracker=gaze.tracker
+            )
     return _adjusted(gaze, options, video.size, name)
 
 

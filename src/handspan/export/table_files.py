@@ -28,11 +28,17 @@ def write_csv(file: BinaryIO, pieces: Iterable[pa.Table]) -> None:
         if place == 0:
             file.write(",".join(piece.column_names).encode() + b"\n")
         # Arrow quotes all words or none, and most tables need none.
-        columns = (chunk for column in piece.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks)
-        special = any(set(word) & set(',";') for column in columns for word in column.dictionary.to_pylist())
-        csv.write_csv(
-            piece, file, csv.WriteOptions(include_header=False, quoting_style="needed" if special else "none")
-        )
+        special = any(set(word or "") & set(',";\r\n') for column in piece.columns for word in _words_in(column))
+        options = csv.WriteOptions(include_header=False, quoting_style="needed" if special else "none")
+        for batch in piece.to_batches():
+            if len(batch):  # for an empty one, Arrow writes out whatever was in its buffer
+                csv.write_csv(batch, file, options)
+
+
+def _words_in(column: pa.ChunkedArray) -> list[str | None]:
+    if pa.types.is_dictionary(column.type):
+        return [word for chunk in column.chunks for word in chunk.dictionary.to_pylist()]
+    return column.unique().to_pylist() if pa.types.is_string(column.type) else []
 
 
 def _write_csv(path: Path, pieces: Iterator[pa.Table]) -> None:

@@ -97,7 +97,9 @@ class Steadier:
             if cut or name not in self._motions:
                 self._motions[name] = [_Motion(part) for part in parts]
         people = []
-        for name, motions in sorted(self._motions.items(), key=lambda item: (item[0] == "wearer", len(item[0]), item[0])):
+        for name, motions in sorted(
+            self._motions.items(), key=lambda item: (item[0] == "wearer", len(item[0]), item[0])
+        ):
             if name not in found:
                 self._absent_s[name] += step_s
                 if self._absent_s[name] > LINGERING_S:
@@ -132,7 +134,11 @@ class Steadier:
             # Starting gently, so that the turn from coasting does not show.
             gentle = min((motion.unseen_s - COASTING_S) / EASING_S, 1)
             place += gentle * -math.expm1(-step_s / EASING_S) * (rest - place)
-        shape = motion.last if motion.last.place is not None else replace(part, semi_major=0.46 * width, semi_minor=0.33 * width, angle_deg=90.0)
+        shape = (
+            motion.last
+            if motion.last.place is not None
+            else replace(part, semi_major=0.46 * width, semi_minor=0.33 * width, angle_deg=90.0)
+        )
         said = {name: getattr(part, name) for name in ("frame", "time_s", "state", "confidence")}
         return shape.moved_to(place, **said, source="tracked", tip_x=None, tip_y=None, elbow_x=None, elbow_y=None)
 

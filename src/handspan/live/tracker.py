@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 from handspan.live.people import Person, Steadier
 from handspan.model.errors import HandspanError
-from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
 from handspan.model.settings import Settings
 from handspan.model.tracks import TRACK
 from handspan.networks import body, detectors, hand, weights
 from handspan.networks.runtime import shared_runtime
-from handspan.observe.causal import UNHURRIED_S, ColourObserver, NeuralObserver
+from handspan.observe.causal import ColourObserver, NeuralObserver
 from handspan.observe.shots import LONGEST_STEP_S
 from handspan.solve.causal import RecentSolver, advance
 from handspan.video.picture import Picture
@@ -53,24 +53,36 @@ class Tracker:
         set: Mapping[str, float] | None = None,
         models: str | os.PathLike[str] | None = None,
     ) -> None:
-        self.settings = Settings(method, mirrored=mirrored, people=people, precision=precision, paper=paper, set=dict(set or {}))
+        self.settings = Settings(
+            method, mirrored=mirrored, people=people, precision=precision, paper=paper, set=dict(set or {})
+        )
         runtime = shared_runtime(weights.locate(Path(models) if models else None), precision)
         neural = body.BODY, hand.QUICK, hand.CAREFUL, hand.RECROP, detectors.PEOPLE.spec, detectors.PALMS.spec
         for spec in (detectors.FACES.spec, *(neural if method == "neural" else ())):
             runtime.run(spec, np.zeros(3, np.uint8))  # now, so that no picture has to wait for it
         self._observer = NeuralObserver(runtime) if method == "neural" else ColourObserver(runtime, self.settings)
         self._solver, self._steadier, self._clock = RecentSolver(self.settings), Steadier(mirrored), SteadyClock()
-        self._unsolved: tuple[Evidence, float] | None = None
+        self._aside = ThreadPoolExecutor(1)
+        self._solving: Future[Array] | None = None
         self._solved = self.rows = np.zeros(0, TRACK)
         self._frame = -1
+
+    @property
+    def step_s(self) -> float:
+        """Between the last two pictures."""
+        return self._clock.step_s
 
     def update(self, picture: Array, time_s: float) -> list[Person]:
         """Everyone in an RGB picture of shape (height, width, 3), and for a few seconds those who have left it."""
         picture = np.asarray(picture)
         if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
-            raise HandspanError(f"The picture is {picture.dtype} of shape {picture.shape}. Give RGB: uint8 of shape (height, width, 3).")
+            raise HandspanError(
+                f"The picture is {picture.dtype} of shape {picture.shape}. Give RGB: uint8 of shape (height, width, 3)."
+            )
         if not SMALLEST_SIDE <= min(picture.shape[:2]) <= max(picture.shape) <= MAX_SIDE:
-            raise HandspanError(f"The picture's shape is {picture.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side.")
+            raise HandspanError(
+                f"The picture's shape is {picture.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
+            )
         return self.see(Picture.from_rgb(0, time_s, picture))
 
     def see(self, given: Picture) -> list[Person]:
@@ -78,12 +90,12 @@ class Tracker:
         self._frame += 1
         picture = Picture(self._frame, self._clock.tick(given.time_s), given.planes)
         seen, is_neural = self._observer.observe(picture), self.settings.method == "neural"
-        # Solving waits for the next picture, which has less else to do.
-        due, self._unsolved = [self._unsolved] if self._unsolved else [], seen.evidence and (seen.evidence, picture.time_s)
-        if self._unsolved and (seen.cut or not is_neural or self._clock.step_s > UNHURRIED_S):
-            due, self._unsolved = [*due, self._unsolved], None
-        for evidence, time_s in due:
-            self._solved = self._solver.solve(evidence, time_s)
+        if self._solving:
+            self._solved, self._solving = self._solving.result(), None
+        if seen.evidence and seen.is_news:
+            self._solved = self._solver.solve(seen.evidence, picture.time_s)
+        elif seen.evidence:  # can be solved in the wait for the next picture
+            self._solving = self._aside.submit(self._solver.solve, seen.evidence, picture.time_s)
         self.rows = self._solved
         if is_neural:
             self.rows = advance(self._solved, seen.bodies, seen.hands, seen.read, picture.size, self.settings.mirrored)

@@ -4,7 +4,8 @@ The finders are those of the offline pipeline. What differs is when they run: a 
 successive pictures, so that no one picture is slow, and optical flow carries everything in between.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ from handspan.observe.shots import ShotFinder, Stretch
 from handspan.video.picture import Picture
 
 UNHURRIED_S = 0.06  # between pictures; at so low a rate a whole round fits into each
+RACING = 0.4  # face widths that an arm has moved, at which its body is read whatever else is due
 THOROUGH_S = 0.8  # between looks for a hand at arms' ends that show no skin
 
 
@@ -41,6 +43,7 @@ class Seen(NamedTuple):
     read: set[tuple[str, int]]  # those that a network looked at
     evidence: Evidence | None  # of this picture, at the end of a round
     cut: bool
+    is_news: bool = True  # the evidence has a hand that was not followed before
 
 
 @dataclass
@@ -48,6 +51,7 @@ class _Body:
     path: BodyPath
     body: Body
     carriers: dict[int | None, Carrier]  # of the head and shoulders, and of each arm's end
+    free: set[int] = field(default_factory=lambda: {LEFT, RIGHT})  # arms with no followed hand
 
     def now(self) -> Body:
         shift = self.carriers[None].offsets[-1]
@@ -91,6 +95,7 @@ class NeuralObserver:
         self._hands: dict[int, _Hand] = {}
         self._spots: list[Spot] | None = None  # where to look for hands; None once that is done
         self._next_track, self._thorough_at, self._lost_a_hand = 0, -np.inf, False
+        self._surprise = 0.0  # how far the last reading moved an arm from where flow had it
 
     def observe(self, picture: Picture) -> Seen:
         (step,) = self._shots.divide([picture])
@@ -101,29 +106,35 @@ class NeuralObserver:
             self._round, self._bodies, self._hands = step, [], {}
         for carrier in self._carriers():
             carrier.step(1)
-        reads_bodies = at_once or (self._spots is None and self._bodies_are_due())
+        reads_bodies = at_once or self._bodies_are_due()
         now = Stretch([picture], step.cameras[-1:], continues=False)
         hands = _OnePicture(self._runtime, LIVE, now, self._next_track)
         read = self._follow_hands(hands, in_a_hurry=reads_bodies and not at_once)
+        reads_bodies |= self._lost_a_hand and self._spots is None
+        is_overdue = self._spots is not None
         if reads_bodies:
             read |= self._read_bodies()
-        evidence = None
-        if self._spots is not None and (at_once or not reads_bodies):
+        evidence, known = None, self._next_track
+        if self._spots is not None and (at_once or is_overdue or not reads_bodies):
             evidence = self._find_hands(now, hands, self._spots)
             evidence.frames["cut"] = not step.continues
         bodies = {body.path.track: body.now().points for body in self._bodies}
         places = {track: each.hand.points + each.carrier.offsets[-1] for track, each in self._hands.items()}
-        return Seen(bodies, places, read, evidence, not step.continues)
+        return Seen(bodies, places, read, evidence, not step.continues, at_once or self._next_track > known)
 
     def _carriers(self) -> list[Carrier]:
         of_bodies = (carrier for body in self._bodies for carrier in body.carriers.values())
         return [*of_bodies, *(hand.carrier for hand in self._hands.values())]
 
     def _bodies_are_due(self) -> bool:
+        """Sooner, the further an arm with no followed hand has moved: flow does not keep up with a quick one."""
         waited = self._round.times[-1] - self._round.times[0] + 0.005
-        arms = (body.carriers[side] for body in self._bodies for side in body.carriers.keys() - {None})
-        is_urgent = self._lost_a_hand or any(arm.travel > LIVE.arm_travel for arm in arms)
-        return waited >= (LIVE.shortest_s if is_urgent else LIVE.body_s)
+        travels = (body.carriers[side].travel for body in self._bodies for side in body.carriers.keys() - {None})
+        travel = max(self._surprise, *travels, 0)
+        if travel > RACING:
+            return True
+        is_urgent = self._lost_a_hand or travel > LIVE.arm_travel
+        return self._spots is None and waited >= (LIVE.shortest_s if is_urgent else LIVE.body_s)
 
     def _follow_hands(self, hands: HandFollower, in_a_hurry: bool) -> set[tuple[str, int]]:
         read, time_s = set(), hands.stretch.times[0]
@@ -145,7 +156,9 @@ class NeuralObserver:
 
     def _keep(self, path: HandPath, time_s: float, velocity: Array | None = None) -> None:
         points = path.points[0]
-        carrier = Carrier(self._round, self._round.last, points[hand_paths.CARRIED], float(hand_length(points)), velocity)
+        carrier = Carrier(
+            self._round, self._round.last, points[hand_paths.CARRIED], float(hand_length(points)), velocity
+        )
         self._hands[path.track] = _Hand(path.readings[0], time_s, carrier, path.slips[0])
 
     def _read_bodies(self) -> set[tuple[str, int]]:
@@ -154,19 +167,28 @@ class NeuralObserver:
         self._round = Stretch(ended.pictures[-1:], ended.cameras[-1:], continues=True)
         for each in self._hands.values():
             each.carrier.go_on_in(self._round)
-        self._bodies, self._spots, self._lost_a_hand = [], found.spots.get(ended.last, []), False
+        expected = {body.path.track: (arm_ends(body.now().points), body.free) for body in self._bodies}
+        self._spots = [*(self._spots or ()), *found.spots.get(ended.last, ())]
+        self._bodies, self._lost_a_hand, self._surprise = [], False, 0.0
         for path in found.at(ended.last):
             body = path.at(ended.last)
-            carriers: dict[int | None, Carrier] = {None: Carrier(self._round, 0, body.points[body_paths.CARRIED], 1.4 * body.width)}
+            carriers: dict[int | None, Carrier] = {
+                None: Carrier(self._round, 0, body.points[body_paths.CARRIED], 1.4 * body.width)
+            }
             for side, end in zip((LEFT, RIGHT), arm_ends(body.points), strict=True):
                 if depth_inside(end, ended.pictures[-1].size) > IN_VIEW * body.width:
                     carriers[side] = Carrier(self._round, 0, end + HAND_GRID * body.width, body.width)
+                    if path.track in expected and side in expected[path.track][1]:
+                        self._surprise = max(self._surprise, math.dist(end, expected[path.track][0][side]) / body.width)
             self._bodies.append(_Body(path, body, carriers))
         return {("body", body.path.track) for body in self._bodies}
 
     def _find_hands(self, now: Stretch, hands: HandFollower, spots: list[Spot]) -> Evidence:
         time_s, still = now.times[0], np.zeros((1, 2))
-        paths = [BodyPath(b.path.track, {0: b.now()}, still, b.path.look, b.path.confirmed, b.path.standing) for b in self._bodies]
+        paths = [
+            BodyPath(b.path.track, {0: b.now()}, still, b.path.look, b.path.confirmed, b.path.standing)
+            for b in self._bodies
+        ]
         bodies, thorough = Bodies(now, paths, {0: spots}), time_s - self._thorough_at > THOROUGH_S
         people = [Arms(bodies, path, hands) for path in paths]
         for arms in people:
@@ -185,4 +207,5 @@ class NeuralObserver:
                 if hand:  # it is followed by itself, and its arm need not be
                     body.body = body.body._replace(points=body.now().points - body.carriers[None].offsets[-1])
                     body.carriers.pop(side, None)
+                    body.free.discard(side)
         return evidence_of(now, people, hands)

@@ -14,5 +14,5 @@ class Pace(NamedTuple):
 
 
 USUAL = Pace(body_s=0.36, hand_s=0.27, hand_travel=0.6, hand_slip=0.15, arm_travel=0.35, shortest_s=0.06)
-LIVE = Pace(0.2, hand_s=0.12, hand_travel=0.25, hand_slip=0, arm_travel=0.35, shortest_s=0.09, search_s=1.5)
+LIVE = Pace(0.15, hand_s=0.12, hand_travel=0.15, hand_slip=0, arm_travel=0.35, shortest_s=0.06, search_s=1.5)
 DENSE = Pace(0, 0, 0, 0, 0, 0)

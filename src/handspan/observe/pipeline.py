@@ -74,7 +74,8 @@ class _Decoder:
         self._pictures = pictures
         self._waiting, previous = next(pictures, None), None
         if self._waiting is not None and self._waiting.frame < start:
-            self._waiting, previous = next(pictures, None), None if self._waiting.is_filler else self._waiting
+            previous = None if self._waiting.is_filler else self._waiting
+            self._waiting = next(pictures, None)
         self._shots = ShotFinder(stills, previous, **state.get("shots", {}))
 
     def __call__(self, chunk: range) -> tuple[range, list[Stretch], State]:

@@ -50,14 +50,18 @@ def build_app(desk: Desk) -> Starlette:
         "/api/runs/{run:int}/audit": lambda f: desk.add_audit(f["run"], int(f["frame"]), f["people"], f.get("gaze")),
         "/api/refresh": lambda _: desk.refresh(),
     }
-    for file in PAGE.iterdir():
-        reads["/" + file.name.replace("index.html", "")] = _asset(file)
     routes = [
         Route(path, _endpoint(call), methods=[method])
         for method, calls in (("GET", reads), ("POST", writes))
         for path, call in calls.items()
     ]
-    return Starlette(routes=routes)
+    return Starlette(routes=routes + asset_routes(PAGE))
+
+
+def asset_routes(*folders: Path) -> list[Route]:
+    """Of two files with one name, that of the earlier folder is served."""
+    files = (file for folder in folders for file in folder.iterdir() if file.suffix in TYPES)
+    return [Route("/" + file.name.replace("index.html", ""), _endpoint(_asset(file))) for file in files]
 
 
 def _asset(file: Path) -> Callable[[Fields], Response]:

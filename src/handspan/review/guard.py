@@ -36,6 +36,14 @@ class Guard:
     def _intercept(self, request: HTTPConnection) -> Response | None:
         host, origin = request.headers.get("host"), request.headers.get("origin")
         is_read = request.scope.get("method") in ("GET", "HEAD")
+        # A program, unlike a page, sends no Origin and has no cookie.
+        if (
+            request.scope["type"] == "websocket"
+            and host in self._hosts
+            and origin is None
+            and self._is_token(request.query_params.get("token"))
+        ):
+            return None
         if host not in self._hosts or (origin != f"http://{host}" and not (is_read and origin is None)):
             return PlainTextResponse("This server answers only its own page.", 403)
         if is_read and self._is_token(request.query_params.get("token")):
@@ -43,7 +51,7 @@ class Guard:
             response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
             return response
         if not self._is_token(request.cookies.get(self._cookie)):
-            return PlainTextResponse("Open the address that `handspan review` printed.", 403)
+            return PlainTextResponse("Open the address that Handspan printed.", 403)
         return None
 
     def _is_token(self, offered: str | None) -> bool:

@@ -5,6 +5,7 @@ from starlette.responses import Response
 
 from handspan.engine.run import Run
 from handspan.model.errors import HandspanError
+from handspan.model.geometry import Array
 from handspan.video.sound import read_sound
 
 LONGEST_SOUND_S = 30
@@ -16,12 +17,13 @@ def picture(run: Run, frame: int, side: int) -> Response:
     found = pictures.get(frame) if frame < len(pictures.source.times) else None
     if found is None:
         raise HandspanError(f"Frame {frame} of {run.video_name} has no picture.")
-    bgr = cv2.cvtColor(found.rgb(), cv2.COLOR_RGB2BGR)
-    if 0 < side < max(found.size):
-        scale = side / max(found.size)
-        bgr = cv2.resize(bgr, [max(1, round(extent * scale)) for extent in found.size])
-    data = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
-    return Response(data, headers={"x-size": "{}x{}".format(*found.size)}, media_type="image/jpeg")
+    return Response(jpeg(found.rgb(), side), headers={"x-size": "{}x{}".format(*found.size)}, media_type="image/jpeg")
+
+
+def jpeg(rgb: Array, side: int) -> bytes:
+    if 0 < side < max(rgb.shape):
+        rgb = cv2.resize(rgb, [max(1, round(extent * side / max(rgb.shape))) for extent in rgb.shape[1::-1]])
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
 def sound(run: Run, start_s: float, seconds: float) -> Response:

@@ -17,9 +17,11 @@ from starlette.types import ASGIApp
 from handspan.model.errors import HandspanError
 from handspan.review.guard import Guard
 
+REVIEWING = "Review at {}\nAnswers are saved as you give them. Press Ctrl-C to stop."
+
 
 @contextmanager
-def serving(app: ASGIApp, port: int = 0, browser: bool = True) -> Iterator[str]:
+def serving(app: ASGIApp, port: int = 0, browser: bool = True, greeting: str = REVIEWING) -> Iterator[str]:
     """Serve on another thread. Gives the address, whose token is new for each launch."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -29,12 +31,13 @@ def serving(app: ASGIApp, port: int = 0, browser: bool = True) -> Iterator[str]:
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     address = f"http://127.0.0.1:{port}/?token={token}"
     options = {"log_level": "error", "lifespan": "off", "timeout_graceful_shutdown": 2, "proxy_headers": False}
+    options |= {"ws_per_message_deflate": False, "ws_max_size": 1024}
     server = uvicorn.Server(uvicorn.Config(Guard(app, port, token), **options))  # type: ignore[arg-type]
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     with listener, tempfile.TemporaryDirectory() as private:
         try:
-            print(f"Review at {address}\nAnswers are saved as you give them. Press Ctrl-C to stop.", file=sys.stderr)
+            print(greeting.format(address), file=sys.stderr)
             if browser:
                 # By way of a file, so that the token is not in the list of processes.
                 door = Path(private) / "open.html"

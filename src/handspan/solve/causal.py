@@ -15,6 +15,7 @@ from handspan.solve import solver
 from handspan.solve.identity import ALIKE, ALIKE_IN_PLACE, Cast, cost_of_break, is_someone
 
 REMEMBERED = 20  # pictures with evidence
+ENTERED = 0.75  # the share of an arm's end in the picture, at which a hand that was outside has come in
 MOST_KNOWN = 50  # people; whoever was seen longest ago is forgotten
 
 
@@ -34,7 +35,8 @@ class Register:
 
     def note(self, sightings: Array, time_s: float) -> None:
         present = {self.person_of_track.get(track, 0) for track in sightings["track"].tolist()}
-        for sighting in sightings[np.argsort(-sightings["face_width"])]:
+        # Left to right, as offline; but where there is room for only some, the nearest first.
+        for sighting in sightings[np.argsort(-sightings["face_width"] if self._limit else sightings["faces"][:, 1, 0])]:
             track = int(sighting["track"])
             if self.person_of_track.get(track, 0) <= 0 and is_someone(sighting["quality"], sighting["confirmed"]):
                 self.person_of_track[track] = self._recognise(sighting, time_s, present) or -track - 1
@@ -52,7 +54,9 @@ class Register:
         # A hand with no body goes to whoever left last.
         spans = [(person, -place - 1, -place - 1) for place, person in enumerate(reversed(self._known))]
         for place, (person, _, _) in enumerate(spans):
-            frames = bodies["frame"][np.isin(bodies["track"], [t for t, p in self.person_of_track.items() if p == person])]
+            frames = bodies["frame"][
+                np.isin(bodies["track"], [t for t, p in self.person_of_track.items() if p == person])
+            ]
             if not len(frames):
                 break
             spans[place] = person, int(frames.min()), int(frames.max())
@@ -100,7 +104,14 @@ class RecentSolver:
         return solver.solve(newest, self._evidence, np.array(self._times), cast, self._settings)
 
 
-def advance(rows: Array, bodies: dict[int, Array], hands: dict[int, Array], read: set[tuple[str, int]], size: Size, mirrored: bool) -> Array:
+def advance(
+    rows: Array,
+    bodies: dict[int, Array],
+    hands: dict[int, Array],
+    read: set[tuple[str, int]],
+    size: Size,
+    mirrored: bool,
+) -> Array:
     """Solved rows, moved to where their bodies and hands are on a later picture. Who and which side stay as decided."""
     rows = rows.copy()
     parts = rows.reshape(-1, len(Part))
@@ -125,7 +136,9 @@ def advance(rows: Array, bodies: dict[int, Array], hands: dict[int, Array], read
             set_arm_end(guessed, arm_ends(body)[0][sides][by_arm], body[0, WRISTS][sides][by_arm], width)
             guessed["tip"] = np.nan
             guessed["confidence"] *= np.where(was_followed[person][by_arm], 0.7, 1)
-            guessed["state"][share_inside(guessed, np.array([size])) < A_THIRD] = State.OUTSIDE
+            inside, states = share_inside(guessed, np.array([size])), guessed["state"]
+            states[(inside > ENTERED) & (states == State.OUTSIDE)] = State.VISIBLE
+            states[inside < A_THIRD] = State.OUTSIDE
             both[person, by_arm] = guessed
     if followed.any():
         found = np.zeros(followed.sum(), HAND)

@@ -18,16 +18,27 @@ TICK = Fraction(1, 90000)
 
 
 def write_video(
-    path: Path, pictures: Iterable[tuple[float, Array]], size: Size, fps: float, sound_from: Sequence[Reel] = ()
+    path: Path,
+    pictures: Iterable[tuple[float, Array]],
+    size: Size,
+    fps: float,
+    sound_from: Sequence[Reel] = (),
+    live: bool = False,
 ) -> None:
-    """`pictures` are times and RGB. `fps` is only a hint for players, and the last picture's duration."""
+    """`pictures` are times and RGB. `fps` is only a hint for players, and the last picture's duration.
+
+    A `live` video is encoded as cheaply as can be, and written a second at a time.
+    """
+    pieces = {"movflags": "frag_keyframe+empty_moov", "flush_packets": "1"} if live else {}
     with ExitStack() as stack:
-        output = stack.enter_context(av.open(f"file:{path}", "w", format="mp4"))
+        output = stack.enter_context(av.open(f"file:{path}", "w", format="mp4", options=pieces))
         video = output.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001))
         video.width, video.height = size[0] + size[0] % 2, size[1] + size[1] % 2
         video.time_base = video.codec_context.time_base = TICK
         video.codec_context.colorspace = Colorspace.ITU601
         video.options = {"preset": "superfast", "crf": "21", "bf": "0"}
+        if live:
+            video.options |= {"preset": "ultrafast", "tune": "zerolatency", "g": str(round(fps)), "threads": "1"}
         sound = _Sound(output, stack.enter_context(closing(sound_of(sound_from))))
         step = round(1 / fps / TICK)
         for time_s, rgb in pictures:

@@ -1,3 +1,5 @@
+"""Fixtures for commands that serve a page."""
+
 import re
 import subprocess
 from contextlib import ExitStack

@@ -1,0 +1,79 @@
+"""Sharing recordings out: among this machine's cores, or among the workers of a Dask scheduler."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from handspan.corpus.work import Status, Task, process
+from handspan.model.errors import HandspanError
+
+TRIES = 2  # for a recording whose worker dies
+
+
+def on_this_machine(tasks: Sequence[Task], workers: int) -> Iterator[Status]:
+    """Each worker is a pool of its own, so that one that dies takes only its own recording with it."""
+    waiting = [(task, 1) for task in reversed(tasks)]
+    pools = [_new_pool() for _ in range(min(workers, len(tasks)))]
+    running: dict[Future[Status], tuple[int, Task, int]] = {}
+    try:
+        while waiting or running:
+            for place in set(range(len(pools))) - {place for place, _, _ in running.values()}:
+                if waiting:
+                    task, attempt = waiting.pop()
+                    running[pools[place].submit(process, task)] = place, task, attempt
+            for future in wait(running, 0.5, FIRST_COMPLETED).done:
+                place, task, attempt = running.pop(future)
+                try:
+                    yield future.result()
+                except BrokenProcessPool:
+                    pools[place] = _new_pool()
+                    if attempt < TRIES:
+                        waiting.append((task, attempt + 1))
+                    else:
+                        yield task.failed("its worker died twice, perhaps for lack of memory. Try fewer --workers.")
+    finally:
+        for pool in pools:
+            pool.shutdown(wait=True, kill_workers=True)  # each has saved all but its last second
+
+
+def on_a_cluster(tasks: Sequence[Task], address: str) -> Iterator[Status]:
+    """The scheduler gives the task of a worker that dies to another, which resumes the run."""
+    try:
+        import distributed
+    except ImportError:
+        raise HandspanError("--scheduler needs Dask. Install Handspan with its extra: handspan[cluster].") from None
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise HandspanError(f"{address}: no Dask scheduler answers there ({error}). Check the address.") from None
+    with client:
+        futures = {client.submit(process, task, pure=False, priority=-place): task for place, task in enumerate(tasks)}
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                yield future.result()
+            except Exception as error:  # whatever the cluster did to it
+                yield futures[future].failed(f"the cluster lost it: {error!r}")
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    # Unlike the standard pool, loky's does not run the caller's script again in each worker.
+    return ProcessPoolExecutor(1, initializer=_begin_worker, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
+
+
+def _begin_worker(parent: int) -> None:
+    """Ctrl-C is for the main process to act on, and a worker does not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,61 @@
+"""The live page and its WebSocket."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from handspan.live.outputs import Result
+from handspan.model.settings import Settings
+from handspan.observe.published.painting import Painter
+from handspan.review.app import PAGE, asset_routes
+from handspan.review.media import jpeg
+from handspan.review.server import serving
+
+SHOWN_SIDE = 960
+POLL_S = 0.003
+
+
+@contextmanager
+def showing(
+    settings: Settings, figures: Callable[[], dict[str, float]], port: int, browser: bool
+) -> Iterator[Callable[[Result], None]]:
+    """Gives the place to put each result. Every client gets the newest when it is ready for one."""
+    latest: list[Result | None] = [None]
+    ended = threading.Event()
+
+    async def feed(socket: WebSocket) -> None:
+        with_pictures, sent = "pictures" in socket.query_params, None
+        paint = Painter(settings, "support") if with_pictures and settings.method == "psm" else None
+        await socket.accept()
+        with suppress(WebSocketDisconnect, RuntimeError):
+            while True:
+                while (result := latest[0]) is None or result is sent:
+                    if ended.is_set():
+                        return await socket.close()
+                    await asyncio.sleep(POLL_S)
+                sent, pictures = result, await run_in_threadpool(_pictures, result, paint) if with_pictures else {}
+                avatar = result.pose and result.pose.joints()
+                await socket.send_json(result.record() | figures() | {"avatar": avatar, "pictures": list(pictures)})
+                for data in pictures.values():
+                    await socket.send_bytes(data)
+                if with_pictures:  # a browser would queue them without end
+                    await socket.receive_text()
+
+    routes = [WebSocketRoute("/ws", feed), *asset_routes(Path(__file__).with_name("page"), PAGE)]
+    with serving(Starlette(routes=routes), port, browser, "Live at {}\nPress Ctrl-C to stop."):
+        try:
+            yield lambda result: latest.__setitem__(0, result)
+        finally:
+            ended.set()
+
+
+def _pictures(result: Result, paint: Painter | None) -> dict[str, bytes]:
+    pictures = {"camera": result.picture.rgb()} | ({"support": paint(result.picture, result.rows)} if paint else {})
+    return {name: jpeg(rgb, SHOWN_SIDE) for name, rgb in pictures.items()}
