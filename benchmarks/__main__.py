@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, answers, long_run, papers, speed
+from benchmarks import accuracy, answers, kills, live, long_run, measures, papers, speed
 from benchmarks.material import DATA
 
 PARTS = {
@@ -18,7 +18,18 @@ PARTS = {
         accuracy.against_dense,
         answers.with_answers,
         answers.calibration,
-        long_run.one_hour,
+        measures.simulated_gaze,
+        measures.syncing,
+        measures.against_coders,
+        measures.gestures_against_dense,
+        live.update_beside_the_peer,
+        live.causal_wrong_hands,
+        live.latency,
+        live.half_an_hour,
+        long_run.every_command,
+        long_run.the_page,
+        speed.batches,
+        kills.kills,
         papers.published_methods,
         papers.search_region,
         papers.against_camshift,

@@ -1,20 +1,25 @@
 """Whole processes, timed from outside. Nothing else should be running."""
 
-import os
+import shutil
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import handspan
-from benchmarks.material import FPS, SHARED, head_worn_pair, joined_talks, repeated
+from benchmarks.material import FPS, SHARED, clips, head_worn_pair, joined_talks, repeated
 from handspan.model.tracks import WEARER
 
 HANDSPAN = [sys.executable, "-m", "handspan"]
 ROUNDS = 3
+STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -23,13 +28,9 @@ class Cost(NamedTuple):
 
 
 def measure(*command: str | Path) -> Cost:
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    """By way of a small process, since a child's peak memory begins at that of its parent."""
+    seconds, kilobytes = map(float, subprocess.check_output([sys.executable, "-c", STOPWATCH, *command]).split())
+    return Cost(seconds, kilobytes / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def to_table(video: Path, work: Path, *options: str) -> Cost:
@@ -82,6 +83,30 @@ def head_worn(work: Path, peer: Path | None) -> Iterator[str]:
         size = run.path.stat().st_size / 1e6 * 3600 / seconds
         people = sum(person != WEARER for person, _ in run.facts["people"])
         yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {people} |"
+
+
+def batches(work: Path, peer: Path | None) -> Iterator[str]:
+    """`batch` also writes every table; the single `track` writes none."""
+    talks = joined_talks(work.parent / "talks.mp4")
+    studies = {
+        "8 recordings of 67 s": [repeated(work / f"talks{n}.mp4", talks, 1) for n in range(8)],
+        "1 of 269 s and 2 of 67 s": [repeated(work / "long.mp4", talks, 4), work / "talks0.mp4", work / "talks1.mp4"],
+        "34 clips of 1 to 46 s": [*clips("actions"), *clips("signing")],
+    }
+    yield "| Frames a second | `track`, one after another | `batch` | Seconds to repeat the batch |"
+    yield "|---|---|---|---|"
+    for name, videos in studies.items():
+        single, together = [], []
+        for _ in range(ROUNDS):
+            shutil.rmtree(work / "study", ignore_errors=True)
+            single.append(
+                sum(measure(*HANDSPAN, "track", v, "-o", work / "one.handspan", "--again").seconds for v in videos)
+            )
+            together.append(measure(*HANDSPAN, "batch", *videos, "-o", work / "study").seconds)
+        again = measure(*HANDSPAN, "batch", *videos, "-o", work / "study").seconds
+        frames = sum(len(handspan.open(run).frames) for run in (work / "study").rglob("*.handspan"))
+        rates = " | ".join(f"{frames / statistics.median(seconds):.0f}" for seconds in (single, together))
+        yield f"| {name} | {rates} | {again:.1f} |"
 
 
 def starting(work: Path, peer: Path | None) -> Iterator[str]:

@@ -68,9 +68,9 @@ def test_a_study(study, serve, visit):
 
     # Moved, and given in another order, each recording still finds its own run.
     Path("more").rename("a")
-    runs = {path: stamp for path, stamp in stamps("out").items() if path.suffix == ".handspan"}
+    attempts = {path: handspan.open(path).facts["attempt"] for path in Path("out").rglob("*.handspan")}
     assert cli("batch", "a/data", "data", "-o", "out", "--end", "3.5").returncode == 0
-    assert {path: stamp for path, stamp in stamps("out").items() if path.suffix == ".handspan"} == runs
+    assert {path: handspan.open(path).facts["attempt"] for path in Path("out").rglob("*.handspan")} == attempts
     assert "other settings" in cli("batch", "data", "-o", "out").stdout
 
     page = visit(serve("review", "out", "--no-browser")[1])

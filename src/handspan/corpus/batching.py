@@ -83,7 +83,7 @@ def batch(
                 name,
                 path,
                 out,
-                repr((size, changed, chosen)),
+                repr((path, size, changed, chosen)),
                 settings | options | {"models": folder.absolute() if models else None},
             )
         )

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from handspan import __version__
 from handspan.api import track
 from handspan.corpus.finding import gaze_beside, run_path
+from handspan.engine.locating import describe_location
 from handspan.engine.summary import people_of
 from handspan.engine.tabling import PER_FRAME, pieces, tables_of
 from handspan.export.table_files import write_table
@@ -78,6 +79,8 @@ def _process(task: Task) -> Status:
         if not task.options["again"] and (before := _if_unchanged(task, path, done)):
             return before
         run = track(task.path, path, gaze=gaze_beside(task.path), **task.options)
+        if (location := describe_location(run.video_path(), path)) != run.facts["location"]:  # the study has moved
+            run.file.set_facts(location=location)
         edition = [__version__, task.signature, run.ledger.revision]
         files = {what: table_path(task.out, what, task.name) for what in tables_of(run)}
         for what, file in files.items():

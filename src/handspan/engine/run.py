@@ -76,6 +76,10 @@ class Run:
             self.facts = self._ledger.facts
         return self._ledger
 
+    def rest(self) -> None:
+        """Let go of the tracks and pictures in memory. They are read again when needed."""
+        self._ledger = self._pictures = None
+
     def catch_up(self) -> None:
         """Take in whatever a tracker has added to an unfinished run."""
         if not self.finished:
@@ -257,8 +261,8 @@ class Run:
     def pictures(self) -> "PictureCache":
         from handspan.video.cache import PictureCache
 
-        self._pictures = self._pictures or PictureCache(self.source())
-        return self._pictures
+        pictures = self._pictures = self._pictures or PictureCache(self.source())
+        return pictures
 
     def blocks(self) -> Iterator[tuple[range, Array]]:
         """The tracks with all answers applied, a range of frames at a time."""

@@ -38,6 +38,8 @@ def align(recording: Recording, stamps: Array, size: Size, shift_s: float) -> Ga
     """Gaze in the video's pixels, by rising time."""
     notes = recording.notes
     samples = _repaired(recording, shift_s, notes)
+    if recording.size and min(recording.size) < 1:
+        raise HandspanError(f"{recording.path}: its calibration is damaged, and gives no picture size. Copy it again.")
     scale = size[0] / recording.size[0] if recording.size else 1.0
     lens = recording.lens
     if recording.size and abs(scale * recording.size[1] - size[1]) > 2:

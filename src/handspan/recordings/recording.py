@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ def reading(path: Path, expected: str) -> Iterator[Path]:
             if path.stat().st_size > MAX_BYTES:
                 raise HandspanError(f"{path}: larger than {MAX_BYTES // 10**9} GB, the limit for {expected}.")
             yield path
-    except (*_DAMAGE, struct.error, zlib.error) as error:
+    except (*_DAMAGE, struct.error, zlib.error, SyntaxError, TokenError) as error:
         raise HandspanError(
             f"{path}: damaged, or of an unknown kind ({str(error)[:80]}). It should hold {expected}. Copy it again."
         ) from error

@@ -24,7 +24,7 @@ Fields = dict[str, Any]
 
 def build_app(desk: Desk) -> Starlette:
     def run_of(fields: Fields) -> Any:
-        return desk.runs[fields["run"]]
+        return desk.using(fields["run"])
 
     def frames_of(fields: Fields) -> range:
         return range(int(fields["start"]), int(fields["stop"]))

@@ -18,9 +18,9 @@ from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.tracks import Origin, Part, State, names
 from handspan.review.timeline import gaze_lane, gestures, lanes
-from handspan.store.journal import StaleError
+from handspan.store.journal import Journal, StaleError
 
-SHOWN_QUESTIONS = 30
+SHOWN_QUESTIONS, AWAKE_RUNS = 30, 4
 MOST_FRAMES = 600  # of rows in one request
 Json = dict[str, Any]
 
@@ -31,9 +31,20 @@ class Desk:
         self.waiting = False  # a tracker is waiting for the queue to empty
         self.changed = threading.Condition()  # also the lock on the runs, which are not made for two threads
         self._skipped: set[tuple[object, ...]] = set()
+        self._overviews: dict[int, tuple[Json, list[Question]]] = {}
+        self._awake: list[Run] = []
+
+    def using(self, place: int) -> Run:
+        """Only the runs used last stay in memory, so that a whole study fits."""
+        run = self.runs[place]
+        self._awake = [*(other for other in self._awake if other is not run), run]
+        for other in self._awake[:-AWAKE_RUNS]:
+            other.rest()
+        self._awake = self._awake[-AWAKE_RUNS:]
+        return run
 
     def queue(self) -> list[tuple[int, Question]]:
-        asked = [(place, question) for place, run in enumerate(self.runs) for question in run.questions()]
+        asked = [(place, question) for place in range(len(self.runs)) for question in self._overview(place)[1]]
         asked.sort(key=lambda entry: entry[1].rank)
         if self.waiting and self.runs[0].settings.method == "skin":
             asked[:0] = [(0, question) for question in self.runs[0].ledger.asker.opening_questions()]
@@ -45,9 +56,7 @@ class Desk:
             return {
                 "auditing": self._auditing,
                 "waiting": self.waiting,
-                "runs": [
-                    {"name": name} | self._describe(run) for name, run in zip(self._names, self.runs, strict=True)
-                ],
+                "runs": [{"name": name} | self._overview(place)[0] for place, name in enumerate(self._names)],
                 "queue": [asdict(question) | {"run": place} for place, question in queue[:SHOWN_QUESTIONS]],
                 "open": len(queue),
                 "skipped": len(self._skipped),
@@ -63,7 +72,7 @@ class Desk:
 
     def times(self, run: int) -> bytes:
         with self.changed:
-            return self.runs[run].times.tobytes()
+            return self.runs[run].file.clock("times").tobytes()
 
     def people(self, run: int) -> list[Json]:
         with self.changed:
@@ -143,7 +152,14 @@ class Desk:
     def _seen(self, run: int) -> Run:
         if self._auditing:
             raise HandspanError("The tracks are not shown during an audit.")
-        return self.runs[run]
+        return self.using(run)
+
+    def _overview(self, place: int) -> tuple[Json, list[Question]]:
+        known = self._overviews.get(place)
+        if known is None or known[0]["revision"] != Journal(self.runs[place].file).revision():
+            run = self.using(place)
+            known = self._overviews[place] = self._describe(run), [] if self._auditing else run.questions()
+        return known
 
     def _unchanged(self, run: int, revision: str) -> Run:
         if self._seen(run).ledger.revision != revision:
