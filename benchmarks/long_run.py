@@ -177,6 +177,7 @@ def _page_actions(page: Any, frames: int) -> Iterator[str]:
     for name, action, thinking_ms in (
         ("From a confirmation to the next question", lambda: page.keyboard.press("Enter"), 700),
         ("The same, from a click that is followed on the pictures", click, 700),
+        ("The same, after two seconds of thought", click, 2000),
         ("Stepping forward", lambda: page.keyboard.press("ArrowRight"), 150),
         ("Stepping back", lambda: page.keyboard.press("ArrowLeft"), 150),
         ("Jumping to any frame", jump, 150),

@@ -61,7 +61,8 @@ def syncing(work: Path, peer: Path | None) -> Iterator[str]:
             loudness.append(read_loudness([Reel(path)], 0, seconds, RATE))
         sync, ends = from_loudness(loudness[0], loudness[1], (0, 0)), np.array([0, seconds])
         error = 1000 * np.abs(sync.to_b(ends) - ends * 1.0001 - 1.3).max()
-        yield f"| {name} | {seconds:.0f} | {sync.offset_s:.4f} | {sync.drift_ppm:.0f} | {sync.residual_ms:.1f} | {error:.1f} |"
+        found = f"{sync.offset_s:.4f} | {sync.drift_ppm:.0f} | {sync.residual_ms:.1f}"
+        yield f"| {name} | {seconds:.0f} | {found} | {error:.1f} |"
 
 
 def against_coders(work: Path, peer: Path | None) -> Iterator[str]:

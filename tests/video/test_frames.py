@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from handspan import HandspanError
+from handspan.video.cache import PictureCache
 from handspan.video.opening import open_source
 from tests.helpers import damage_packets, encode, numbered_picture, read_number
 
@@ -134,3 +135,11 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     assert source.times[11] == 11 / 25
     with pytest.raises(HandspanError, match="--fps"):
         open_source(tmp_path)
+
+
+def test_prepared_pictures_are_the_right_ones_and_need_no_more_decoding(tmp_path):
+    video = encode(tmp_path / "v.mp4", [numbered_picture(number) for number in range(60)], np.arange(60) / 30)
+    cache = PictureCache(open_source(video))
+    cache.prepare(range(17, 45))
+    video.unlink()
+    assert [read_number(cache.get(frame).rgb()) for frame in (44, 17, 30)] == [44, 17, 30]

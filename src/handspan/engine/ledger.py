@@ -11,7 +11,7 @@ from handspan.answers.questions import Asker, Question
 from handspan.answers.sheet import Sheet
 from handspan.model.answers import TRAIL, Anchor, Answer, Edit, Step
 from handspan.model.errors import HandspanError
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, Size
 from handspan.model.settings import Settings
 from handspan.model.tracks import Part
 from handspan.model.uncertain import Link, Sighting
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 # How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
 TRAIL_PIXELS, SHORTEST_TRAIL, LONGEST_TRAIL = 160_000_000, 30, 600
+
+
+def longest_trail(size: Size) -> int:
+    return min(max(TRAIL_PIXELS // (size[0] * size[1]), SHORTEST_TRAIL), LONGEST_TRAIL)
 
 
 class Ledger:
@@ -139,8 +143,7 @@ class Ledger:
         followed = []
 
         def follow(point: Array, size: float, faces: Array) -> Iterator[tuple[Array, float]]:
-            width, height = self.facts["size"]
-            faces = faces[: 1 + min(max(TRAIL_PIXELS // (width * height), SHORTEST_TRAIL), LONGEST_TRAIL)]
+            faces = faces[: 1 + longest_trail(self.facts["size"])]
             frames = faces["frame"][1:].tolist()
             if len(known):
                 by_frame = {int(row["frame"]): row for row in known}

@@ -10,22 +10,39 @@ FASTEST = 30.0  # degrees a second
 WINDOW_S, SHORTEST_S = 0.02, 0.06
 MERGED_S, MERGED_DEGREES = 0.075, 0.7
 NOISE = 3.0  # times the median speed; noisier gaze gets a higher limit
+PIECE = 30_000  # samples
 USUAL_VIEW = 90.0  # degrees across the picture, where the lens is unknown
 
 
 def fixations_of(gaze: Gaze, samples: Samples, frames: Array) -> tuple[Array, Array]:
     """Starts and stops among the samples. `frames` is the evidence's table of that name."""
     if not len(gaze.fixations):
-        return _detect(gaze, samples, frames) if samples.valid.any() else (np.zeros(0, int), np.zeros(0, int))
+        return _detect_in_pieces(gaze, samples, frames)
     starts = samples.clock.searchsorted(gaze.fixations["start"] + gaze.shift_s - 1e-6)
     stops = samples.clock.searchsorted(gaze.fixations["end"] + gaze.shift_s + 1e-6)
     stops[:-1] = np.minimum(stops[:-1], starts[1:])
     return starts[starts < stops], stops[starts < stops]
 
 
-def _detect(gaze: Gaze, samples: Samples, frames: Array) -> tuple[Array, Array]:
+def _detect_in_pieces(gaze: Gaze, samples: Samples, frames: Array) -> tuple[Array, Array]:
+    """Each piece has its own measure of noise, and begins with the fixation that the last one cut short."""
+    found, first = [np.zeros((2, 0), int)], 0
+    while first < len(samples.clock):
+        stop = min(first + PIECE, len(samples.clock))
+        usable = first + np.flatnonzero(samples.valid[first:stop])
+        own = np.array(_detect(gaze, samples, usable, frames) if len(usable) else found[0])
+        first = stop
+        if stop < len(samples.clock) and own.shape[1] > 1:
+            first, own = int(own[0, -1]), own[:, :-1]
+        found.append(own)
+    starts, stops = np.concatenate(found, axis=1)
+    return starts, stops
+
+
+def _detect(gaze: Gaze, samples: Samples, usable: Array, frames: Array) -> tuple[Array, Array]:
     pixels_a_degree = gaze.lens.focal[0] * np.pi / 180 if gaze.lens else frames["size"][0, 0] / USUAL_VIEW
-    usable = np.flatnonzero(samples.valid)
+    first, last = samples.nearest_frames[usable[[0, -1]]]
+    frames = frames[(frames["frame"] >= first - 1) & (frames["frame"] <= last + 1)]
     clock = samples.clock[usable]
     path = _against_the_scene(clock, samples.points[usable], gaze.stamps, frames) / pixels_a_degree
     # Nothing is measured across a blink or a hole.

@@ -15,6 +15,7 @@ from handspan.model.spans import Span
 from handspan.model.tracks import Part
 
 SHORTEST_DWELL_S, GESTURE_FIXATION_S = 0.1, 0.12
+FIXATIONS_AT_ONCE = 1000
 GLANCE_S, BLINK_S = 0.075, 0.3  # the longest look elsewhere, and the longest loss of gaze, that do not end a dwell
 
 
@@ -49,8 +50,12 @@ class Looks:
 
     @cached_property
     def fixations(self) -> Columns:
+        pieces = [self._some_fixations(first) for first in range(0, len(self.fixated[0]) or 1, FIXATIONS_AT_ONCE)]
+        return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+    def _some_fixations(self, first: int) -> Columns:
         """A fixation's target is that of most of its valid samples."""
-        (starts, stops), samples = self.fixated, self.samples
+        (starts, stops), samples = (edges[first : first + FIXATIONS_AT_ONCE] for edges in self.fixated), self.samples
         which = np.repeat(np.arange(len(starts)), stops - starts)
         members = np.arange(len(which)) + (starts - np.cumsum(stops - starts) + stops - starts)[which]
         which, members = which[self.codes[members] != MISSING], members[self.codes[members] != MISSING]
@@ -65,7 +70,7 @@ class Looks:
         answered = np.bincount(which, self.labels["answered"][members], len(starts)) > counts / 2
         spans = self._spans(starts, stops)
         return {
-            "fixation": np.arange(len(starts)) + 1,
+            "fixation": first + np.arange(len(starts)) + 1,
             **spans,
             "x": x,
             "y": y,
@@ -83,7 +88,7 @@ class Looks:
         starts, stops = starts[kept], stops[kept]
         order = np.argsort(self.codes[starts], kind="stable")
         starts, stops = starts[order], stops[order]
-        valid_s = np.concatenate([[0], np.cumsum(samples.seconds * (self.codes != MISSING))])
+        valid_s = self._valid_before_s
         began, ended = samples.edges(starts, stops)
         goes_on = (np.diff(self.codes[starts]) == 0) & (began[1:] - ended[:-1] <= BLINK_S)
         goes_on &= valid_s[starts[1:]] - valid_s[stops[:-1]] <= GLANCE_S
@@ -122,7 +127,7 @@ class Looks:
         """From one dwell to the next on another target, unless gaze was lost between them for longer than a blink."""
         dwells = self.dwells
         codes = codes_of(dwells["person"], dwells["target"])
-        valid_s = np.concatenate([[0], np.cumsum(self.samples.seconds * (self.codes != MISSING))])
+        valid_s = self._valid_before_s
         ended, began = self.samples.on_tracker(dwells["end_s"][:-1]), self.samples.on_tracker(dwells["start_s"][1:])
         seen_s = valid_s[self.samples.clock.searchsorted(began)] - valid_s[self.samples.clock.searchsorted(ended)]
         direct = (began - ended - seen_s <= BLINK_S) & (np.diff(codes) != 0)
@@ -166,6 +171,11 @@ class Looks:
             "mean_dwell_s": total(dwelt, dwells["duration_s"]) / np.where(total(dwelt) > 0, total(dwelt), np.nan),
             "transitions_in": total(codes_of(moves["to_person"], moves["to_target"]), moves["count"]).astype(int),
         }
+
+    @property
+    def _valid_before_s(self) -> Array:
+        """The valid gaze time before each sample, and last in all."""
+        return np.concatenate([[0], np.cumsum(self.samples.seconds * (self.codes != MISSING))])
 
     def _spans(self, starts: Array, stops: Array) -> Columns:
         began, ended = self.samples.edges(starts, stops)

@@ -130,13 +130,15 @@ def _resampled(clock: Array, shot: Array, paths: Array, at_face: Array, together
     real = (ticks >= 0) & (ticks < counts[stretch])
     times = starts_s[stretch] + ticks.clip(0, counts[stretch] - 1) / RATE
     kernel = np.exp(-((np.arange(-pad, pad + 1) / (SMOOTHING_S * RATE)) ** 2) / 2)
-    raw = np.stack([np.interp(times, clock, values) for values in paths.T], axis=1)
-    smooth = np.stack([np.convolve(values, kernel / kernel.sum(), "same") for values in raw.T], axis=1)
+    raw = np.stack([np.interp(times, clock, values) for values in paths.T], axis=1, dtype=np.float32)
+    smooth = np.stack(
+        [np.convolve(values, kernel / kernel.sum(), "same") for values in raw.T], axis=1, dtype=np.float32
+    )
     velocities = np.gradient(smooth, axis=0)[real] * RATE
     speeds, nearest = length(velocities[:, :2]), clock.searchsorted(times[real] - 1e-6).clip(max=len(clock) - 1)
     return Motion(
         times[real],
-        stretch[real],
+        stretch[real].astype(np.int32),
         raw[real, :2],
         smooth[real, :2],
         speeds,

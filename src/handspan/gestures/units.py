@@ -7,14 +7,15 @@ from handspan.model.geometry import Array, length, runs_of
 from handspan.model.spans import Span
 
 GESTURE = "gesture"
-STILL = 0.35
+STILL = 0.45  # about 0.15 m/s
 PAUSE_S, PAUSE_AT_EDGE_S = 0.3, 0.1  # the shortest stillness that can be a rest; less shows where observation ends
 SAME_PLACE = 0.3
 LONGEST_HOLD_S = 3.0  # a hand that stays longer is resting, wherever that is
 HANGING = 1.35  # below the shoulders
 HABIT_S, HABIT_SHARE = 5.0, 0.15  # of all stillness, in one place
 SMALLEST, SLOWEST_PEAK = 0.18, 0.6
-STIRRING = 0.03  # from where the hand lay: a unit's edge
+# A unit's edge is this far from where the hand lay, or this share of its furthest: a large movement ends in a wobble.
+STIRRING, SETTLING = 0.03, 0.05
 
 
 def units_of(motion: Motion) -> list[Span]:
@@ -36,8 +37,10 @@ def units_of(motion: Motion) -> list[Span]:
 
 def is_at_edge(motion: Motion, places: Array) -> Array:
     """Whether observation begins or ends at some places."""
-    padded = np.concatenate([[-1], motion.stretch, [-1]])
-    return padded[places] != padded[places + 2]
+    last = len(motion.stretch) - 1
+    return (
+        (places == 0) | (places == last) | (motion.stretch[places - 1] != motion.stretch[np.minimum(places + 1, last)])
+    )
 
 
 def _rests(motion: Motion) -> tuple[Array, Array]:
@@ -65,6 +68,7 @@ def _edge(motion: Motion, outer: int, inner: int) -> int:
     """Smoothing spreads a quick start, so an edge is moved in to where the unsmoothed hand leaves its place."""
     if is_at_edge(motion, np.array(outer)):
         return outer
-    places = np.arange(outer, inner, 1 if inner > outer else -1)[: RATE // 4]
-    away = length(motion.raw[places] - motion.raw[outer]) > STIRRING
+    places = np.arange(outer, inner, 1 if inner > outer else -1)
+    distances = length(motion.raw[places] - motion.raw[outer])
+    away = distances > max(STIRRING, SETTLING * distances.max(initial=0))
     return int(places[max(int(away.argmax()) - 1, 0)]) if away.any() else outer

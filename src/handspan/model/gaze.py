@@ -110,4 +110,4 @@ class Gaze:
 
 def on_other_clock(times: Array, own: Array, other: Array) -> Array:
     """Times from one clock to another, given the same moments on both. Beyond those, the clocks run alike."""
-    return times + np.interp(times, own, other - own)
+    return np.interp(times, own, other) + (times - np.clip(times, own[0], own[-1]))

@@ -60,6 +60,12 @@ def runs_of(values: Array) -> tuple[Array, Array]:
     return (np.append(0, changes), np.append(changes, len(values))) if len(values) else (changes, changes)
 
 
+def distance_from_segment(points: Array, starts: Array, ends: Array) -> Array:
+    along, offsets = ends - starts, points - starts
+    shares = ((offsets * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
+    return length(offsets - shares[..., None] * along)
+
+
 def depth_inside(points: Array, size: Size | Array) -> Array:
     """Distance of points (..., 2) from the picture's nearest edge; negative outside it."""
     nearest = np.minimum(points, np.asarray(size) - points)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array, distance_from_segment, length
 
 LEFT, RIGHT = 0, 1
 SIDES = ("left", "right")
@@ -90,9 +90,7 @@ def distance_from_trunk(body: Array, points: Array) -> Array:
     for shoulder, elbow, wrist in zip(SHOULDERS, ELBOWS, WRISTS, strict=True):
         bones += [(body[..., shoulder, :], body[..., elbow, :]), (body[..., elbow, :], body[..., wrist, :])]
     starts, ends = np.array(bones).swapaxes(0, 1)
-    along = ends - starts
-    shares = (((points - starts) * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
-    return length(points - starts - shares[..., None] * along).min(axis=0)
+    return distance_from_segment(points, starts, ends).min(axis=0)
 
 
 def hand_centre(hand: Array) -> Array:

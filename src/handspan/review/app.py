@@ -48,6 +48,7 @@ def build_app(desk: Desk) -> Starlette:
         "/api/runs/{run:int}/redo": lambda f: desk.move(f["run"], f["revision"], redo=True),
         "/api/runs/{run:int}/skip": lambda f: desk.skip(f["run"], f["question"]),
         "/api/runs/{run:int}/audit": lambda f: desk.add_audit(f["run"], int(f["frame"]), f["people"], f.get("gaze")),
+        "/api/runs/{run:int}/prepare": lambda f: media.prepare(run_of(f), int(f["frame"])),
         "/api/refresh": lambda _: desk.refresh(),
     }
     routes = [

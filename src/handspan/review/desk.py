@@ -20,7 +20,7 @@ from handspan.model.tracks import Origin, Part, State, names
 from handspan.review.timeline import gaze_lane, gestures, lanes
 from handspan.store.journal import Journal, StaleError
 
-SHOWN_QUESTIONS, AWAKE_RUNS = 30, 4
+SHOWN_QUESTIONS, AWAKE_RUNS = 30, 3
 MOST_FRAMES = 600  # of rows in one request
 Json = dict[str, Any]
 

@@ -3,6 +3,8 @@
 import cv2
 from starlette.responses import Response
 
+from handspan.answers.sheet import overlap
+from handspan.engine.ledger import longest_trail
 from handspan.engine.run import Run
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
@@ -18,6 +20,12 @@ def picture(run: Run, frame: int, side: int) -> Response:
     if found is None:
         raise HandspanError(f"Frame {frame} of {run.video_name} has no picture.")
     return Response(jpeg(found.rgb(), side), headers={"x-size": "{}x{}".format(*found.size)}, media_type="image/jpeg")
+
+
+def prepare(run: Run, frame: int) -> None:
+    """While a person thinks about a frame, decode those that their click would be followed over."""
+    reach = longest_trail(run.facts["size"])
+    run.pictures().prepare(overlap(range(frame - reach, frame + reach + 1), run.frames))
 
 
 def jpeg(rgb: Array, side: int) -> bytes:

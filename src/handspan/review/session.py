@@ -21,7 +21,9 @@ def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, brows
         run.source()  # a missing video is better reported here than as a blank page
         if auditing:
             audit.next_frame(run)
-    with serving(build_app(Desk(runs, auditing)), port, browser), suppress(KeyboardInterrupt):
+    desk = Desk(runs, auditing)
+    with serving(build_app(desk), port, browser), suppress(KeyboardInterrupt):
+        desk.state()  # while the browser starts
         while True:
             threading.Event().wait(0.5)  # an endless wait cannot be interrupted on Windows
 

@@ -1,13 +1,15 @@
 """Pictures in any order, for stepping through a video by hand."""
 
 import threading
+import time
 from collections import OrderedDict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from handspan.video.picture import Picture
 from handspan.video.source import Source
 
-KEPT_PIXELS = 200_000_000
+KEPT_PIXELS = 450_000_000
+KEPT_BEHIND = 100
 READ_ON = 48  # frames; reading on through this many is quicker than seeking
 
 
@@ -16,28 +18,57 @@ class PictureCache:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._capacity = min(max(KEPT_PIXELS // (source.size[0] * source.size[1]), 4), 400)
+        self._capacity = min(max(KEPT_PIXELS // (source.size[0] * source.size[1]), 4), 1500)
         self._kept: OrderedDict[int, Picture] = OrderedDict()
         self._reader: Generator[Picture] | None = None
         self._next = 0  # the frame that the reader is at
         self._lock = threading.Lock()
+        self._ahead: tuple[range, Iterator[Picture]] = range(0), iter(())  # frames still to prepare, and their reader
+
+    def prepare(self, frames: range) -> None:
+        """Decode some frames that will soon be wanted, giving way to other calls, until a later call takes over."""
+        with self._lock:
+            missing = [frame for frame in frames[: self._capacity] if self._touch(frame) is None]
+            frames = range(missing[0], missing[-1] + 1) if missing else range(0)
+            reader = self.source.pictures(frames.start, frames.stop)
+            self._ahead = frames, reader
+        while self._ahead[0] and self._ahead[1] is reader:
+            with self._lock:
+                self._prepare_next()
+            time.sleep(1e-4)  # locks are not fair
 
     def get(self, frame: int) -> Picture | None:
         """None for a frame that cannot be decoded."""
         with self._lock:
+            while frame not in self._kept and frame in self._ahead[0]:
+                self._prepare_next()
             if frame not in self._kept:
                 self._read_to(frame)
-            if frame in self._kept:
-                self._kept.move_to_end(frame)
-            return self._kept.get(frame)
+            return self._touch(frame)
+
+    def _touch(self, frame: int) -> Picture | None:
+        if frame in self._kept:
+            self._kept.move_to_end(frame)
+        return self._kept.get(frame)
+
+    def _keep(self, picture: Picture) -> None:
+        self._kept[picture.frame] = picture
+        if len(self._kept) > self._capacity:
+            self._kept.popitem(last=False)
+
+    def _prepare_next(self) -> None:
+        frames, reader = self._ahead
+        picture = next(reader, None) if frames else None
+        self._ahead = range(picture.frame + 1, frames.stop) if picture else range(0), reader
+        if picture:
+            self._keep(picture)
 
     def _read_to(self, frame: int) -> None:
         if self._reader is None or not self._next <= frame < self._next + READ_ON:
-            self._next = max(self.source.cheap_start(frame), frame - self._capacity // 3)
+            self._next = max(self.source.cheap_start(frame), frame - min(self._capacity // 8, KEPT_BEHIND))
             self._reader = self.source.pictures(self._next)
         for picture in self._reader:
-            self._kept[picture.frame], self._next = picture, picture.frame + 1
-            if len(self._kept) > self._capacity:
-                self._kept.popitem(last=False)
+            self._keep(picture)
+            self._next = picture.frame + 1
             if picture.frame >= frame:
                 return

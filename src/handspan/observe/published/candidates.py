@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from handspan.model.constants import Constants
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array, distance_from_segment, length
 from handspan.observe.published.tracker import SHOULDERS, Found, joint_chances
 from handspan.observe.published.view import PIXELS_A_FACE, Blob, Ellipse, View, blobs_of
 
@@ -97,6 +97,4 @@ class Candidates:
 
 def _from_upper_arms(points: Array) -> Array:
     """Distances, by side and point, from where the upper arms usually hang."""
-    along, offsets = (ELBOWS - SHOULDERS)[:, None], points - SHOULDERS[:, None]
-    shares = ((offsets * along).sum(axis=-1) / (along**2).sum(axis=-1)).clip(0, 1)
-    return length(offsets - shares[..., None] * along)
+    return distance_from_segment(points, SHOULDERS[:, None], ELBOWS[:, None])

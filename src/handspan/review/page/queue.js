@@ -55,6 +55,7 @@ async function playInset(canvas, asked) {
     drawShot(canvas, viewOf(canvas, region), { picture: shot.picture, rows: shot.rows.filter(isAsked) }, isAsked);
   draw(shown);
   await preloadNext();
+  if (mine === loop && first < last) server.post(`runs/${asked.run}/prepare`, { frame: middle }).catch(() => {});
   for (let frame = first; mine === loop && first < last; frame = frame < last ? frame + 1 : first) {
     const pause = new Promise((resolve) => setTimeout(resolve, frame === middle ? 6 * LOOP_STEP_MS : LOOP_STEP_MS));
     const shot = await session.load(asked.run, frame, LOOP_SIDE).catch(() => null);
