@@ -48,6 +48,7 @@ def test_a_correction_and_its_author_and_time_reach_the_exports(talk):
         ("50,,left_hand,hidden,,", "Say which person"),
         ("50,1,left_hand,visible,200,", "y is missing"),
         ("50,1,left_hand,,,", "neither a state nor"),
+        ("#REF!,1,left_hand,hidden,,", "Give a plain number"),
         ("50.5,1,left_hand,hidden,,", "whole number"),
     ],
 )

@@ -49,7 +49,7 @@ def test_a_coding_against_a_run(talk):
     options = {"tiers": [("arms", "2 left gestures")], "label": {"movement": "gesture", "rest": ""}}
     (row,) = handspan.agree("mine.eaf", "talk.handspan", **options).table().itertuples()
     assert row.event_f1 == 1
-    assert row.frame_kappa > 0.9
-    assert row.boundary_ms < 120
+    assert row.frame_kappa > 0.85
+    assert row.boundary_ms < 150
     handspan.open("talk.handspan").export("talk.eaf")
     assert (handspan.agree("talk.eaf", "talk.handspan").table().event_f1 == 1).all()

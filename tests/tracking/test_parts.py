@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import handspan
+from handspan.model.geometry import sum_nearby
 from handspan.model.shapes import set_face
 from handspan.model.skeleton import BODY_NAMES
 from handspan.model.tracks import Facing, Part, blank_rows
 from handspan.observe.stages import run_stages
 from handspan.solve import solver
 from handspan.solve.ownership import _cheapest
-from handspan.solve.window import sum_nearby
 
 
 @given(arrays(float, (12, 2), elements=st.floats(0, 20)), arrays(float, 12, elements=st.floats(0, 2000)))

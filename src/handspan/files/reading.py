@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -24,12 +25,17 @@ TEXT = np.dtypes.StringDType()
 _MISSING = ("", "NA", "N/A", "#N/A", "NaN", "NULL", "None", "-")
 _AS_NAN = {form: "nan" for word in _MISSING for form in (word, word.lower(), word.upper(), word.title())}
 _NOT_OF_A_NUMBER = re.compile(r"[^-+0-9.eEna\0]")
-_UNIT = re.compile(r"_?[\[(]([^\])]*)[\])]$")
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")  # a row that begins with one is no comment
+_UNIT = re.compile(r"[\[(]([^\])]*)[\])]$")
 
 
 def as_word(text: str) -> str:
     """`Left Hand` and `left-hand` are both `left_hand`."""
-    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold())
+
+
+def _as_name(text: str) -> str:
+    return as_word(text.lstrip("# ")).replace("_", "")
 
 
 @dataclass
@@ -143,7 +149,7 @@ class TableFile:
         """Each row's cells, and last its line number."""
         reader, width = csv.reader(lines, delimiter=self._separator, skipinitialspace=True), len(self._header)
         for cells in reader:
-            if not cells or cells[0].startswith("#"):
+            if not cells or (cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0])):
                 continue
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
@@ -167,7 +173,7 @@ class TableFile:
         for self._skipped, line in enumerate(lines, 1):
             for self._separator in SEPARATORS:
                 self._cells = next(csv.reader([line], delimiter=self._separator, skipinitialspace=True), [])
-                self._header = [as_word(cell.lstrip("# ")) for cell in self._cells]
+                self._header = [_as_name(cell) for cell in self._cells]
                 for layout in layouts:
                     missing = [name for name in layout if not self.has(name)]
                     if not missing:
@@ -180,7 +186,7 @@ class TableFile:
         )
 
     def _places(self, name: str) -> list[int]:
-        word = as_word(name)
+        word = _as_name(name)
         places = [place for place, cell in enumerate(self._header) if word in (cell, _UNIT.sub("", cell))]
         # Tobii can give one position in several units.
         return [place for place in places if self._header[place][:-1].endswith("px")] or places

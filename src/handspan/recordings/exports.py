@@ -105,7 +105,8 @@ def _samples(table: Table, file: TableFile, times: Array) -> Array:
 
 
 def _one_recording(table: Table, column: str, wanted: str | None) -> Table:
-    found = sorted(set(table.cells[column].tolist())) if column in table.cells else []
+    texts = set(table.cells[column].tolist()) if column in table.cells else set()
+    found = sorted({as_word(text): " ".join(text.split()) for text in texts}.values())
     if wanted and as_word(wanted) in map(as_word, found):
         return table.where(table.holds(column, as_word(wanted)))
     if wanted or len(found) > 1:
