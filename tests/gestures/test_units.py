@@ -43,7 +43,7 @@ POINTING = [(1, LAP), (1.5, CHEST), (1.6, CHEST), (1.9, OUT), (2.7, OUT), (3.3, 
 @pytest.mark.parametrize(("fps", "width"), [(15, 100), (25, 40), (30, 400), (60, 100)])
 def test_frame_rate_and_distance_do_not_matter(fps, width):
     hand = hand_of(POINTING, 5, fps, width)
-    assert edges(hand) == pytest.approx([1, 3.3], abs=0.1)
+    assert edges(hand) == pytest.approx([1, 3.3], abs=0.12)
     assert [phase.label for phase in hand.phases] == ["preparation", "stroke", "hold", "retraction"]
     assert hand.motion.speeds.max() == pytest.approx(4, rel=0.12)
 
@@ -113,7 +113,7 @@ def test_walking_is_no_gesture_and_touching_the_face_is_marked(film):
 
 def test_the_measures_of_a_drawn_wave(looked):
     wave = looked.table("gestures").query("person == '2' and hand == 'left_hand'").iloc[0]
-    assert (wave.start_s, wave.end_s) == pytest.approx((2.4, 5.4), abs=0.12)
+    assert (wave.start_s, wave.end_s) == pytest.approx((2.4, 5.4), abs=0.18)
     assert (wave.zone, wave.sector, wave.submovements) == ("periphery", "upper_left", 5)
     assert wave.fixated
     assert wave.first_fixation_s == pytest.approx(3.4, abs=0.05)

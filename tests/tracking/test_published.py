@@ -107,7 +107,7 @@ def test_a_confirmed_pose_is_not_asked_about_again(film):
 
 
 def test_under_ask_the_first_frame_is_set_by_the_user(film):
-    desk = Desk([film(gesturing, 1, method="skin")])
+    desk = Desk({"run": film(gesturing, 1, method="skin")})
     desk.waiting = True
     assert [(asked.frame, asked.part) for _, asked in desk.queue()[:2]] == [(0, "left_hand"), (0, "right_hand")]
 

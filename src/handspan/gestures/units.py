@@ -14,7 +14,7 @@ LONGEST_HOLD_S = 3.0  # a hand that stays longer is resting, wherever that is
 HANGING = 1.35  # below the shoulders
 HABIT_S, HABIT_SHARE = 5.0, 0.15  # of all stillness, in one place
 SMALLEST, SLOWEST_PEAK = 0.18, 0.6
-# A unit's edge is this far from where the hand lay, or this share of its furthest: a large movement ends in a wobble.
+# A unit's edges are this far from where the hand lay. A large one ends in a wobble, so within this share of its reach.
 STIRRING, SETTLING = 0.03, 0.05
 
 
@@ -70,5 +70,5 @@ def _edge(motion: Motion, outer: int, inner: int) -> int:
         return outer
     places = np.arange(outer, inner, 1 if inner > outer else -1)
     distances = length(motion.raw[places] - motion.raw[outer])
-    away = distances > max(STIRRING, SETTLING * distances.max(initial=0))
+    away = distances > max(STIRRING, SETTLING * distances.max(initial=0) * (inner < outer))
     return int(places[max(int(away.argmax()) - 1, 0)]) if away.any() else outer
