@@ -96,16 +96,14 @@ def batches(work: Path, peer: Path | None) -> Iterator[str]:
     yield "| Frames a second | `track`, one after another | `batch` | Seconds to repeat the batch |"
     yield "|---|---|---|---|"
     for name, videos in studies.items():
-        single, together = [], []
-        for _ in range(ROUNDS):
-            shutil.rmtree(work / "study", ignore_errors=True)
-            single.append(
-                sum(measure(*HANDSPAN, "track", v, "-o", work / "one.handspan", "--again").seconds for v in videos)
-            )
-            together.append(measure(*HANDSPAN, "batch", *videos, "-o", work / "study").seconds)
+        shutil.rmtree(work / "study", ignore_errors=True)
+        single = sum(
+            measure(*HANDSPAN, "track", video, "-o", work / "one.handspan", "--again").seconds for video in videos
+        )
+        together = measure(*HANDSPAN, "batch", *videos, "-o", work / "study").seconds
         again = measure(*HANDSPAN, "batch", *videos, "-o", work / "study").seconds
         frames = sum(len(handspan.open(run).frames) for run in (work / "study").rglob("*.handspan"))
-        rates = " | ".join(f"{frames / statistics.median(seconds):.0f}" for seconds in (single, together))
+        rates = " | ".join(f"{frames / seconds:.0f}" for seconds in (single, together))
         yield f"| {name} | {rates} | {again:.1f} |"
 
 

@@ -102,6 +102,20 @@ def test_a_tracker_s_files_are_never_replaced(talk, gaze):
     vendors.cloud(Path("rec"), Path("talk.mp4"), gaze)
     handspan.track("rec", end=0.2)
     assert "is an input" in refusal("export", "rec.handspan", "--what", "gaze", "-o", "rec/gaze.csv", "--force")
+    Path("rec/ours.csv").write_text("an earlier export")
+    run = handspan.open("rec.handspan")
+    for name in ("rec/ours.csv", "talk.truth.csv"):
+        run.export(name, "gaze", force=True)
+    run.gaze("talk.gaze.csv")
+    assert "is an input" in refusal("export", "rec.handspan", "-o", "talk.gaze.csv", "--force")
+
+
+def test_gaze_is_in_the_upright_picture_of_a_rotated_video(looked):
+    expected, source = looked.table("gaze").query("frame < 10"), open_source(Path("talk.mp4"))
+    pictures = [np.rot90(picture.rgb(), -1) for picture in source.pictures(0, 20)]
+    encode(Path("turned.mp4"), pictures, source.times[:20], prepare=lambda stream: stream.set_display_rotation(90))
+    found = handspan.track("turned.mp4", gaze="talk.gaze.csv").table("gaze").query("frame < 10")
+    assert found[["person", "target"]].equals(expected[["person", "target"]])
 
 
 @pytest.mark.parametrize(

@@ -119,3 +119,19 @@ def test_a_format_1_run_opens_whole(tmp_path):
     assert "1 random frames" in run.info()
     run.redo()
     assert set(run.table().person) == {"Ada"}
+
+
+def test_a_format_2_run_opens_whole(tmp_path):
+    """Made from the demo's seconds 2.5 to 4 and its gaze, by release 0.2.0. Never make this file again."""
+    path = tmp_path / "old.handspan"
+    path.write_bytes(gzip.decompress(Path(__file__).with_name("format-2.handspan.gz").read_bytes()))
+    run = handspan.open(path)
+    assert len(run.table()) == 45 * 2 * 4
+    assert run.table("dwells")[["person", "target"]].values.tolist() == [
+        ["1", "torso"],
+        ["Ben", "face"],
+        ["Ben", "left_hand"],
+    ]
+    assert run.table("gestures").query("source == 'answer'")[["start_s", "end_s"]].values.tolist() == [[2.7, 3.5]]
+    assert "margin 0.3 faces" in run.info()
+    assert "face 1 of 1" in run.info()

@@ -53,7 +53,8 @@ def test_processes_that_answer_at_once_lose_nothing_that_they_acknowledged(talk)
         "report talk.handspan -o kept.html",
     ],
 )
-def test_a_full_disk_leaves_the_earlier_file(looked, command):
+def test_a_full_disk_leaves_the_earlier_file(looked, command, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or Python would cache half a module
     path = Path(command.split()[-1])
     path.write_text("earlier")
     before = set(Path().iterdir())

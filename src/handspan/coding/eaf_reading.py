@@ -63,7 +63,11 @@ class Eaf:
         links = [descriptor.get(name, "").replace("\\", "/") for name in ("MEDIA_URL", "RELATIVE_MEDIA_URL")]
         name = PurePosixPath(links[0] or links[1]).name
         # Only beside the file: an absolute link may be to a server, and looking there would be network traffic.
-        near = [name, unquote(name), *(link for link in links[1:] if link.startswith("."))]
+        near = [
+            name,
+            unquote(name).replace("\0", "").rpartition("/")[2],
+            *(link for link in links[1:] if link.startswith(".")),
+        ]
         origin_ms = round(self._milliseconds(descriptor.get("TIME_ORIGIN", "0")))
         is_video = not descriptor.get("MIME_TYPE", "").startswith("audio")
         return Medium(name, [self.path.parent / place for place in near], origin_ms, is_video)

@@ -80,7 +80,7 @@ def medium_of(run: "Run", eaf: Eaf) -> tuple[Reel, Medium] | None:
 
     reels = reels_of(run.facts)
     for medium in sorted(eaf.media, key=lambda medium: not medium.is_video):
-        present = [place for place in medium.places if os.path.isfile(place)]  # noqa: PTH113 - never raises
+        present = [place for place in medium.places if os.access(place, os.R_OK) and place.is_file()]
         if len(reels) == 1 and any(fingerprint(place) == run.facts["fingerprint"] for place in present):
             return reels[0], medium
         stems = {place.stem.casefold() for place in medium.places[:2]}

@@ -64,9 +64,8 @@ def gaze_for(recording: Recording | None, earlier: Gaze | None, video: Video, op
     if earlier is not None:
         gaze = replace(gaze, margin=earlier.margin, lens=gaze.lens or earlier.lens)
         if gaze.samples.tobytes() == earlier.samples.tobytes():
-            gaze = replace(
-                earlier, notes=gaze.notes, fixations=gaze.fixations, events=gaze.events, tracker=gaze.tracker
-            )
+            gaze = replace(gaze, samples=earlier.samples, shift_s=earlier.shift_s, offset=earlier.offset)
+            gaze = replace(gaze, lens=earlier.lens if earlier.lens and not earlier.lens.measured else gaze.lens)
     return _adjusted(gaze, options, video.size, name)
 
 

@@ -13,6 +13,7 @@ from handspan.gaze.fixations import fixations_of
 from handspan.gaze.looks import Looks, codes_of, named, stretch_at
 from handspan.gaze.samples import Samples
 from handspan.gaze.targets import label, unlabelled
+from handspan.model.answers import Answer
 from handspan.model.gaze import NO_PART, NOBODY, Gaze, GazeMark, Target
 from handspan.model.geometry import Array, Columns
 from handspan.model.tracks import NameOf, Part, State, names
@@ -30,6 +31,7 @@ class Looking:
         self.samples = Samples(gaze, ledger.times, ledger.sheet.frames, ledger.pictured["frame"])
         self._by_block = ByBlock(self._sheet, lambda block, rows: self._label(block, rows, [1])[0])
         self._looks: tuple[int, Looks] | None = None
+        self._said: tuple[int, list[tuple[slice, Array]]] = 0, []
 
     @cached_property
     def fixated(self) -> tuple[Array, Array]:
@@ -173,15 +175,22 @@ class Looking:
 
     def _corrected(self, labels: Array, first: int) -> Array:
         """Lay answers over the labels of the samples from `first` on. A blink stays missing whatever is said."""
-        for answer, person in self._ledger.about_spans("gaze"):
-            own = self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s))
+        for own, said in self._corrections():
             start, stop = max(own.start, first), min(own.stop, first + len(labels))
             if start < stop:
-                target = Target[str(answer.text).upper()]
-                if person in self._sheet.roster.ignored:
-                    person, target = None, Target.BACKGROUND
-                said = unlabelled(1, target)
-                said["person"], said["answered"] = NOBODY if person is None else person, True
-                said["nearest"], said["nearest_person"] = target if target < len(Part) else NO_PART, said["person"]
                 labels[start - first : stop - first][self.samples.valid[start:stop]] = said
         return labels
+
+    def _corrections(self) -> list[tuple[slice, Array]]:
+        if self._said[0] != len(self._sheet.edits):
+            self._said = len(self._sheet.edits), [self._correction(*said) for said in self._ledger.about_spans("gaze")]
+        return self._said[1]
+
+    def _correction(self, answer: Answer, person: int | None) -> tuple[slice, Array]:
+        target = Target[str(answer.text).upper()]
+        if person in self._sheet.roster.ignored:
+            person, target = None, Target.BACKGROUND
+        said = unlabelled(1, target)
+        said["person"], said["answered"] = NOBODY if person is None else person, True
+        said["nearest"], said["nearest_person"] = target if target < len(Part) else NO_PART, said["person"]
+        return self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s)), said

@@ -69,12 +69,13 @@ class Run:
 
     def refresh(self) -> Ledger:
         """The tracks and answers, read again if another process has changed them."""
-        if self._ledger is None:
+        ledger = self._ledger
+        if ledger is None:
             self.catch_up()
-        if self._ledger is None or self._ledger.revision != self._ledger.journal.revision():
-            self._ledger = Ledger(self.file, self._pictures_if_any)
-            self.facts = self._ledger.facts
-        return self._ledger
+        if ledger is None or ledger.revision != ledger.journal.revision():
+            ledger = self._ledger = Ledger(self.file, self._pictures_if_any)
+            self.facts = ledger.facts
+        return ledger
 
     def rest(self) -> None:
         """Let go of the tracks and pictures in memory. They are read again when needed."""
@@ -276,9 +277,13 @@ class Run:
             warnings.warn(f"{self.path.name} is unfinished: it holds {held} of {total} frames.", stacklevel=2)
 
     def inputs(self) -> list[Path]:
-        """What no output may replace: the run, its video, and anything in the folder of an eye tracker's video."""
+        """What no output may replace: the run, its video, and the files that its gaze came with."""
         places = likely_places(self.facts["location"], self.path) + ([self._video] if self._video else [])
-        return [self.path, *places, *(place.parent for place in places if self.facts.get("in_recording"))]
+        videos = [place / reel[0] for place in places for reel in self.facts.get("reels", [[""]])]
+        of_gaze = [Path(name) for name in self.facts.get("gaze", {}).get("files", [])]
+        folders = {video.parent for video in videos if video.is_file()}  # where those are if all has moved
+        found = [*videos, *of_gaze, *(folder / file.name for folder in folders for file in of_gaze)]
+        return [self.path, *filter(Path.is_file, found)]
 
     def rows_on(self, frames: Iterable[int]) -> Array:
         wanted = list(frames)

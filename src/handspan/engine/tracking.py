@@ -88,7 +88,6 @@ def track_run(
         else:
             video_facts, clock = describe(source)
             video_facts |= {"fingerprint": footage.identity, "location": location}
-            video_facts["in_recording"] = given != footage.video
             file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
         _observe(file, source, settings, runtime, job)
         solve_run(file, job.progress)

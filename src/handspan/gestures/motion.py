@@ -75,7 +75,7 @@ def poses_of(rows: Array) -> Array:
 def motions_of(poses: Array, times: Array, frames: Array) -> Iterator[Motion]:
     """One person's left hand, then right. `frames` is the evidence's table of that name."""
     poses = poses[np.isfinite(poses["neck"][:, 0]) & (poses["sizes"] > 0).all(axis=1)]
-    at = np.ascontiguousarray(frames["frame"]).searchsorted(poses["frame"])
+    at = np.ascontiguousarray(frames["frame"]).searchsorted(poses["frame"]).clip(max=len(frames) - 1)
     shot, clock = np.cumsum(frames["cut"])[at], times[poses["frame"]]
     # Points are complex numbers here, so that one product turns and scales them.
     cameras = frames["camera"][at].astype(float)

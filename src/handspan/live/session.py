@@ -139,6 +139,8 @@ def run_live(source: str | None, make_tracker: Callable[[], Tracker], outputs: O
             meter.recent.append((arrived, time.monotonic() - arrived))
             meter.frames += 1
             meter.skipped = picture.frame + 1 - meter.frames
+            if meter.frames == 1 and not sinks and not recorder:
+                print("Tracking, with no output. Add --serve to watch, or --osc, --vmc or --json.", file=sys.stderr)
             show(meter)
             if lines and lines.broken and len(sinks) == 1 and not recorder:
                 break

@@ -1,6 +1,6 @@
 """Gaze as a run keeps it, and what it falls on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -96,6 +96,7 @@ class Gaze:
     lens: Lens | None
     events: list[tuple[str, float]]
     notes: list[str]  # what was repaired or assumed
+    files: list[str] = field(default_factory=list)  # that it came with, which no output may replace
     shift_s: float = 0.0
     offset: tuple[float, float] = (0.0, 0.0)
     margin: tuple[float, str] | None = None  # in "deg" or "faces"

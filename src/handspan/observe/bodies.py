@@ -15,14 +15,13 @@ from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import LONGEST_JUMP, SAME_HEAD, BodyPath, Place, extend, read_among
 from handspan.observe.colour import look_of
 from handspan.observe.pace import Pace
-from handspan.observe.search import Searcher, Seed, Spot, guesses
+from handspan.observe.search import Searcher, Seed, Spot, guesses, wearers_spots
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
 
 # The least quality that starts a track: from a sure face, a doubtful one, and anything else.
 FROM_FACE, FROM_FAINT_FACE, FROM_ELSEWHERE = 0.48, 0.52, 0.56
 SURE_FACE = 0.65  # the detector's score
-SEARCH_S = 0.5
 WEARER_SEARCH_S = 0.35
 CAMERA_MEMORY_S = 5.0
 NEW_VIEW = 0.25  # of the picture, swept since the last full search
@@ -98,10 +97,12 @@ class BodyFinder:
     def _search_if_due(self, found: Bodies, urgent: bool) -> None:
         stretch, schedule = found.stretch, self._schedule
         schedule.since_search_s += stretch.times[-1] - stretch.times[0]
-        if self._may_be_head_worn and not self._by_faces:
+        if self._may_be_head_worn and not self._by_faces and not self._pace.piecemeal:
             for index in stretch.keyframes(WEARER_SEARCH_S)[1:-1]:
                 found.spots[index] = self._searcher.hands(stretch.pictures[index], None, head_worn=True)
-        if schedule.since_search_s < (self._pace.search_s if found.at(stretch.last) else SEARCH_S) and not urgent:
+        # Piece by piece, whatever makes a newcomer likely makes searches frequent.
+        is_calm = found.at(stretch.last) and not (schedule.full_searches_due or self._may_be_head_worn)
+        if schedule.since_search_s < (self._pace.search_s if is_calm or not self._pace.piecemeal else 0) and not urgent:
             return
         full = not any(path.standing > FROM_ELSEWHERE for path in found.at(stretch.last))
         full = full or schedule.full_searches_due > 0 or schedule.swept > NEW_VIEW or self._may_be_head_worn
@@ -128,6 +129,8 @@ class BodyFinder:
         picture = found.stretch.pictures[index]
         self._schedule.turn += 1
         searcher, turn = self._searcher, self._schedule.turn
+        if self._pace.piecemeal:
+            return self._search_a_piece(found, index, turn)
         for seed in [*searcher.people(picture, None if full else turn), *(Seed(crop) for crop in self._lost)]:
             self._try_seeds(found, index, [seed])
         nobody_near = not any(_is_prominent(path, index, picture) for path in found.at(index))
@@ -145,6 +148,23 @@ class BodyFinder:
         found.spots[index] = self._searcher.hands(
             picture, None if everywhere else self._schedule.turn, self._may_be_head_worn
         )
+
+    def _search_a_piece(self, found: Bodies, index: int, turn: int) -> None:
+        """Near faces, and one more place. With nobody to follow there is time for several."""
+        picture, searcher = found.stretch.pictures[index], self._searcher
+        for seed in [*searcher.people(picture, turn), *map(Seed, self._lost)]:
+            self._try_seeds(found, index, [seed])
+        if not any(_is_prominent(path, index, picture) for path in found.at(index)) and (
+            not found.at(index) or turn == 1
+        ):
+            for seed in searcher.some_people(picture, turn):
+                self._try_seeds(found, index, [seed])
+            if not found.at(index) and not self._by_faces:
+                self._try_seeds(found, index, [guesses(picture.size)[(turn - 1) % 3]])
+        if not self._by_faces:
+            is_head_worn = self._may_be_head_worn and self._schedule.restless >= 0
+            found.spots[index] = searcher.hands(picture, turn if found.at(index) else 3 * turn + 2, False)
+            found.spots[index] += wearers_spots(picture.size)[turn % 2 :: 2] * is_head_worn
 
     def _try_seeds(self, found: Bodies, index: int, seeds: list[Seed]) -> None:
         """Start a track from the best of some seeds for one person, unless that person is followed already."""

@@ -31,7 +31,7 @@ from handspan.observe.shots import ShotFinder, Stretch
 from handspan.video.picture import Picture
 
 UNHURRIED_S = 0.06  # between pictures; at so low a rate a whole round fits into each
-RACING = 0.4  # face widths that an arm has moved, at which its body is read whatever else is due
+RACING = 0.3  # face widths that an arm has moved, at which its body is read whatever else is due
 THOROUGH_S = 0.8  # between looks for a hand at arms' ends that show no skin
 
 

@@ -49,6 +49,12 @@ class Searcher:
         people = self._detect(PEOPLE, picture, _share(wide, turn // 3) if turn % 3 == 1 and for_people else [], 0.4)
         return _seeds(self._detect(FACES, picture, [wide[0], *tile], FACE_SCORE + 0.05), people)
 
+    def some_people(self, picture: Picture, turn: int) -> list[Seed]:
+        """Whole people and near faces, and that turn's quarter of the far faces."""
+        faces = [*_tiles(picture.size, NEAR_TILE), *_far_tiles(picture.size)[turn % 4 :: 4]]
+        people = [] if self.faces_only else [_whole(picture.size)]
+        return _seeds(self._detect(FACES, picture, faces, FACE_SCORE), self._detect(PEOPLE, picture, people, 0.4))
+
     def far_people(self, picture: Picture) -> list[Seed]:
         return _seeds(self._detect(FACES, picture, _far_tiles(picture.size), FACE_SCORE), [])
 
@@ -70,7 +76,7 @@ class Searcher:
         if turn is not None:
             wide = _share(wide, turn // 3) if turn % 3 == 2 else []
         spots = [Spot(crop_of_palm(palm), palm) for palm in self._detect(PALMS, picture, wide, 0.35)]
-        return spots + _wearers_spots(picture.size) * head_worn
+        return spots + wearers_spots(picture.size) * head_worn
 
     def _detect(self, detector: Detector, picture: Picture, crops: list[Crop], threshold: float) -> list[Detection]:
         found = [hit for crop in crops for hit in detect(self.runtime, detector, picture, crop, threshold)]
@@ -90,7 +96,7 @@ def guesses(size: Size) -> list[Seed]:
     ]
 
 
-def _wearers_spots(size: Size) -> list[Spot]:
+def wearers_spots(size: Size) -> list[Spot]:
     """The palm detector misses most of a wearer's own hands: huge, blurred, cut off and seen from behind."""
     width, height = size
     return [Spot(Crop(width * x, 0.8 * height, min(size), 1.5 * (0.5 - x))) for x in (0.12, 0.31, 0.5, 0.69, 0.88)]

@@ -11,6 +11,7 @@ from handspan.recordings.recording import PIXELS, SHARES_UPWARD, Recording, Scen
 
 SLOWEST_STEP_S, FASTEST_STEP_S = 0.45, 2e-4  # between the samples of any eye tracker
 SPARE_FRAMES = 5
+NO_GAZE = "it holds no gaze. Export it again, or track the video file alone"
 
 
 def frame_stamps(scene: Scene, times: Array, notes: list[str]) -> Array:
@@ -62,7 +63,9 @@ def align(recording: Recording, stamps: Array, size: Size, shift_s: float) -> Ga
     if not recording.scenes:
         _check_units(recording, samples, stamps - shift_s, size)
     lens = lens and lens.scaled(scale)
-    return Gaze(samples, stamps, recording.fixations, recording.tracker, lens, recording.events, notes)
+    return Gaze(
+        samples, stamps, recording.fixations, recording.tracker, lens, recording.events, notes, _files_of(recording)
+    )
 
 
 def check_overlap(gaze: Gaze, name: object) -> None:
@@ -75,12 +78,20 @@ def check_overlap(gaze: Gaze, name: object) -> None:
         )
 
 
+def _files_of(recording: Recording) -> list[str]:
+    folder = recording.path.resolve()
+    inside = {
+        path for each in (folder, *(s.video.resolve().parent for s in recording.scenes)) for path in each.glob("*")
+    }
+    return sorted(str(path) for path in inside or [folder] if path.is_file() and path.suffix != ".handspan")
+
+
 def _repaired(recording: Recording, shift_s: float, notes: list[str]) -> Array:
     times = recording.samples["time"]
     timed = np.abs(times) < 1e12
     negative = timed & (times + shift_s < 0) & recording.from_zero
     if not (kept := timed & ~negative).any():
-        cause = "all its times are negative. Check --shift" if negative.any() else "it holds no gaze. Export it again"
+        cause = "all its times are negative. Check --shift" if negative.any() else NO_GAZE
         raise HandspanError(f"{recording.path}: {cause}.")
     samples = recording.samples[kept]
     steps = np.diff(samples["time"])

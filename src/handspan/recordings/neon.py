@@ -1,5 +1,6 @@
 """Pupil Neon and Invisible, as the phone wrote them: packed binary files in numbered parts."""
 
+import ast
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -22,9 +23,12 @@ class Make(NamedTuple):
 
 NEON = Make("Pupil Neon", "Neon Scene Camera v1", (1600, 1200), 888, 7)
 INVISIBLE = Make("Pupil Invisible", "PI world v1", (1088, 1080), 758, 5)
-_BLINK = np.dtype([("type", "<i4"), ("start", "<i8"), ("end", "<i8")])
+# The layouts for recordings that do not state their own.
+_POINT = [("x", "<f4"), ("y", "<f4")]
+_TYPE, _START, _END = "event_type", "start_timestamp_ns", "end_timestamp_ns"
+_BLINK = [(_TYPE, "<i4"), (_START, "<i8"), (_END, "<i8")]
 # The stored mean positions are passed over: those of older apps lack the wearer's offset.
-_FIXATION = np.dtype([("type", "<i4"), ("start", "<i8"), ("end", "<i8"), ("measures", "<f4", 10)])
+_FIXATION = [*_BLINK, ("measures", "(10,)<f4")]
 
 
 def make_of(folder: Path) -> Make | None:
@@ -46,7 +50,8 @@ def read_native(folder: Path) -> Recording:
     for stem in stems:
         times = _times(folder / f"{stem}.time")
         with reading(folder / f"{stem}.raw", "gaze positions") as path:
-            points = np.fromfile(path, np.dtype(("<f4", 2)))[: len(times)]
+            rows = np.fromfile(path, _layout(folder, "gaze", _POINT))[: len(times)]
+            points = np.stack([rows["x"], rows["y"]], axis=1)
         worn = np.ones(len(points), bool)
         if (path := folder / f"{stem.replace('gaze', 'worn')}.raw").exists():
             with reading(path, "whether the glasses were worn"):
@@ -54,7 +59,7 @@ def read_native(folder: Path) -> Recording:
             worn[: len(flags)] = flags > 0
         samples.append(samples_of(seconds(times[: len(points)]), points, worn))
     movements, blinks = _records(folder, "fixations", _FIXATION), _records(folder, "blinks", _BLINK)
-    fixations = movements[movements["type"] == 1]
+    fixations = movements[movements[_TYPE] == 1]
     return Recording(
         folder,
         make.name,
@@ -62,8 +67,8 @@ def read_native(folder: Path) -> Recording:
         np.concatenate(samples),
         size=make.size,
         lens=_lens(folder / "calibration.bin", make),
-        fixations=spans_of(seconds(fixations["start"]), seconds(fixations["end"])),
-        blinks=spans_of(seconds(blinks["start"]), seconds(blinks["end"])),
+        fixations=spans_of(seconds(fixations[_START]), seconds(fixations[_END])),
+        blinks=spans_of(seconds(blinks[_START]), seconds(blinks[_END])),
         events=[(name, (time - origin) / 1e9) for name, time in _events(folder)],
     )
 
@@ -79,11 +84,19 @@ def _times(path: Path) -> Array:
         return np.fromfile(path, "<i8")
 
 
-def _records(folder: Path, stream: str, layout: np.dtype) -> Array:
-    parts = [np.zeros(0, layout)]
+def _layout(folder: Path, stream: str, usual: list[tuple[str, str]]) -> np.dtype:
+    if not (folder / f"{stream}.dtype").exists():
+        return np.dtype(usual)
+    with reading(folder / f"{stream}.dtype", "a list of fields") as path:
+        return np.dtype(ast.literal_eval(path.read_text("utf-8")[:10_000]))
+
+
+def _records(folder: Path, stream: str, usual: list[tuple[str, str]]) -> Array:
+    """The type, start and end of each."""
+    parts = [np.zeros(0, _BLINK)]
     for stem in _parts(folder, stream, "raw"):
-        with reading(folder / f"{stem}.raw", f"{stream} of {layout.itemsize} bytes each") as path:
-            parts.append(np.fromfile(path, layout))
+        with reading(folder / f"{stem}.raw", f"{stream} with their start and end") as path:
+            parts.append(np.fromfile(path, _layout(folder, stream, usual))[[_TYPE, _START, _END]].astype(_BLINK))
     return np.concatenate(parts)
 
 
