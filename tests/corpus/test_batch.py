@@ -42,7 +42,7 @@ def test_a_study(study, serve, visit):
     done = cli(*command)
     assert (done.returncode, done.stderr.splitlines()[-1]) == (
         2,
-        "handspan: out/status.csv: 1 of 5 recordings failed. The rest are done.",
+        "handspan: out/status.csv: 1 of 5 recordings failed; this file says why.",
     )
     status = pd.read_csv("out/status.csv").set_index("recording")
     good = ["data/b/talk", "data/b/talk (2)", "data/tobii", "data/étude 1/talk"]

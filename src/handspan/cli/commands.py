@@ -145,7 +145,7 @@ def batch(out: Path, **options: Any) -> None:
     print(f"{done}\n\nNext:\n  handspan review {name}\n  handspan report {name} -o report.html")
     if done.failed:
         raise handspan.HandspanError(
-            f"{out / 'status.csv'}: {len(done.failed)} of {len(done.statuses)} recordings failed. The rest are done."
+            f"{out / 'status.csv'}: {len(done.failed)} of {len(done.statuses)} recordings failed; this file says why."
         )
 
 

@@ -107,19 +107,24 @@ def _coding(source: Run | Eaf, other: Run | Eaf) -> Coding:
             frames = next(
                 (piece.frames for piece in elan.pieces_of(source, other.path) if piece.reel == found[0]), frames
             )
-        start_s = max(edges[frames[0], 0], 0 if isinstance(other, Run) else _coding(other, source).start_s)
+        start_s = max(edges[frames[0], 0], 0 if isinstance(other, Run) else _zero_of(other, source))
         return Coding(
             {tier.name: tier.spans for tier in [*tiers, *joined_gestures(tiers)]}, start_s, edges[frames[-1], 1]
         )
-    found = elan.medium_of(other, source) if isinstance(other, Run) else None
-    if isinstance(other, Run) and source.media and not found:
+    if isinstance(other, Run) and source.media and not elan.medium_of(other, source):
         warnings.warn(f"{elan.other_media(other, source)} Comparing them all the same.", stacklevel=2)
-    zero_s = elan.origin_of(source, found) / 1000 + (found[0].offset_s if found else 0)
+    zero_s = _zero_of(source, other)
     timed = {
         name: [Span(start / 1000 + zero_s, end / 1000 + zero_s, label) for start, end, label in spans]
         for name, spans in source.tiers.items()
     }
     return Coding(timed, zero_s, max((span.end for spans in timed.values() for span in spans), default=zero_s))
+
+
+def _zero_of(eaf: Eaf, other: Run | Eaf) -> float:
+    """Annotation time 0, on the video's clock."""
+    found = elan.medium_of(other, eaf) if isinstance(other, Run) else None
+    return elan.origin_of(eaf, found) / 1000 + (found[0].offset_s if found else 0)
 
 
 def _listed(coding: Coding) -> str:

@@ -79,7 +79,7 @@ def gaze_lines(ledger: Ledger) -> list[str]:
 
 def _people_lines(people: dict[str, dict[str, int]], frame_count: int) -> list[str]:
     if not people:
-        return ["Nobody was found, so the tables are empty."]
+        return ["Nobody was found, so there are no tracks."]
     width = max(10, *map(len, people))
     lines = [f"{'person':<{width}}{'in view':>9}{'face':>7}{'left hand':>11}{'right hand':>12}"]
     longest = sorted(people, key=lambda name: -people[name]["frames"])[:MOST_LISTED]
