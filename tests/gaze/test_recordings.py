@@ -200,7 +200,9 @@ def test_tracking_again_keeps_the_gaze_and_its_placing(talk):
     assert cli("track", *options, "--gaze", "talk.gaze.csv").returncode == 0
     assert cli("gaze", "new.handspan", "--shift", "0.1", "--offset", "3", "-4", "--margin", "0.5").returncode == 0
     expected = handspan.open("new.handspan").table("gaze")
-    assert np.allclose(expected[["time_s", "x", "y"]].iloc[0], pd.read_csv("talk.gaze.csv").iloc[0] + (0.1, 3, -4))
+    assert np.allclose(
+        expected[["time_s", "x", "y"]].iloc[0], pd.read_csv("talk.gaze.csv").iloc[0] + np.array([0.1, 3, -4])
+    )
     for more in (["--again"], ["--gaze", "talk.gaze.csv"], ["--again", "--gaze", "talk.gaze.csv"]):
         assert "margin 0.5 faces" in cli("track", *options, *more).stdout
         assert handspan.open("new.handspan").table("gaze").equals(expected)

@@ -21,12 +21,12 @@ from tests.tracking.cast import LEFT_UP, RIGHT_UP, alone, person
 LAP, CHEST, CHIN, OUT = (0.3, 1.2), (0.3, 0.4), (0.1, -0.3), (1.3, 0.1)
 
 
-def hand_of(keys, seconds, fps=30, width=100):
+def hand_of(keys, seconds, fps=30, width=100, shoulders=1):
     """A hand that glides between places given in shoulder widths, with a tracker's jitter."""
     times = np.arange(round(seconds * fps)) / fps
     poses, frames = np.zeros(len(times), POSE), np.zeros(len(times), FRAME)
     poses["frame"] = frames["frame"] = np.arange(len(times))
-    frames["camera"], poses["sizes"] = np.eye(2, 3), np.multiply(width, (1, 1.5, 0.25))
+    frames["camera"], poses["sizes"] = np.eye(2, 3), np.multiply(width, (shoulders, 1.5, 0.5))
     places = np.array([glide(t, *keys) for t in times]) + np.random.default_rng(0).normal(0, 0.008, (len(times), 2))
     poses["hands"] = width * places[:, None]
     motion = next(motions_of(poses, times, frames))
@@ -46,6 +46,10 @@ def test_frame_rate_and_distance_do_not_matter(fps, width):
     assert edges(hand) == pytest.approx([1, 3.3], abs=0.12)
     assert [phase.label for phase in hand.phases] == ["preparation", "stroke", "hold", "retraction"]
     assert hand.motion.speeds.max() == pytest.approx(4, rel=0.12)
+
+
+def test_someone_seen_from_the_side_does_not_gesture_larger():
+    assert hand_of(POINTING, 5, shoulders=0.65).motion.speeds.max() == pytest.approx(4, rel=0.12)
 
 
 def test_a_person_s_own_rest_places_are_learned():

@@ -64,10 +64,10 @@ def test_coco(corrected):
 
 def test_deeplabcut(corrected):
     corrected.export("talk.csv", format="deeplabcut")
-    table = pd.read_csv("talk.csv", header=[0, 1, 2, 3], index_col=0)
+    table = pd.read_csv("talk.csv", header=[0, 1, 2, 3], index_col=0).sort_index(axis=1)
     assert table.columns.names == ["scorer", "individuals", "bodyparts", "coords"]
     assert list(table.index) == list(range(180))
-    assert table["Handspan", NAME, "left_hand"].loc[40].tolist() == [120, 400, 1]
+    assert table["Handspan", NAME, "left_hand"].loc[40].to_dict() == {"x": 120, "y": 400, "likelihood": 1}
     assert table["Handspan", "2", "right_hand"].loc[30:59].isna().all(axis=None)
     assert np.allclose(table["Handspan", "2", "face", "x"], part(corrected.table(), "2", "face").x)
 

@@ -88,14 +88,15 @@ def _process(task: Task) -> Status:
                 file.parent.mkdir(parents=True, exist_ok=True)
             write_table(file, pieces(run, what), force=True)
         ledger = run.ledger
+        people = len(people_of(ledger).keys() - ledger.sheet.roster.ignored)
         status = {
             "recording": task.name,
             "status": "done",
             "frames": len(run.frames),
             "duration_s": float(run.times[run.frames[-1]] - run.times[run.frames[0]]),
-            "people": len(people_of(ledger).keys() - ledger.sheet.roster.ignored),
+            "people": people,
             "questions": len(ledger.questions()),
-            "estimated_error": ledger.asker.expected_error(),
+            "estimated_error": ledger.asker.expected_error() if people else None,
             "gaze": ledger.looking and ledger.looking.gaze.tracker,
             "problem": " ".join(run.facts["warnings"] + run.facts["damage"])
             and "See `handspan info`: the video is damaged.",

@@ -73,7 +73,7 @@ def _section(run: Run, faces: bool) -> Json:
         "seconds": end_s - start_s,
         "people": list(people.values()),
         "people_count": len(counts),
-        "error": ledger.asker.expected_error(),
+        "error": ledger.asker.expected_error() if counts else None,
         "answers": len(ledger.sheet.edits),
         "questions": len(ledger.asker.questions()),
         "audit": audit.result(run) if ledger.journal.audits() else None,

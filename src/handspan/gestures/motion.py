@@ -14,6 +14,7 @@ RATE = 60
 SMOOTHING_S = 0.06  # the Gaussian's sigma
 BRIDGED_S, SHORTEST_SIGHT_S = 0.12, 0.2  # a hand unseen for longer was not observed; nor was one seen more briefly
 STEADY_S = 0.4  # over which a body's size and lean are averaged
+NARROWEST = 1.9  # face widths; shoulders that mostly look narrower are seen from the side
 TOUCH = 0.8  # of the sum of two radii
 # One for each frame and person.
 POSE = np.dtype(
@@ -63,7 +64,7 @@ def poses_of(rows: Array) -> Array:
     poses["neck"], down, shoulders = neck_of(torso, face)
     poses["neck"][torso["state"] == State.HIDDEN] = np.nan
     poses["lean"] = np.arctan2(-down[:, 0], down[:, 1])
-    poses["sizes"] = np.stack([shoulders, length(down), face["axes"][:, 1]], axis=1)
+    poses["sizes"] = np.stack([shoulders, length(down), 2 * face["axes"][:, 1]], axis=1)
     poses["hands"] = np.where((hands["state"] == State.VISIBLE)[..., None], hands["centre"], np.nan)
     radii = hands["axes"].mean(axis=2)
     reach = TOUCH * (radii + face["axes"].mean(axis=1, keepdims=True))
@@ -84,7 +85,8 @@ def motions_of(poses: Array, times: Array, frames: Array) -> Iterator[Motion]:
     sizes = np.log(poses["sizes"].astype(float))
     if len(poses):
         # Turning narrows the shoulders, and hidden hips are guessed; the middle of three measures survives either.
-        sizes += np.median(sizes[:, :1] - sizes, axis=0)
+        to_shoulders = np.median(sizes[:, :1] - sizes, axis=0)
+        sizes += to_shoulders + max(np.log(NARROWEST) - to_shoulders[2], 0)
     nearby = (clock - clock[:1] + 100.0 * (shot - shot[:1])) / STEADY_S
     scale = _steadied(np.median(sizes, axis=1), camera.real, nearby)
     frame_of_torso = np.exp(scale + 1j * _steadied(poses["lean"].astype(float), camera.imag, nearby / 3))

@@ -26,7 +26,7 @@ async function show(record, blobs) {
     picture.image.close();
   });
   drawAvatar(byId("avatar"), record.avatar, byId("mirror").checked);
-  byId("notice").textContent = "";
+  if (socket.readyState === WebSocket.OPEN) byId("notice").textContent = "";
   byId("people").textContent = record.people.length;
   byId("rate").textContent = record.rate.toFixed(0);
   byId("latency").textContent = `${record.latency_ms.toFixed(0)} / ${record.latency_95_ms.toFixed(0)} ms`;
