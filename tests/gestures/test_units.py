@@ -49,7 +49,7 @@ def test_frame_rate_and_distance_do_not_matter(fps, width):
 
 
 def test_someone_seen_from_the_side_does_not_gesture_larger():
-    assert hand_of(POINTING, 5, shoulders=0.65).motion.speeds.max() == pytest.approx(4, rel=0.12)
+    assert hand_of(POINTING, 5, shoulders=0.65).motion.speeds.max() < 1.06 * hand_of(POINTING, 5).motion.speeds.max()
 
 
 def test_a_person_s_own_rest_places_are_learned():

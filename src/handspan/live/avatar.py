@@ -112,6 +112,8 @@ class Avatar:
         angles, arms = np.array([lean, tilt, TURNS.get(parts["face"].facing or "", 0) * -self._flip[0]]), {}
         for sign, hand in ((-1, parts["left_hand"]), (1, parts["right_hand"])):
             given = [(hand.x, hand.y), (hand.wrist_x, hand.wrist_y), (hand.elbow_x, hand.elbow_y)]
+            if hand.state != "visible":  # only its centre eases to rest
+                given[1:] = [(None, None)] * 2
             shoulder = sign * SHOULDERS / 2 * np.array([math.cos(lean), math.sin(lean)])
             centre, wrist, elbow = (np.array(given, float) - neck) * self._flip * SHOULDERS / width - shoulder
             if not np.isnan(centre[0]):
@@ -120,7 +122,7 @@ class Avatar:
                 # A bone that looks short points toward the camera. The upper arm mostly hangs.
                 elbow_z = 0.3 * _unseen(UPPER_ARM, elbow)
                 wrist_z = max(elbow_z + _unseen(FOREARM, wrist - elbow), 0.1)
-                pointing = (*(centre - wrist), 0.02)
+                pointing = (*(centre - wrist), 0.02) if hand.state == "visible" else (*(wrist - elbow), 0.02)
                 arms[sign] = np.array([(*wrist, wrist_z), (*elbow, elbow_z - 0.05), _unit(np.array(pointing))])
         return angles, arms
 

@@ -12,7 +12,6 @@ RESTING_HZ, HZ_FOR_SPEED, SPEED_HZ = 2.0, 5.0, 4.0
 COASTING_S, BRAKING_S, EASING_S = 0.35, 0.12, 0.35
 LINGERING_S = 3.0  # someone who has gone is still reported, unseen, for this long
 REST = (1.3, 4.2)  # of the left hand, in face widths from the face
-_POINTS = ("wrist", "tip", "elbow")
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,12 @@ class BodyPart:
     def place(self) -> complex | None:
         return None if self.x is None or self.y is None else complex(self.x, self.y)
 
-    def moved_to(self, place: complex, **changes: Any) -> "BodyPart":
-        shift = place - (self.place or place)
-        for name in _POINTS[:2]:
+    def moved_to(self, place: complex) -> "BodyPart":
+        shift, changes = place - (self.place or place), {}
+        for name in ("wrist", "tip"):
             if getattr(self, f"{name}_x") is not None:
-                changes.setdefault(f"{name}_x", getattr(self, f"{name}_x") + shift.real)
-                changes.setdefault(f"{name}_y", getattr(self, f"{name}_y") + shift.imag)
+                changes[f"{name}_x"] = getattr(self, f"{name}_x") + shift.real
+                changes[f"{name}_y"] = getattr(self, f"{name}_y") + shift.imag
         return replace(self, x=place.real, y=place.imag, **changes)
 
 
@@ -139,8 +138,9 @@ class Steadier:
             if motion.last.place is not None
             else replace(part, semi_major=0.46 * width, semi_minor=0.33 * width, angle_deg=90.0)
         )
-        said = {name: getattr(part, name) for name in ("frame", "time_s", "state", "confidence")}
-        return shape.moved_to(place, **said, source="tracked", tip_x=None, tip_y=None, elbow_x=None, elbow_y=None)
+        # The rest stays as the arm has it, which is often right for a hand in a glove or behind a cup.
+        ellipse = {name: getattr(shape, name) for name in ("semi_major", "semi_minor", "angle_deg")}
+        return replace(part, x=place.real, y=place.imag, source="tracked", **ellipse)
 
 
 def _unseen(part: BodyPart, frame: int, time_s: float) -> BodyPart:
