@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from handspan.coding import agreement
 from handspan.coding.eaf_reading import Eaf
-from handspan.engine import elan
+from handspan.engine.elan import media
 from handspan.engine.run import Run
 from handspan.engine.tiering import frame_edges, joined_gestures, tiers_of
 from handspan.export.columns import from_records, plain
@@ -103,16 +103,16 @@ def agree_on(paths: tuple[Path, Path], pairs: Sequence[Sequence[str]], labels: M
 def _coding(source: Run | Eaf, other: Run | Eaf) -> Coding:
     if isinstance(source, Run):
         tiers, edges, frames = tiers_of(source), frame_edges(source), source.frames
-        if isinstance(other, Eaf) and (found := elan.medium_of(source, other)):
+        if isinstance(other, Eaf) and (found := media.medium_of(source, other)):
             frames = next(
-                (piece.frames for piece in elan.pieces_of(source, other.path) if piece.reel == found[0]), frames
+                (piece.frames for piece in media.pieces_of(source, other.path) if piece.reel == found[0]), frames
             )
         start_s = max(edges[frames[0], 0], 0 if isinstance(other, Run) else _zero_of(other, source))
         return Coding(
             {tier.name: tier.spans for tier in [*tiers, *joined_gestures(tiers)]}, start_s, edges[frames[-1], 1]
         )
-    if isinstance(other, Run) and source.media and not elan.medium_of(other, source):
-        warnings.warn(f"{elan.other_media(other, source)} Comparing them all the same.", stacklevel=2)
+    if isinstance(other, Run) and source.media and not media.medium_of(other, source):
+        warnings.warn(f"{media.other_media(other, source)} Comparing them all the same.", stacklevel=2)
     zero_s = _zero_of(source, other)
     timed = {
         name: [Span(start / 1000 + zero_s, end / 1000 + zero_s, label) for start, end, label in spans]
@@ -123,8 +123,8 @@ def _coding(source: Run | Eaf, other: Run | Eaf) -> Coding:
 
 def _zero_of(eaf: Eaf, other: Run | Eaf) -> float:
     """Annotation time 0, on the video's clock."""
-    found = elan.medium_of(other, eaf) if isinstance(other, Run) else None
-    return elan.origin_of(eaf, found) / 1000 + (found[0].offset_s if found else 0)
+    found = media.medium_of(other, eaf) if isinstance(other, Run) else None
+    return media.origin_of(eaf, found) / 1000 + (found[0].offset_s if found else 0)
 
 
 def _listed(coding: Coding) -> str:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from handspan.coding.textgrid import textgrid_lines
 from handspan.coding.tiers import as_xml_text
-from handspan.engine.elan import export_elan, pieces_of
+from handspan.engine.elan.exporting import export_elan
+from handspan.engine.elan.media import pieces_of
 from handspan.engine.summary import people_of
 from handspan.engine.tiering import frame_edges, tiers_of
 from handspan.export import keypoints

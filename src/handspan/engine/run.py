@@ -196,7 +196,7 @@ class Run:
 
     def import_elan(self, path: StrPath, *, other_media: bool = False) -> int:
         """Take what was changed in the exported tiers of an ELAN file as one step of answers. Returns their number."""
-        from handspan.engine.elan import import_elan
+        from handspan.engine.elan.importing import import_elan
 
         return import_elan(self, Path(path), other_media)
 

@@ -1,0 +1,1 @@
+"""A run's tiers to ELAN and back."""

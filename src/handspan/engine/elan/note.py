@@ -1,0 +1,53 @@
+"""What an export notes in the file about what it wrote.
+
+An import takes only the differences from that, so it neither makes answers of the tracker's own guesses nor takes back
+answers given since the export.
+"""
+
+import base64
+import json
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from handspan.answers.anchors import anchor_of
+from handspan.coding.eaf_reading import MAX_BYTES
+from handspan.coding.tiers import Tier
+from handspan.engine.elan.media import Piece
+from handspan.model.errors import HandspanError
+
+if TYPE_CHECKING:
+    from handspan.engine.run import Run
+
+PROPERTY = "handspan."
+EDITABLE = ("visibility", "gestures", "phases", "gaze", "fixations")
+
+
+def note_of(run: "Run", piece: Piece, tiers: list[Tier]) -> dict[str, Any]:
+    sheet, people = run.ledger.sheet, {}
+    for tier in tiers:
+        if tier.kind == "visibility" and tier.spans and tier.person not in people:
+            frame = int(run.times.searchsorted(tier.spans[0].start / 1000 + piece.reel.offset_s))
+            number = sheet.roster.number_of(str(tier.person)) or 0
+            people[tier.person] = anchor_of(sheet, number, frame, tuple(run.facts["size"]))
+    return {
+        "fingerprint": run.facts["fingerprint"],
+        "offset_s": piece.reel.offset_s,
+        "people": people,
+        "tiers": {
+            tier.name: [tier.kind, tier.person, tier.hand, tier.spans] for tier in tiers if tier.kind in EDITABLE
+        },
+    }
+
+
+def packed(note: dict[str, Any]) -> str:
+    return base64.b64encode(zlib.compress(json.dumps(note).encode())).decode()
+
+
+def unpacked(text: str, path: Path) -> dict[str, Any]:
+    with suppress(ValueError, TypeError, RecursionError, zlib.error):
+        note = json.loads(zlib.decompressobj().decompress(base64.b64decode(text), MAX_BYTES))
+        if set(note) >= {"fingerprint", "offset_s", "people", "tiers"}:
+            return note
+    raise HandspanError(f"{path}: Handspan's note in its header is damaged, so edits cannot be told. Export it again.")
