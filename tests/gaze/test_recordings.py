@@ -110,6 +110,15 @@ def test_a_tracker_s_files_are_never_replaced(talk, gaze):
     assert "is an input" in refusal("export", "rec.handspan", "-o", "talk.gaze.csv", "--force")
 
 
+def test_a_folder_whose_gaze_has_changed_is_not_taken_for_the_same(talk, gaze):
+    vendors.glasses_3(Path("rec"), Path("talk.mp4"), gaze)
+    before = handspan.track("rec", end=0.2).table("gaze").x
+    vendors.glasses_3(Path("new"), Path("talk.mp4"), gaze + np.array([0, 7, 0]))
+    Path("new/gazedata.gz").replace("rec/gazedata.gz")
+    assert "other gaze" in refusal("track", "rec", "--end", "0.2")
+    assert np.allclose(handspan.track("rec", end=0.2, again=True).table("gaze").x, before + 7, atol=0.02)
+
+
 def test_gaze_is_in_the_upright_picture_of_a_rotated_video(looked):
     expected, source = looked.table("gaze").query("frame < 10"), open_source(Path("talk.mp4"))
     pictures = [np.rot90(picture.rgb(), -1) for picture in source.pictures(0, 20)]

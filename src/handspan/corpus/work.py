@@ -98,8 +98,7 @@ def _process(task: Task) -> Status:
             "questions": len(ledger.questions()),
             "estimated_error": ledger.asker.expected_error() if people else None,
             "gaze": ledger.looking and ledger.looking.gaze.tracker,
-            "problem": " ".join(run.facts["warnings"] + run.facts["damage"])
-            and "See `handspan info`: the video is damaged.",
+            "problem": "Some frames have no picture." * bool(run.facts["warnings"] + run.facts["damage"]),
             "edition": edition,
             "tables": list(files),
         }

@@ -42,7 +42,7 @@ class Footage:
             return join(self._recording)
 
     def gaze(self, source: Source, earlier: Gaze | None) -> Gaze | None:
-        """Tracking again keeps the gaze that the run had, unless another file is named."""
+        """Tracking again keeps the gaze that the run had, unless its folder or a named file has other gaze."""
         if not self._has_gaze:
             return earlier
         from handspan.engine.gazing import Video
@@ -69,7 +69,9 @@ class Footage:
         from handspan.engine.gazing import gaze_for
         from handspan.recordings.folders import read_gaze
 
-        recording = None if earlier else self._recording
+        # Gaze that the user put in place of the folder's own stays.
+        is_replaced = earlier and self._recording and earlier.tracker != self._recording.tracker
+        recording = None if is_replaced else self._recording
         if self._gaze_file:
             recording = read_gaze(self._gaze_file, self._options, self.video.name)
             if self._recording and not recording.lens and not recording.size:

@@ -65,7 +65,7 @@ def gaze_for(recording: Recording | None, earlier: Gaze | None, video: Video, op
         gaze = replace(gaze, margin=earlier.margin, lens=gaze.lens or earlier.lens)
         if gaze.samples.tobytes() == earlier.samples.tobytes():
             gaze = replace(gaze, samples=earlier.samples, shift_s=earlier.shift_s, offset=earlier.offset)
-            gaze = replace(gaze, lens=earlier.lens if earlier.lens and not earlier.lens.measured else gaze.lens)
+            gaze = replace(gaze, lens=earlier.lens or gaze.lens)  # which the user may have set
     return _adjusted(gaze, options, video.size, name)
 
 

@@ -12,7 +12,7 @@ from handspan.engine.answering import Phrasebook
 from handspan.engine.run import Person, Run
 from handspan.engine.summary import people_of
 from handspan.export import measured
-from handspan.export.columns import decimals, flags, from_records, plain
+from handspan.export.columns import flags, from_records, plain
 from handspan.export.table_files import write_table
 from handspan.files.writing import check_output
 from handspan.gaze import syncing
@@ -160,9 +160,8 @@ def _joint(runs: tuple[Run, Run], others: list[int], sync: Sync) -> pa.Table:
         raise HandspanError(f"With {sync}, the two runs never have gaze at the same time. Check that they are a pair.")
     # Mutual gaze is ruled out as soon as either is known to look elsewhere.
     decided = (known[0] & known[1]) | (known[0] & ~on_face[0]) | (known[1] & ~on_face[1])
-    return pa.table(
-        {"time_s": decimals(moments[0], 6), **{n: c for n, c in columns.items() if n != "a_time_s"}}
-    ).append_column("mutual", flags(on_face[0] & on_face[1], decided))
+    columns["mutual"] = flags(on_face[0] & on_face[1], decided)
+    return pa.table({"time_s": columns.pop("a_time_s"), **columns})
 
 
 def _frames_at(run: Run, times: Array) -> Array:

@@ -40,7 +40,7 @@ class SteadyClock:
 
 
 class Tracker:
-    """Give it each picture in turn. It uses no later picture, and keeps none."""
+    """Give it each picture in turn. What it says of one depends on no later picture."""
 
     def __init__(
         self,

@@ -154,9 +154,8 @@ class BodyFinder:
         picture, searcher = found.stretch.pictures[index], self._searcher
         for seed in [*searcher.people(picture, turn), *map(Seed, self._lost)]:
             self._try_seeds(found, index, [seed])
-        if not any(_is_prominent(path, index, picture) for path in found.at(index)) and (
-            not found.at(index) or turn == 1
-        ):
+        nobody_near = not any(_is_prominent(path, index, picture) for path in found.at(index))
+        if not found.at(index) or (nobody_near and turn == 1):
             for seed in searcher.some_people(picture, turn):
                 self._try_seeds(found, index, [seed])
             if not found.at(index) and not self._by_faces:
