@@ -38,7 +38,12 @@ class Question:
 
     @property
     def rank(self) -> tuple[bool, float]:
-        return not self.gaze_s, -self.gain
+        return rank_of(self.gaze_s, self.gain)
+
+
+def rank_of(gaze_s: float | None, gain: float) -> tuple[bool, float]:
+    """Questions that could change a gaze label come first, and then those that gain most."""
+    return not gaze_s, -gain
 
 
 class Asker:

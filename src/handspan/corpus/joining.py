@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 from pyarrow import parquet
 
+from handspan.answers.questions import rank_of
 from handspan.corpus.work import table_path
 from handspan.engine.tabling import PER_FRAME, TABLES
 from handspan.export.columns import texts
@@ -35,5 +36,5 @@ def _one_queue(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
     """In the order of the review page."""
     table = pa.concat_tables(pieces)
     at_stake = table["gaze_s"].to_pylist() if "gaze_s" in table.column_names else [None] * len(table)
-    ranks = [(not seconds, -gain) for seconds, gain in zip(at_stake, table["gain"].to_pylist(), strict=True)]
+    ranks = [rank_of(seconds, gain) for seconds, gain in zip(at_stake, table["gain"].to_pylist(), strict=True)]
     yield table.take(pa.array(sorted(range(len(table)), key=ranks.__getitem__), pa.int64()))

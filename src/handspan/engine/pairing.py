@@ -19,7 +19,7 @@ from handspan.gaze import syncing
 from handspan.gaze.syncing import Sync
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.gaze import Target
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, nearest_in
 from handspan.model.spans import Span, over, union
 from handspan.model.tracks import WEARER
 from handspan.video.sound import read_loudness
@@ -58,8 +58,9 @@ def pair_runs(
 ) -> Pair:
     if sync_by not in (None, "sound", "events"):
         raise HandspanError(f"--sync {sync_by} is unknown. Choose from: sound, events.")
-    for name in TABLES if out else ():
-        check_output(Path(out or "") / f"{name}.csv", force)
+    if out:
+        for name in TABLES:
+            check_output(out / f"{name}.csv", force)
     for run in runs:
         run.ledger.require_gaze()
         run.warn_if_unfinished()
@@ -166,7 +167,7 @@ def _joint(runs: tuple[Run, Run], others: list[int], sync: Sync) -> pa.Table:
 
 def _frames_at(run: Run, times: Array) -> Array:
     own = run.times
-    nearest = ((own[1:] + own[:-1]) / 2).searchsorted(times)
+    nearest = nearest_in(own, times)
     return np.where(np.abs(own[nearest] - times) <= run.ledger.require_gaze().samples.frame_step, nearest, -1)
 
 

@@ -58,7 +58,8 @@ class Looks:
         (starts, stops), samples = (edges[first : first + FIXATIONS_AT_ONCE] for edges in self.fixated), self.samples
         which = np.repeat(np.arange(len(starts)), stops - starts)
         members = np.arange(len(which)) + (starts - np.cumsum(stops - starts) + stops - starts)[which]
-        which, members = which[self.codes[members] != MISSING], members[self.codes[members] != MISSING]
+        valid = self.codes[members] != MISSING
+        which, members = which[valid], members[valid]
         counts = np.bincount(which, minlength=len(starts))
         pairs, votes = np.unique((which << 32) + self.codes[members], return_counts=True)
         order = np.lexsort((-votes, pairs >> 32))
@@ -155,6 +156,7 @@ class Looks:
         seen_s = np.where(is_part, [visible_s[code] for code in codes.tolist()], np.nan)
         fixations, dwells, moves = self.fixations, self.dwells, self.transitions()
         fixated, dwelt = (codes_of(table["person"], table["target"]) for table in (fixations, dwells))
+        dwell_count, dwell_s = total(dwelt), total(dwelt, dwells["duration_s"]).astype(float)
         first = np.full(codes.max() + 1, np.nan)
         first[fixated[::-1]] = fixations["start_s"][::-1]
         return {
@@ -166,9 +168,9 @@ class Looks:
             "fixation_count": total(fixated),
             "fixation_s": total(fixated, fixations["duration_s"]).astype(float),
             "first_fixation_s": first[codes],
-            "dwell_count": total(dwelt),
-            "dwell_s": total(dwelt, dwells["duration_s"]).astype(float),
-            "mean_dwell_s": total(dwelt, dwells["duration_s"]) / np.where(total(dwelt) > 0, total(dwelt), np.nan),
+            "dwell_count": dwell_count,
+            "dwell_s": dwell_s,
+            "mean_dwell_s": dwell_s / np.where(dwell_count > 0, dwell_count, np.nan),
             "transitions_in": total(codes_of(moves["to_person"], moves["to_target"]), moves["count"]).astype(int),
         }
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from handspan.model.gaze import Gaze, Loss, on_other_clock
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, nearest_in
 
 FURTHEST_FRAME = 1.5  # usual frame steps; gaze in a longer gap of the video has no picture
 HOLE, SHORTEST_HOLE_S = 3, 0.05  # a hole in the gaze is this many usual steps, and this long
@@ -18,7 +18,7 @@ class Samples:
         self._stamps, self._times = stamps, times
         self.frame_step = float(np.median(np.diff(stamps))) if len(stamps) > 1 else 0.04
         self.step = float(np.median(np.diff(clock))) if len(clock) > 1 else self.frame_step
-        nearest = ((stamps[1:] + stamps[:-1]) / 2).searchsorted(clock).astype(np.int32)
+        nearest = nearest_in(stamps, clock).astype(np.int32)
         kept = slice(*nearest.searchsorted([frames.start, frames.stop]))
         self.clock, self.nearest_frames = clock[kept], nearest[kept]
         self.points = gaze.samples["point"][kept] + np.array(gaze.offset, np.float32)

@@ -78,14 +78,15 @@ def measure(hand: Hand, other: Hand, unit: Span, mirrored: bool) -> Record:
     places, phases = motion.places[own], hand.phases[over(hand.phases, unit.start, unit.end)]
     # Coming from rest and going back to it say little about where a gesture is made.
     core = [phase for phase in phases if phase.label in ("stroke", HOLD)] or [unit]
-    made = motion.places[motion.between(core[0].start, core[-1].end)]
+    in_core = motion.between(core[0].start, core[-1].end)
+    made = motion.places[in_core]
     made = made if len(made) else places
     zones, (width, height) = zones_of(made), np.ptp(places, axis=0)
     modal = int(np.bincount(zones).argmax())
     x, y = made[zones == modal].mean(axis=0) - (0, MID_TORSO)
     return record | {
         "touches_face": motion.at_face[own].sum() >= 0.1 * RATE,
-        "touches_hand": motion.together[motion.between(core[0].start, core[-1].end)].sum() >= 0.1 * RATE,
+        "touches_hand": motion.together[in_core].sum() >= 0.1 * RATE,
         "zone": ZONES[modal],
         "outermost_zone": ZONES[zones.max()],
         "zones_used": len(set(zones.tolist())),

@@ -60,6 +60,11 @@ def runs_of(values: Array) -> tuple[Array, Array]:
     return (np.append(0, changes), np.append(changes, len(values))) if len(values) else (changes, changes)
 
 
+def nearest_in(rising: Array, values: Array) -> Array:
+    """For each value, the place of the nearest among some that rise."""
+    return ((rising[1:] + rising[:-1]) / 2).searchsorted(values)
+
+
 def distance_from_segment(points: Array, starts: Array, ends: Array) -> Array:
     along, offsets = ends - starts, points - starts
     shares = ((offsets * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
