@@ -16,6 +16,7 @@ from handspan.video.opening import open_source
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = SHARED / "data"
 SETS = ("talking", "signing", "actions", "scenes", "tabletop", "stills")
+HEAD_SETS = ("headworn", "groups")
 TALKS = ("presenter", "studio-1", "desk-1")
 FPS = 30
 
@@ -28,8 +29,12 @@ def truth_of(clip: Path) -> Path:
     return clip.with_name(f"{clip.stem}.truth.csv")
 
 
-def reference_scorer() -> dict[str, Any]:
-    return runpy.run_path(str(SHARED / "score.py"))
+def heads_of(clip: Path) -> Path:
+    return clip.with_name(f"{clip.stem}.heads.csv")
+
+
+def reference_scorer(name: str = "score") -> dict[str, Any]:
+    return runpy.run_path(str(SHARED / f"{name}.py"))
 
 
 def joined_talks(path: Path, size: Size = (1280, 720)) -> Path:

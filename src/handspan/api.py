@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from handspan.engine.progress import Progress, silently
 from handspan.engine.run import Person, Run, StrPath
+from handspan.model.progress import Progress, silently
 from handspan.model.settings import GazeOptions, Settings
 
 # Each call imports what it needs, so that none waits for another's libraries.
@@ -21,6 +21,7 @@ def track(
     out: StrPath | None = None,
     *,
     method: str = "neural",
+    finder: str | None = None,
     dense: bool = False,
     stills: bool = False,
     mirrored: bool = False,
@@ -46,7 +47,10 @@ def track(
     """
     from handspan.engine.tracking import Job, track_run
 
-    settings = Settings(method, dense, stills, mirrored, start, end, fps, people, precision, paper, dict(set or {}))
+    changes = dict(set or {})
+    settings = Settings(
+        method, dense, stills, mirrored, start, end, fps, people, precision, paper, changes, finder or ""
+    )
     options, video = GazeOptions(**gaze_options), Path(video)
     path = Path(out or f"{video.resolve().name if video.is_dir() else video.stem}.handspan")
     with ExitStack() as stack:

@@ -7,7 +7,7 @@ from handspan.model.answers import Anchor
 from handspan.model.geometry import Array, Size, length
 from handspan.model.tracks import WEARER, Origin, Part, State
 
-SAME_PLACE = 0.75  # face widths
+SAME_PLACE, EXACT = 0.75, 1e-4  # face widths
 REACH = 6.0  # face widths from a face to its owner's hand
 USUAL_FACE = 0.1  # of the picture's shorter side
 
@@ -20,7 +20,7 @@ def face_width_of(rows: Array, size: Size) -> float:
 
 
 def anchor_of(sheet: Sheet, person: int, frame: int, size: Size) -> Anchor | None:
-    """Where a person is on `frame`, or on the nearest frame that has them clear of others. None if there is none."""
+    """Where a person is on `frame`, or on the nearest frame that tells them from others. None if there is none."""
     if person == WEARER:
         return Anchor("wearer")
     for block in sorted(sheet.blocks, key=lambda block: max(block.start - frame, frame - block.stop + 1)):
@@ -41,7 +41,9 @@ def person_at(sheet: Sheet, anchor: Anchor) -> int | None:
         return WEARER
     rows = sheet.at(anchor.frame)
     rows = rows[rows["part"] == Part.FACE if anchor.by == "face" else rows["part"] >= Part.LEFT_HAND]
-    near = set(rows["person"][length(rows["centre"] - (anchor.x, anchor.y)) < SAME_PLACE * anchor.width].tolist())
+    gaps = length(rows["centre"] - (anchor.x, anchor.y)) / anchor.width
+    # In the tracks that it was taken from, an anchor is exact, which tells even a duplicate from its original.
+    near = set(rows["person"][gaps < (EXACT if (gaps < EXACT).any() else SAME_PLACE)].tolist())
     return near.pop() if len(near) == 1 else None
 
 

@@ -11,11 +11,11 @@ from handspan.answers.spreading import Follower, Spreader
 from handspan.answers.strips import Strips
 from handspan.model.answers import Answer, Edit
 from handspan.model.evidence import Evidence
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, length
 from handspan.model.tracks import NO_TRACK, Doubt, Origin, Part, State
 
 FURTHEST = 1800  # frames that one answer can reach, each way
-SEEN_TOGETHER = 3  # frames on which two faces show that they are two people
+SEEN_TOGETHER = 3  # frames on which two faces apart show that they are two people
 
 
 def edit_for(
@@ -39,7 +39,7 @@ def edit_for(
         return Edit(range(answer.frame, stop), person=person, moved_to=sheet.roster.next_person)
     if answer.kind == "merge" and other is not None and other != person:
         if (frame := _seen_together(sheet, person, other)) is not None:
-            return Edit(unfit=f"both faces are visible on frame {frame}, so they are two people")
+            return Edit(unfit=f"both faces are visible, and apart, on frame {frame}, so they are two people")
         return Edit(sheet.frames, person=other, moved_to=person)
     if answer.kind == "apart" and other == person:
         return Edit(unfit="the two are now tracked as one person")
@@ -102,8 +102,10 @@ def _seen_together(sheet: Sheet, person: int, other: int) -> int | None:
     for block in sheet.blocks:
         rows = sheet.block(block)
         faces = rows[(rows["part"] == Part.FACE) & (rows["state"] == State.VISIBLE)]
-        frames = faces["frame"][(faces["person"] == person) | (faces["person"] == other)]
-        both = frames[1:][np.diff(frames) == 0]
+        faces = faces[(faces["person"] == person) | (faces["person"] == other)]
+        # Two faces in one place are a duplicate and its original.
+        apart = length(np.diff(faces["centre"], axis=0)) > 2 * np.maximum(faces["axes"][1:, 1], faces["axes"][:-1, 1])
+        both = faces["frame"][1:][(np.diff(faces["frame"]) == 0) & apart]
         if len(both) >= min(SEEN_TOGETHER, len(sheet.frames)):
             return int(both[0])
     return None

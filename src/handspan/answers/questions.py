@@ -37,13 +37,13 @@ class Question:
     gaze_s: float | None = None  # the gaze time whose target an answer could change
 
     @property
-    def rank(self) -> tuple[bool, float]:
-        return rank_of(self.gaze_s, self.gain)
+    def rank(self) -> tuple[int, float]:
+        return rank_of(self.gaze_s, self.gain, self.x)
 
 
-def rank_of(gaze_s: float | None, gain: float) -> tuple[bool, float]:
-    """Questions that could change a gaze label come first, and then those that gain most."""
-    return not gaze_s, -gain
+def rank_of(gaze_s: float | None, gain: float, x: float | None) -> tuple[int, float]:
+    """First come missed people at an `x` who are looked at, then all else that could change a gaze label."""
+    return 2 if not gaze_s else x is None, -gain
 
 
 class Asker:
@@ -54,6 +54,7 @@ class Asker:
         self._links, self._sightings = links, sightings
         self._by_block = ByBlock(sheet, lambda block, rows: _Block(block, rows, self._times, stills))
         self._edits_seen = 0
+        self._open: tuple[int, list[Sighting]] = -1, []
         self._at_anchor: dict[Anchor, int | None] = {}
 
     def questions(self) -> list[Question]:
@@ -100,13 +101,24 @@ class Asker:
         ]
         return sum(wrong for wrong, _ in totals) / max(sum(count for _, count in totals), 1)
 
+    def open_sightings(self) -> list[Sighting]:
+        """What may be a person, has no track, and has not been said to be nobody."""
+        if self._open[0] != len(self._sheet.edits):
+            self._forget_anchors()
+            unclaimed = [each for each in self._sightings if not self._sheet.roster.rules_out(each.anchor)]
+            self._open = len(self._sheet.edits), [each for each in unclaimed if self._who(each.anchor) is None]
+        return self._open[1]
+
     def _blocks(self) -> list["_Block"]:
+        self._forget_anchors()
+        return [self._by_block[frames] for frames in self._sheet.blocks]
+
+    def _forget_anchors(self) -> None:
         for edit in self._sheet.edits[self._edits_seen :]:
             self._at_anchor = {
                 anchor: who for anchor, who in self._at_anchor.items() if anchor.frame not in edit.frames
             }
         self._edits_seen = len(self._sheet.edits)
-        return [self._by_block[frames] for frames in self._sheet.blocks]
 
     def _who(self, anchor: Anchor) -> int | None:
         if anchor not in self._at_anchor:
@@ -127,7 +139,7 @@ class Asker:
                 )  # fmt: skip
 
     def _of_missed(self, blocks: list["_Block"]) -> Iterator[Question]:
-        found = [s for s in self._sightings if self._who(s.anchor) is None]
+        found = self.open_sightings()
         candidates: list[tuple[int, int, float, int, float | None, float | None]]
         candidates = [(s.first, s.last, s.chance, s.anchor.frame, s.anchor.x, s.anchor.y) for s in found]
         empty = self._sheet.frames.start + np.flatnonzero(
@@ -142,9 +154,8 @@ class Asker:
                 )
                 candidates.append((int(frames[0]), int(frames[-1]), chance, int(frames[len(frames) // 2]), None, None))
         for first, last, chance, frame, x, y in candidates:
-            if not any(frame in searched for searched in self._sheet.roster.searched):
-                gain = float(chance * len(HANDS) * (last + 1 - first))
-                yield Question(frame, None, None, first, last, "someone", gain, x=x, y=y)
+            gain = float(chance * len(HANDS) * (last + 1 - first))
+            yield Question(frame, None, None, first, last, "someone", gain, x=x, y=y)
 
 
 class _Block:

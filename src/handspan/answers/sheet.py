@@ -1,5 +1,6 @@
 """The solved tracks with answers laid over them. What was solved is never changed, so undoing is forgetting."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from handspan.model.answers import Answer, Edit
+from handspan.model.answers import Anchor, Answer, Edit
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK, WEARER, Origin, person_name
 
@@ -25,6 +26,11 @@ class Roster:
     apart: set[frozenset[int]] = field(default_factory=set)
     confirmed: set[tuple[int, int]] = field(default_factory=set)  # frame and person, said to be who they were thought
     searched: list[range] = field(default_factory=list)  # frames on which no one has been missed
+    phantoms: list[tuple[range, tuple[float, float]]] = field(default_factory=list)  # or no one at one place
+
+    def rules_out(self, anchor: Anchor) -> bool:
+        here = (frames for frames, place in self.phantoms if math.dist(place, (anchor.x, anchor.y)) < anchor.width)
+        return any(anchor.frame in frames for frames in (*self.searched, *here))
 
     def name_of(self, person: int) -> str:
         return self.names.get(person, person_name(person))
@@ -37,7 +43,9 @@ class Roster:
         return named.get(text)
 
     def note(self, answer: Answer, edit: Edit) -> None:
-        if answer.kind == "nobody":
+        if answer.kind == "nobody" and answer.x is not None and answer.y is not None:
+            self.phantoms.append((edit.frames, (answer.x, answer.y)))
+        elif answer.kind == "nobody":
             self.searched.append(edit.frames)
         if edit.person is None or edit.unfit:
             return

@@ -210,6 +210,9 @@ def _add_reviewing(command: Callable[[Callable[..., None]], Parser]) -> None:
 
 def _add_method(parser: Parser) -> None:
     parser.option("--method", str, "NAME", "neural (the default), skin or psm", default="neural")
+    parser.option(
+        "--finder", str, "people|faces", "faces is lighter, misses more people, and is the default of skin and psm"
+    )
     parser.flag("--paper", "run skin or psm as published, without our improvements")
     parser.option(
         "--set", _name_and_value, "NAME=VALUE", "change a constant of the papers", action="append", default=[]

@@ -34,7 +34,9 @@ def models(folder: Path | None) -> None:
     """Fetch the networks ahead of time, for offline use."""
     from handspan.networks.weights import fetch
 
-    print(f"The networks are in {fetch(folder)}")
+    with progress_bar() as progress:
+        folder = fetch(folder, progress)
+    print(f"The networks are in {folder}")
 
 
 def info(run: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from handspan.engine.progress import Progress
+from handspan.model.progress import DOWNLOADING, Progress
 
 LOG_EVERY_S = 10.0
 
@@ -19,7 +19,7 @@ def progress_bar(unit: str = "frames") -> Iterator[Progress]:
     from rich import progress
     from rich.console import Console
 
-    columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), unit)
+    columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), "{task.fields[unit]}")
     bar = progress.Progress(
         *columns,
         progress.TimeRemainingColumn(),
@@ -32,11 +32,15 @@ def progress_bar(unit: str = "frames") -> Iterator[Progress]:
 
     def report(task: str, done: int, total: int) -> None:
         if task not in tasks:
-            tasks[task] = bar.add_task(task, completed=done, total=total)
+            tasks[task] = bar.add_task(task, completed=done, total=total, unit=_unit_of(task, unit))
         bar.update(tasks[task], completed=done)
 
     with bar:
         yield report
+
+
+def _unit_of(task: str, usual: str) -> str:
+    return "MB" if task.startswith(DOWNLOADING) else usual
 
 
 class _Log:
@@ -50,5 +54,5 @@ class _Log:
         started_at, done_before = self._starts.setdefault(task, (now, done))
         if now - self._written_at > LOG_EVERY_S and done > done_before:
             left = timedelta(seconds=round((now - started_at) * (total - done) / (done - done_before)))
-            print(f"{task}: {done}/{total} {self._unit}, {left} left", file=sys.stderr)
+            print(f"{task}: {done}/{total} {_unit_of(task, self._unit)}, {left} left", file=sys.stderr)
             self._written_at = now

@@ -12,13 +12,13 @@ from handspan.corpus.finding import find_recordings
 from handspan.corpus.joining import join_tables
 from handspan.corpus.work import STATUS, Status, Task
 from handspan.corpus.workers import on_a_cluster, on_this_machine
-from handspan.engine.progress import Progress, silently
 from handspan.engine.run import StrPath
 from handspan.engine.tabling import TABLES
 from handspan.export.columns import from_records, plain
 from handspan.export.table_files import write_table
 from handspan.files.locking import holding
 from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.model.progress import Progress, silently
 from handspan.model.settings import Settings
 from handspan.networks import weights
 
@@ -71,7 +71,7 @@ def batch(
     out, given = Path(out).absolute(), [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     found = find_recordings([*map(Path, given)], out, of_pictures=chosen.stills or chosen.fps is not None)
     _claim(out, force)
-    folder = weights.locate(Path(models) if models else None)  # once, rather than in every worker
+    folder = weights.locate(Path(models) if models else None, chosen.finder, progress)  # once, not in every worker
     cores = cpu_count()
     workers, left, tasks = workers or cores, sum(each.size for each in found), []
     for name, path, size, changed in sorted(found, key=lambda each: -each.size):

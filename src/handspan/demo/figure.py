@@ -37,13 +37,14 @@ class Look:
 
 @dataclass(frozen=True)
 class Figure:
-    """A person facing the camera. Their left is the picture's right."""
+    """A person facing the camera, whose left is the picture's right; or, if `away`, their back in the same outline."""
 
     look: Look
     face: Point  # pixels
     width: float  # of the face, in pixels
     wrists: tuple[Point, Point]  # left and right, from the face
     behind_back: tuple[bool, bool] = (False, False)
+    away: bool = False
 
     def to_pixels(self, points: Array | Point) -> Array:
         return np.array(self.face) + np.asarray(points) * self.width
@@ -106,11 +107,12 @@ def draw_body(rgb: Array, figure: Figure) -> None:
     half = np.array([(0.3, 0.82), (1.05, 1.05), (1.08, 1.9), (0.88, 3.1), (0.98, 4.3)])
     for breadth, light in ((1.0, 0.8), (0.88, 0.92), (0.66, 1.0)):
         pen.shape(np.concatenate([half, half[::-1] * (-1, 1)]) * (breadth, 1), _lit(look.shirt, light))
-    pen.limb((0, 1.1), (0, 4.25), (0.015, 0.015), _lit(look.shirt, 0.7))
-    for y in np.arange(1.5, 4.2, 0.6):
-        pen.oval((0.07, y), (0.04, 0.04), (235, 232, 225))
+    if not figure.away:
+        pen.limb((0, 1.1), (0, 4.25), (0.015, 0.015), _lit(look.shirt, 0.7))
+        for y in np.arange(1.5, 4.2, 0.6):
+            pen.oval((0.07, y), (0.04, 0.04), (235, 232, 225))
     pen.limb((0, 0.4), (0, 0.86), (0.27, 0.3), _lit(look.skin, 0.82))
-    _draw_head(pen, look)
+    (_draw_back_of_head if figure.away else _draw_head)(pen, look)
 
 
 def draw_arms(rgb: Array, figure: Figure) -> None:
@@ -139,6 +141,13 @@ def _draw_head(pen: Pen, look: Look) -> None:
     pen.shape([(0, -0.05), (0.09, 0.19), (0, 0.23), (-0.09, 0.19)], _lit(look.skin, 0.84))
     pen.oval((0, 0.39), (0.17, 0.055), (look.skin[0] * 0.8, look.skin[1] * 0.52, look.skin[2] * 0.6))
     pen.limb((-0.16, 0.385), (0.16, 0.385), (0.008, 0.008), (80, 35, 35))
+
+
+def _draw_back_of_head(pen: Pen, look: Look) -> None:
+    for x in (-1, 1):
+        pen.oval((0.54 * x, 0.02), (0.08, 0.15), _lit(look.skin, 0.85))
+    for share, light in ((1.0, 0.8), (0.85, 1.0), (0.5, 1.15)):
+        pen.oval((0, -0.14), (0.56 * share, 0.7 * share), _lit(look.hair, light))
 
 
 def _draw_upper_arm(pen: Pen, figure: Figure, side: int) -> None:

@@ -8,9 +8,9 @@ from handspan.api import report, track
 from handspan.demo.figure import Figure, Look
 from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Moment, Scene, glide
-from handspan.engine.progress import Progress
 from handspan.files.writing import atomic, check_output
 from handspan.model.errors import explaining_os_errors
+from handspan.model.progress import Progress
 
 ADA = Look(skin=(228, 178, 146), hair=(88, 52, 30), shirt=(176, 52, 62))
 BEN = Look(skin=(160, 108, 78), hair=(26, 22, 22), shirt=(44, 110, 170), trousers=(70, 70, 66))
@@ -59,12 +59,17 @@ DEMO = Scene(conversation, seconds=8)
 
 def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress) -> str:
     """Leave the demo's files in `folder`, and say what they are."""
-    from handspan.networks.weights import locate
+    from handspan.networks.weights import NoDetectorError, locate
 
     video, gaze, truth, run_file, overlay, page, eaf, *tables = paths = [folder / name for name in FILES]
     for path in paths:
         check_output(path, force)
-    models = locate(models)
+    finder, remark = "people", ""
+    try:
+        models = locate(models, finder, progress)
+    except NoDetectorError:
+        finder, remark = "faces", "The person detector is not to be had here, so the demo used --finder faces.\n\n"
+        models = locate(models, finder)
     with explaining_os_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with atomic(video, force) as scratch:
@@ -73,7 +78,7 @@ def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress)
         DEMO.write_labels(scratch)
     with atomic(gaze, force) as scratch:
         write_gaze(scratch, simulated_gaze(DEMO, LOOKS))
-    run = track(video, run_file, gaze=gaze, models=models, again=True, force=force, progress=progress)
+    run = track(video, run_file, finder=finder, gaze=gaze, models=models, again=True, force=force, progress=progress)
     run.render(overlay, force=force, progress=progress)
     report(run, page, force=force)
     run.export(eaf, format="elan", force=force)
@@ -81,4 +86,6 @@ def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress)
         run.export(table, table.stem, force=force)
     next_step = f"Next:\n  handspan review {shlex.quote(str(run_file))}"
     listing = "\n".join(f"  {name:<20}{meaning}" for name, meaning in FILES.items())
-    return f"{run.summary()}\n\nOn this drawn video: {run.score(truth)}\n\nIn {folder}:\n{listing}\n\n{next_step}"
+    return (
+        f"{remark}{run.summary()}\n\nOn this drawn video: {run.score(truth)}\n\nIn {folder}:\n{listing}\n\n{next_step}"
+    )

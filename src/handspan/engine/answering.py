@@ -15,7 +15,7 @@ from handspan.answers.sheet import is_number
 from handspan.engine.ledger import Ledger
 from handspan.model.answers import Anchor, Answer
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import Target
+from handspan.model.gaze import ON_A_PERSON, Target
 from handspan.model.geometry import Size
 from handspan.model.tracks import HANDS, Part, State, names
 
@@ -142,18 +142,18 @@ class Phrasebook:
             return self.split(person, question.start_frame, question.end_frame)
         return self.pair("merge" if same else "apart", other, person, (question.other_frame, question.frame))
 
-    def nobody(self, frame: int, until: int) -> Answer:
+    def nobody(self, frame: int, until: int, x: float | None = None, y: float | None = None) -> Answer:
         self._size_of(frame)
-        return self._answer("nobody", frame, until=int(until))
+        return self._answer("nobody", frame, until=int(until), x=x and float(x), y=y and float(y))
 
     def gaze(self, start_s: float, end_s: float, person: str | int | None, target: str) -> Answer:
         """Say what gaze was on between two times."""
         gaze = self._ledger.require_gaze().gaze
         if target not in names(Target):
             raise HandspanError(f"The target {target!r} is unknown. Use one of: {', '.join(names(Target))}.")
-        if target in names(Part) and person is None:
+        if Target[target.upper()] in ON_A_PERSON and person is None:
             raise HandspanError(f"Say whose {target} the gaze is on.")
-        owner = person if target in [*names(Part), "ambiguous"] else None
+        owner = person if Target[target.upper()] in (*ON_A_PERSON, Target.AMBIGUOUS) else None
         return self._about_span("gaze", start_s, end_s, owner, text=target, shift_s=gaze.shift_s)
 
     def fixation(self, fixation: int, person: str | int | None, target: str) -> Answer:

@@ -1,5 +1,6 @@
 """A run's tracks and answers as they stand at one revision, and the way to the next."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
 TRAIL_PIXELS, SHORTEST_TRAIL, LONGEST_TRAIL = 160_000_000, 30, 600
+SIGHTING_TRUST = 0.9
 
 
 def longest_trail(size: Size) -> int:
@@ -52,6 +54,10 @@ class Ledger:
     def pictured(self) -> Array:
         """The evidence's row for each frame that has a picture."""
         return self.file.whole_table("frames", self.sheet.frames.stop)
+
+    @cached_property
+    def heads(self) -> Array:
+        return self.file.whole_table("heads", self.sheet.frames.stop)
 
     @cached_property
     def looking(self) -> "Looking | None":
@@ -130,7 +136,7 @@ class Ledger:
     ) -> Iterator[tuple[Array, float]]:
         from handspan.observe.clicks import follow_click
 
-        settings, side = Settings(**self.facts["settings"]), Part[str(answer.part).upper()] - Part.LEFT_HAND
+        settings, side = Settings.stored(self.facts["settings"]), Part[str(answer.part).upper()] - Part.LEFT_HAND
         if settings.paper and side >= 0:
             from handspan.observe.published.finder import track_from_click
 
@@ -139,10 +145,24 @@ class Ledger:
             return track_from_click(settings, pictures.get, faces if is_forward else faces[:0], side, point)
         return follow_click(pictures.get, answer.frame, point, size, faces["frame"][1:].tolist())
 
+    def _sighting_at(self, frame: int, point: Array) -> Sighting | None:
+        for sighting in self.asker.open_sightings():
+            if sighting.tracks and sighting.first <= frame <= sighting.last:
+                centres, widths, _ = sighting.path(self.heads, np.array([frame]))
+                if math.dist(centres[0], point) < 0.6 * widths[0]:
+                    return sighting
+        return None
+
     def _apply(self, answer: Answer, known: Array) -> Outcome:
         followed = []
 
         def follow(point: Array, size: float, faces: Array) -> Iterator[tuple[Array, float]]:
+            if answer.part == "face" and (sighting := self._sighting_at(answer.frame, point)):
+                # The tracker has followed this head already, but did not believe in it.
+                later = faces["frame"][(faces["frame"] >= sighting.first) & (faces["frame"] <= sighting.last)]
+                centres = sighting.path(self.heads, later)[0]
+                yield from ((centre + point - centres[0], SIGHTING_TRUST) for centre in centres[1:])
+                return
             faces = faces[: 1 + longest_trail(self.facts["size"])]
             frames = faces["frame"][1:].tolist()
             if len(known):

@@ -11,12 +11,14 @@ from handspan.answers.questions import Question
 from handspan.answers.sheet import ByBlock
 from handspan.gaze.fixations import fixations_of
 from handspan.gaze.looks import Looks, codes_of, named, stretch_at
+from handspan.gaze.outlines import limbs, of_sightings
 from handspan.gaze.samples import Samples
-from handspan.gaze.targets import label, unlabelled
+from handspan.gaze.targets import label, label_rest, shown_as, unlabelled
 from handspan.model.answers import Answer
-from handspan.model.gaze import NO_PART, NOBODY, Gaze, GazeMark, Target
+from handspan.model.gaze import NO_PART, NOBODY, ON_A_PERSON, Gaze, GazeMark, Target
 from handspan.model.geometry import Array, Columns
-from handspan.model.tracks import NameOf, Part, State, names
+from handspan.model.tracks import NameOf, names
+from handspan.model.uncertain import Sighting
 
 if TYPE_CHECKING:
     from handspan.engine.ledger import Ledger
@@ -29,9 +31,19 @@ class Looking:
     def __init__(self, ledger: "Ledger", gaze: Gaze) -> None:
         self._ledger, self._sheet, self.gaze = ledger, ledger.sheet, gaze
         self.samples = Samples(gaze, ledger.times, ledger.sheet.frames, ledger.pictured["frame"])
-        self._by_block = ByBlock(self._sheet, lambda block, rows: self._label(block, rows, [1])[0])
+        self._untracked: list[Sighting] = []
+        self._kept = self._no_labels()
         self._looks: tuple[int, Looks] | None = None
         self._said: tuple[int, list[tuple[slice, Array]]] = 0, []
+
+    def _no_labels(self) -> ByBlock[Array]:
+        return ByBlock(self._sheet, lambda block, rows: self._label(block, rows, [1])[0])
+
+    @property
+    def _by_block(self) -> ByBlock[Array]:
+        if (untracked := [each for each in self._ledger.asker.open_sightings() if each.tracks]) != self._untracked:
+            self._untracked, self._kept = untracked, self._no_labels()
+        return self._kept
 
     @cached_property
     def fixated(self) -> tuple[Array, Array]:
@@ -104,8 +116,9 @@ class Looking:
         hit_s: Counter[int] = Counter()
         for block in self._sheet.blocks:
             rows, own = self._sheet.that_matter(self._sheet.block(block)), samples.of_frames(block)
-            rows = rows[rows["state"] == State.VISIBLE]
-            codes, places = codes_of(rows["person"], rows["part"]), samples.nearest_frames[own] - block.start
+            targets, is_shown = shown_as(rows)
+            rows = rows[is_shown]
+            codes, places = codes_of(rows["person"], targets[is_shown]), samples.nearest_frames[own] - block.start
             seconds = samples.seconds[own] * (looks.labels["target"][own] != Target.MISSING)
             for code in np.unique(codes).tolist():
                 shown = np.bincount(rows["frame"][codes == code] - block.start, minlength=len(block))[places] > 0
@@ -147,14 +160,17 @@ class Looking:
         labels, roster = self.labels(self._sheet.frames), self._sheet.roster
         open_s = self.samples.seconds * ((labels["target"] != Target.MISSING) & ~labels["answered"])
         # A look into the face stays one wherever a hand turns out to be.
-        near = (labels["distance_faces"] < WITHIN_REACH) & (labels["target"] != Target.FACE)
+        near = (labels["distance_faces"] < WITHIN_REACH) & ~np.isin(labels["target"], (Target.FACE, Target.HEAD))
         people, nearest, targets = (
             np.ascontiguousarray(labels[name]) for name in ("person", "nearest_person", "target")
         )
         edges = np.array([(asked.start_frame, asked.end_frame + 1) for asked in questions], np.int32).reshape(-1, 2)
         spans, weighed = self.samples.nearest_frames.searchsorted(edges).tolist(), []
+        untracked = {each.anchor[1:4]: place for place, each in enumerate(self._untracked)}
         for asked, (start, stop) in zip(questions, spans, strict=True):
-            if asked.person is None:
+            if (where := (asked.frame, asked.x, asked.y)) in untracked:
+                touched = labels["sighting"][start:stop] == untracked[where]
+            elif asked.person is None:
                 touched = targets[start:stop] == Target.BACKGROUND
             elif asked.part is None:
                 touched = people[start:stop] == roster.number_of(asked.person)
@@ -167,8 +183,11 @@ class Looking:
         samples, own, (margin, unit) = self.samples, self.samples.of_frames(block), self.gaze.margin_in_use
         valid, rows = samples.valid[own], self._sheet.that_matter(rows)
         points, frames = samples.points[own][valid], samples.nearest_frames[own][valid]
-        found = []
-        for labels in label(points, frames, rows, self.gaze.lens, [factor * margin for factor in factors], unit):
+        heads, margins, found = self._ledger.heads, [factor * margin for factor in factors], []
+        outlines = np.concatenate([limbs(rows, heads), of_sightings(self._untracked, heads, block)])
+        outlines = outlines[np.isfinite(outlines["ends"]).all(axis=(1, 2)) & (outlines["radius"] > 0)]
+        for each, labels in zip(margins, label(points, frames, rows, self.gaze.lens, margins, unit), strict=True):
+            label_rest(labels, points, frames, outlines, self.gaze.lens, each, unit)
             found.append(unlabelled(len(valid), Target.MISSING))
             found[-1][valid] = labels
         return found
@@ -192,5 +211,5 @@ class Looking:
             person, target = None, Target.BACKGROUND
         said = unlabelled(1, target)
         said["person"], said["answered"] = NOBODY if person is None else person, True
-        said["nearest"], said["nearest_person"] = target if target < len(Part) else NO_PART, said["person"]
+        said["nearest"], said["nearest_person"] = target if target in ON_A_PERSON else NO_PART, said["person"]
         return self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s)), said

@@ -5,24 +5,29 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handspan.engine.progress import Progress
 from handspan.export.masks import Masks
 from handspan.export.overlay import draw_gaze, draw_tracks
 from handspan.files.writing import atomic
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import GazeMark
 from handspan.model.geometry import Array
+from handspan.model.progress import Progress
 from handspan.model.tracks import TRACK, Part, person_name
 from handspan.networks import weights
+from handspan.networks.detr import Detr
 from handspan.networks.runtime import shared_runtime
+from handspan.observe.people.every_head import every_head
+from handspan.observe.pipeline import chunk_length
 from handspan.observe.published.painting import Painter
 from handspan.observe.search import Searcher
-from handspan.video.picture import Picture
+from handspan.observe.shots import ShotFinder
 from handspan.video.source import Source
 from handspan.video.writing import write_video
 
@@ -72,29 +77,40 @@ def render_run(
                 yield float(times[picture.frame]), rgb
 
     with atomic(path, force, [*run.inputs(), source.path]) as scratch:
-        masks = Masks(_every_face(run, source, models, progress), times) if mask_faces else None
+        masks = Masks(heads_to_mask(run, source, _networks(models, progress), progress), times) if mask_faces else None
         write_video(scratch, drawn(masks), source.size, fps, source.reels if sound else ())
 
 
-def _every_face(run: "Run", source: Source, models: Path | None, progress: Progress) -> Array:
-    """Rows of frame, x, y and width: all tracked faces, ignored or not, and all that a search of each frame finds."""
+def _networks(models: Path | None, progress: Progress) -> Path:
+    try:
+        return weights.locate(models, "people", progress)
+    except weights.NoDetectorError:
+        raise HandspanError(
+            "--mask-faces needs the person detector, or it would leave heads bare, and that is not to be had here. "
+            "Run `handspan models DIR` on a connected machine, copy DIR here and give --models DIR."
+        ) from None
+
+
+def heads_to_mask(run: "Run", source: Source, folder: Path, progress: Progress) -> Array:
+    """Rows of frame, x, y and width: all tracked faces, ignored or not, and all that a search of its own finds."""
     sheet, found = run.ledger.sheet, [np.zeros((0, 4))]
     for rows in map(sheet.block, sheet.blocks):
         faces = rows[(rows["part"] == Part.FACE) & (rows["axes"][:, 1] > 0) & np.isfinite(rows["centre"][:, 0])]
         found.append(np.column_stack([faces["frame"], faces["centre"], 2 * faces["axes"][:, 1]]))
-    searcher, threads = Searcher(shared_runtime(weights.locate(models), "auto"), faces_only=True), os.cpu_count() or 1
-
-    def search(picture: Picture) -> Array:
-        return np.array([(picture.frame, *face) for face in searcher.every_face(picture)]).reshape(-1, 4)
-
+    runtime, threads = shared_runtime(folder, "auto"), os.cpu_count() or 1
+    search, shots = (
+        partial(every_head, Detr(runtime), Searcher(runtime, faces_only=True)),
+        ShotFinder(run.settings.stills),
+    )
     under_way: deque[Future[Array]] = deque()
     with (
         ThreadPoolExecutor(threads) as pool,
         closing(source.pictures(sheet.frames.start, sheet.frames.stop)) as pictures,
     ):
-        for picture in pictures:
-            under_way.append(pool.submit(search, picture))
-            if len(under_way) > 2 * threads:
+        while chunk := list(islice(pictures, chunk_length(source.size))):
+            for stretch in shots.divide(chunk):
+                under_way.append(pool.submit(search, stretch))
+            while len(under_way) > threads:
                 found.append(under_way.popleft().result())
-            progress("Finding faces", picture.frame + 1 - sheet.frames.start, len(sheet.frames))
+            progress("Finding heads", chunk[-1].frame + 1 - sheet.frames.start, len(sheet.frames))
         return np.concatenate([*found, *(future.result() for future in under_way)])

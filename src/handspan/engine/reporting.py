@@ -9,7 +9,6 @@ import numpy as np
 
 from handspan import __version__
 from handspan.engine import audit
-from handspan.engine.progress import Progress
 from handspan.engine.run import Run
 from handspan.engine.summary import people_of
 from handspan.engine.tabling import pieces
@@ -19,6 +18,7 @@ from handspan.gestures import measures, motion, units
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Target
 from handspan.model.geometry import Crop
+from handspan.model.progress import Progress
 from handspan.model.spans import Span, paint
 from handspan.model.tracks import Part, State, names
 from handspan.reports import figures
@@ -30,6 +30,7 @@ METHODS = {
     "skin": "the skin-colour method of De Beugher et al. (2016)",
     "psm": "the support-map method of Ding et al. (2010)",
 }
+FINDERS = {"people": ", starting from people detected by DETR (Carion et al. 2020)", "faces": ", starting from faces"}
 Json = dict[str, Any]
 
 
@@ -164,10 +165,11 @@ def _method(run: Run) -> str:
     chosen = [
         name if value is True else f"{name} {value}"
         for name, value in facts["settings"].items()
-        if value and name not in ("method", "precision")
+        if value and name not in ("method", "precision", "finder")
     ]
     text = (
-        f"Hands, faces and torsos were tracked with Handspan {facts['version']}, using {METHODS[settings.method]} "
+        f"Hands, faces and torsos were tracked with Handspan {facts['version']}, using {METHODS[settings.method]}"
+        f"{FINDERS[settings.finder]} "
         f"({facts['precision']} precision; {', '.join(chosen) or 'default settings'})."
     )
     if not run.ledger.looking:
@@ -185,7 +187,9 @@ def _method(run: Run) -> str:
     return (
         f"{text} Gaze ({gaze.tracker}{moved}) was assigned to the nearest visible part within {margin:g} "
         f"{'degrees of visual angle' if unit == 'deg' else 'face widths'} of its edge, with faces and hands in "
-        f"front of torsos, and marked ambiguous where two parts fitted equally. Fixations were {fixations}. "
+        f"front of torsos and those in front of limbs, and marked ambiguous where two parts fitted equally. "
+        "A head whose face was hidden counted as a head, not a face. "
+        f"Fixations were {fixations}. "
         f"Dwells lasted at least {1000 * looks.SHORTEST_DWELL_S:.0f} ms. Blinks and lost gaze are in no share."
     )
 

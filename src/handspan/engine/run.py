@@ -14,10 +14,10 @@ from handspan.engine import summary
 from handspan.engine.answering import Phrasebook, author_of
 from handspan.engine.ledger import Ledger
 from handspan.engine.locating import find_video, likely_places
-from handspan.engine.progress import Progress, silently
 from handspan.model.answers import Answer, Edit
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.geometry import Array
+from handspan.model.progress import Progress, silently
 from handspan.model.settings import GazeOptions, Settings
 from handspan.model.tracks import TRACK
 from handspan.store.runfile import RunFile
@@ -41,7 +41,7 @@ class Run:
         self.facts = self.file.facts()
         if not self.facts:
             raise HandspanError(f"{path}: tracking stopped before it had begun. Repeat the track command.")
-        self.settings = Settings(**self.facts["settings"])
+        self.settings = Settings.stored(self.facts["settings"])
         self.video_name: str = self.facts["location"]["name"]
         self._ledger: Ledger | None = None
         self._pictures: PictureCache | None = None
@@ -57,6 +57,11 @@ class Run:
     @property
     def finished(self) -> bool:
         return bool(self.facts["solved"] == self.facts["frames"][1])
+
+    @property
+    def predates_finders(self) -> bool:
+        """Whether it was tracked by a release that wrote formats 1 or 2."""
+        return "finder" not in self.facts["settings"]
 
     @property
     def times(self) -> Array:
@@ -185,6 +190,12 @@ class Run:
     def swap(self, frame: int, person: Person) -> None:
         """Say that a person's left and right hands are the wrong way round."""
         self.say(lambda book: [book.swap(frame, person)])
+
+    def answer_nobody(self, question: Question) -> None:
+        """Say to a `someone` question that nobody is there. If somebody is, `answer` where their face is."""
+        if question.reason != "someone":
+            raise HandspanError(f"This question's reason is {question.reason}. Give one whose reason is someone.")
+        self.say(lambda book: [book.nobody(question.start_frame, question.end_frame, question.x, question.y)])
 
     def answer_fixation(self, fixation: int, target: str, person: Person | None = None) -> None:
         """Say what a fixation, by its number in the table, is on."""

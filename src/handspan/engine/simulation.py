@@ -110,7 +110,7 @@ class Oracle:
         if verdict is None or verdict.label is None:
             assert question is not None
             if question.reason == "someone":
-                return book.nobody(question.start_frame, question.end_frame)
+                return book.nobody(question.start_frame, question.end_frame, question.x, question.y)
             return book.same_person(question, len(set(self._names_in(question))) == 1)
         person: int | None
         if verdict.row is not None:

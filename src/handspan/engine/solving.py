@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from handspan.engine import summary
-from handspan.engine.progress import Progress, silently
 from handspan.model.geometry import Array
+from handspan.model.progress import Progress, silently
 from handspan.model.settings import Settings
 from handspan.solve import solver
 from handspan.solve.identity import Cast, identify
@@ -13,7 +13,8 @@ from handspan.store.runfile import RunFile
 
 def solve_blocks(file: RunFile, frames: range, settings: Settings) -> tuple[Cast, Iterator[tuple[range, Array]]]:
     times = file.clock("times")
-    cast = identify(file.whole_table("sightings", frames.stop), times, settings)
+    sightings, heads = (file.whole_table(name, frames.stop) for name in ("sightings", "heads"))
+    cast = identify(sightings, heads, times, settings)
 
     def solved(block: range) -> Array:
         # A tracker may have gone further by now, but the cast knows nothing of that.
@@ -29,7 +30,7 @@ def solve_run(file: RunFile, progress: Progress = silently) -> None:
     frames = range(facts["frames"][0], facts["reached"])
     if facts["solved"] == frames.stop:
         return
-    cast, blocks = solve_blocks(file, frames, Settings(**facts["settings"]))
+    cast, blocks = solve_blocks(file, frames, Settings.stored(facts["settings"]))
 
     def stored() -> Iterator[Array]:
         for block, rows in blocks:

@@ -111,4 +111,6 @@ def settings_lines(ledger: Ledger) -> list[str]:
         "answers": f"{len(ledger.sheet.edits)} in {len(ledger.history.standing)} steps",
         "questions": f"{len(asker.questions())} open; an estimated {asker.expected_error():.1%} of hands are wrong",
     }
+    if "finder" not in settings and settings["method"] == "neural":
+        fields["finder"] = "faces; `handspan track --again` would find more people, and keeps the answers"
     return [f"{name:<13}{value}" for name, value in fields.items()]

@@ -10,7 +10,7 @@ from handspan.coding.tiers import Tier
 from handspan.gestures.phases import PHASES
 from handspan.gestures.units import GESTURE
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import NOBODY, Target
+from handspan.model.gaze import NOBODY, ON_A_PERSON, Target
 from handspan.model.geometry import Array, Columns, runs_of
 from handspan.model.spans import Span, paint, union
 from handspan.model.tracks import HANDS, Doubt, Facing, Part, State, names
@@ -101,8 +101,8 @@ def _gaze_tiers(run: "Run", people: list[int]) -> Iterator[Tier]:
     def label(person: int, target: int) -> str:
         return (
             names(Target)[target]
-            if person == NOBODY or target >= len(Part)
-            else f"{name_of(person)} {names(Part)[target]}"
+            if person == NOBODY or target not in ON_A_PERSON
+            else f"{name_of(person)} {names(Target)[target]}"
         )
 
     def spans(table: Columns) -> list[Span]:
@@ -121,7 +121,7 @@ def _gaze_tiers(run: "Run", people: list[int]) -> Iterator[Tier]:
     ):
         if not targets or span.end > targets[-1].end:  # a blink within a dwell is part of it
             paint(targets, span)
-    vocabulary = [label(person, part) for person in people for part in Part] + names(Target)[len(Part) :]
+    vocabulary = [label(person, part) for person in people for part in ON_A_PERSON] + names(Target)[len(ON_A_PERSON) :]
     yield Tier("gaze", "gaze", targets, vocabulary)
     yield Tier("gaze fixations", "fixations", spans(looks.fixations), vocabulary)
 

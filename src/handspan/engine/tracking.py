@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict
@@ -13,13 +14,13 @@ import numpy as np
 from handspan import __version__
 from handspan.engine.footage import Footage
 from handspan.engine.locating import describe_location
-from handspan.engine.progress import Progress
 from handspan.engine.run import Run
 from handspan.engine.solving import solve_run
 from handspan.files.locking import holding
 from handspan.files.writing import check_output
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk
+from handspan.model.progress import Progress
 from handspan.model.settings import GazeOptions, Settings
 from handspan.networks import weights
 from handspan.networks.runtime import Runtime, shared_runtime
@@ -64,14 +65,14 @@ def track_run(
             footage.add_gaze_once(file)
             if run.finished:
                 return Run(path, footage.video)
+            resuming = _can_resume(run, settings)
         precision = facts["precision"] if resuming else settings.precision
-        runtime = shared_runtime(weights.locate(job.models), precision)
+        runtime = shared_runtime(weights.locate(job.models, settings.finder, job.progress), precision)
         if resuming and runtime.precision != precision:
             raise HandspanError(
                 f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
             )
-        if settings.method == "neural":
-            load_networks_ahead(runtime)
+        load_networks_ahead(runtime, settings)
         source = footage.open(settings)
         frames = _frames_between(source, settings.start, settings.end)
         if settings.method != "neural":
@@ -102,7 +103,7 @@ def _opening_facts(source: Source, frames: range, settings: Settings, runtime: R
         "attempt": os.urandom(8).hex(),  # tells open pages that the run was tracked again
         "settings": asdict(settings),
         "precision": runtime.precision,
-        "models": weights.CHECKSUMS,
+        "models": weights.checksums(settings.finder),
         "size": source.size,
         "warnings": source.warnings,
         "frames": [frames.start, frames.stop],
@@ -118,7 +119,8 @@ def _check_same(run: Run, identity: str, settings: Settings) -> Run:
             f"{run.path}: this run is of another video, {run.video_name}. Choose another name with -o, "
             "or give --again to replace it."
         )
-    before = asdict(run.settings)
+    # Earlier releases had no choice of finder, so the command that made such a run still fits it.
+    before = asdict(run.settings) | ({"finder": settings.finder} if run.predates_finders else {})
     changes = [
         f"{name} was {before[name]}, now {value}" for name, value in asdict(settings).items() if before[name] != value
     ]
@@ -128,6 +130,23 @@ def _check_same(run: Run, identity: str, settings: Settings) -> Run:
             "or give --again to track anew."
         )
     return run
+
+
+def _can_resume(run: Run, settings: Settings) -> bool:
+    if run.predates_finders:
+        warnings.warn(
+            f"{run.path.name} was left unfinished by Handspan {run.facts['version']}, so it is tracked anew. "
+            "Its answers are kept.",
+            stacklevel=2,
+        )
+        return False
+    before, now = run.facts["models"], weights.checksums(settings.finder)
+    if others := sorted(name for name in before | now if before.get(name) != now.get(name)):
+        raise HandspanError(
+            f"{run.path}: begun with other networks ({', '.join(others)}). Give --again to track anew, "
+            "which keeps the answers."
+        )
+    return True
 
 
 def _frames_between(source: Source, start: float | None, end: float | None) -> range:

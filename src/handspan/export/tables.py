@@ -73,7 +73,9 @@ def questions_table(questions: Sequence[object], with_gaze: bool) -> pa.Table:
         "reason": str,
         "gain": float,
     }
-    return from_records([*map(vars, questions)], kinds | ({"gaze_s": float} if with_gaze else {}), places=2)
+    return from_records(
+        [*map(vars, questions)], kinds | ({"gaze_s": float} if with_gaze else {}) | {"x": float, "y": float}, places=2
+    )
 
 
 def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf) -> pa.Table:

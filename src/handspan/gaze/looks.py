@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from handspan.gaze.samples import Samples
-from handspan.model.gaze import NOBODY, Target
+from handspan.model.gaze import NOBODY, ON_A_PERSON, Target
 from handspan.model.geometry import Array, Columns, runs_of
 from handspan.model.spans import Span
-from handspan.model.tracks import Part
+from handspan.model.tracks import HANDS
 
 SHORTEST_DWELL_S, GESTURE_FIXATION_S = 0.1, 0.12
 FIXATIONS_AT_ONCE = 1000
@@ -117,7 +117,9 @@ class Looks:
         on = valid & (which >= 0)
         targets, labels = fixations["target"][which[on]], labels[on]
         # A look that fits both hands equally is on both.
-        on_both = (targets == Target.AMBIGUOUS) & (np.minimum(labels["nearest"], labels["runner_up"]) >= Part.LEFT_HAND)
+        on_both = (
+            (targets == Target.AMBIGUOUS) & np.isin(labels["nearest"], HANDS) & np.isin(labels["runner_up"], HANDS)
+        )
         on[on] = (fixations["person"][which[on]] == person) & ((targets == hand) | on_both)
         if np.bincount(which[on], seconds[on]).max(initial=0) >= GESTURE_FIXATION_S:
             first = float(self.samples.on_video(self.samples.clock[own][on.argmax()]))
@@ -141,7 +143,7 @@ class Looks:
 
     def summary(self, visible_s: Counter[int], hit_s: Counter[int]) -> Columns:
         """`visible_s` is the valid gaze time in which each target was visible, and `hit_s` the part spent on it."""
-        parts = [codes_of(np.array(code // len(Target) - 1), part) for code in visible_s for part in Part]
+        parts = [codes_of(np.array(code // len(Target) - 1), on) for code in visible_s for on in ON_A_PERSON]
         others = codes_of(np.array(NOBODY), np.arange(Target.BACKGROUND, len(Target)))
         codes = np.unique(np.concatenate([np.array(parts, int), others, np.unique(self.codes)]))
         codes = np.concatenate([codes[codes >= len(Target)], codes[codes < len(Target)]])
@@ -152,7 +154,7 @@ class Looks:
         gaze_s, is_missing = total(self.codes, self.samples.seconds).astype(float), codes == MISSING
         valid_s = gaze_s[~is_missing].sum()
         gaze_s[is_missing] = max(self.samples.total_s - valid_s, 0)
-        is_part = codes % len(Target) < len(Part)
+        is_part = codes % len(Target) <= Target.HEAD
         seen_s = np.where(is_part, [visible_s[code] for code in codes.tolist()], np.nan)
         fixations, dwells, moves = self.fixations, self.dwells, self.transitions()
         fixated, dwelt = (codes_of(table["person"], table["target"]) for table in (fixations, dwells))

@@ -1,7 +1,8 @@
 """Which part each sample falls on.
 
 The part that fits best is the one whose edge the gaze is deepest inside, or nearest outside. Faces and hands go before
-torsos, which are behind them, and what is covered at that point by something nearer does not count.
+torsos, which are behind them, and what is covered at that point by something nearer does not count. Arms and legs
+count only where no part does.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from handspan.gaze.angles import degrees_between, rays
 from handspan.model.gaze import LABEL, NO_PART, NOBODY, Lens, Target
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array, distance_from_segment, length, same_frame
 from handspan.model.shapes import face_widths
 from handspan.model.tracks import WEARER, Part, State
 
@@ -20,7 +21,33 @@ _TIER, _ABSENT = 1e4, 1e3
 
 
 def unlabelled(count: int, target: Target) -> Array:
-    return np.full(count, np.array((NOBODY, target, *(NOBODY, NO_PART) * 2, np.nan, np.nan, False), LABEL))
+    return np.full(count, np.array((NOBODY, target, *(NOBODY, NO_PART) * 2, np.nan, np.nan, False, -1), LABEL))
+
+
+def shown_as(rows: Array) -> tuple[Array, Array]:
+    """The target that each row of whole people's tracks would be, and whether it is there to be looked at."""
+    is_head = (rows["part"] == Part.FACE) & (rows["state"] == State.HIDDEN)
+    is_head &= np.roll(rows["state"], -1) != State.HIDDEN  # with the torso hidden too, they are behind someone
+    return np.where(is_head, np.int8(Target.HEAD), rows["part"]), is_head | (rows["state"] == State.VISIBLE)
+
+
+def label_rest(
+    labels: Array, points: Array, frames: Array, outlines: Array, lens: Lens | None, margin: float, unit: str
+) -> None:
+    """Lay `outlines` over the labels of samples that are in no part."""
+    unlabelled = np.flatnonzero(~(labels["distance_faces"] == 0))
+    own, which = same_frame(frames[unlabelled], outlines["frame"])
+    own, outlines = unlabelled[own], outlines[which]
+    pixels = distance_from_segment(points[own], outlines["ends"][:, 0], outlines["ends"][:, 1]) - outlines["radius"]
+    reach = margin * (np.radians(lens.focal[0]) if lens and unit == "deg" else outlines["face_width"])
+    # A look right at someone untracked is in doubt even beside someone else.
+    hit = np.where(
+        labels["target"][own] == Target.BACKGROUND, pixels <= reach, (pixels < 0) & (outlines["sighting"] >= 0)
+    )
+    order = np.flatnonzero(hit)[np.argsort(-pixels[hit], kind="stable")]  # the best is written last
+    own, outlines = own[order], outlines[order]
+    labels["target"][own] = np.where(outlines["sighting"] < 0, Target.BODY, Target.AMBIGUOUS)
+    labels["person"][own], labels["sighting"][own] = outlines["person"], outlines["sighting"]
 
 
 def label(
@@ -28,8 +55,9 @@ def label(
 ) -> Iterator[Array]:
     """Labels of valid samples for each of some margins, from the tracks of their frames."""
     widths = face_widths(rows)
-    usable = (rows["state"] == State.VISIBLE) & np.isfinite(rows["centre"][:, 0]) & (rows["axes"][:, 1] > 0)
-    rows, widths = rows[usable], np.nan_to_num(widths[usable], nan=1.0)
+    targets, usable = shown_as(rows)
+    usable &= np.isfinite(rows["centre"][:, 0]) & (rows["axes"][:, 1] > 0)
+    rows, targets, widths = rows[usable], targets[usable], np.nan_to_num(widths[usable], nan=1.0)
     if not len(rows) or not len(points):
         yield from (unlabelled(len(points), Target.BACKGROUND) for _ in margins)
         return
@@ -75,7 +103,7 @@ def label(
         tied &= hit & (tiers[each, second] == tiers[each, best])
         labels = unlabelled(len(points), Target.BACKGROUND)
         for name, slot in (("nearest", best), ("runner_up", second)):
-            labels[name] = np.where(present[each, slot], parts[each, slot], NO_PART)
+            labels[name] = np.where(present[each, slot], targets[slots[each, slot]], NO_PART)
             labels[f"{name}_person"] = np.where(present[each, slot], people[each, slot], NOBODY)
         for name, distances in (("distance_faces", faces), ("distance_deg", degrees)):
             labels[name] = np.where(present[:, 0], np.maximum(distances[each, best], 0), np.nan)

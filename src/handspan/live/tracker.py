@@ -46,6 +46,7 @@ class Tracker:
         self,
         method: str = "neural",
         *,
+        finder: str | None = None,
         mirrored: bool = False,
         people: int | None = None,
         precision: str = "auto",
@@ -54,13 +55,19 @@ class Tracker:
         models: str | os.PathLike[str] | None = None,
     ) -> None:
         self.settings = Settings(
-            method, mirrored=mirrored, people=people, precision=precision, paper=paper, set=dict(set or {})
+            method,
+            mirrored=mirrored,
+            people=people,
+            precision=precision,
+            paper=paper,
+            set=dict(set or {}),
+            finder=finder or "",
         )
-        runtime = shared_runtime(weights.locate(Path(models) if models else None), precision)
+        runtime = shared_runtime(weights.locate(Path(models) if models else None, self.settings.finder), precision)
         neural = body.BODY, hand.QUICK, hand.CAREFUL, hand.RECROP, detectors.PEOPLE.spec, detectors.PALMS.spec
         for spec in (detectors.FACES.spec, *(neural if method == "neural" else ())):
             runtime.run(spec, np.zeros(3, np.uint8))  # now, so that no picture has to wait for it
-        self._observer = NeuralObserver(runtime) if method == "neural" else ColourObserver(runtime, self.settings)
+        self._observer = (NeuralObserver if method == "neural" else ColourObserver)(runtime, self.settings)
         self._solver, self._steadier, self._clock = RecentSolver(self.settings), Steadier(mirrored), SteadyClock()
         self._aside = ThreadPoolExecutor(1)
         self._solving: Future[Array] | None = None

@@ -34,7 +34,7 @@ class Answer:
     name     `who` is called `text`
     ignore   `who` does not matter
     keep     `who` matters after all
-    nobody   no one has been missed from `frame` to `until`
+    nobody   no one has been missed from `frame` to `until`; given `x` and `y`, at that place
     gaze     during `span`, gaze is on the target `text` of `who`
     gesture  during `span`, `part` of `who` makes one gesture; or none, if there is no `text`
     phase    during `span`, `part` of `who` is in the phase `text`, or in none

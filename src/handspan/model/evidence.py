@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array
-from handspan.model.skeleton import BODY_NAMES, HAND_NAMES
+from handspan.model.geometry import Array, length, nearest_in
+from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, hand_centre, hand_length
+
+SAME_HAND = 0.17  # between two sets of landmarks, in hand lengths
 
 # One for each picture that could be decoded.
 FRAME = np.dtype(
@@ -59,6 +61,38 @@ BLOB = np.dtype(
         ("asks", "?"),  # the 2016 paper's condition
     ]
 )
+# One for each keyframe of a body's track, if whole people were detected. Scores are those of the latest survey.
+HEAD = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("track", "<i4"),
+        ("surveyed", "?"),  # the person detector looked at this very picture
+        ("centre", "<f4", 2),
+        ("width", "<f4"),
+        ("score", "<f2"),  # 0 if the person was found, but no head
+        ("back", "<f2"),
+        ("profile", "<f2"),
+        ("rightward", "<f2"),
+        ("box", "<f4", 4),  # of the whole person: left, top, right, bottom
+        ("box_score", "<f2"),  # 0 if it is guessed from the head
+        ("face", "<f2"),  # the face detector's score, or NaN if it was not asked
+        ("body", "<f2"),  # the quality of the body network's reading; 0 if the landmarks are a stand-in
+        ("legs", "<f4", (4, 2)),  # the knees and then the ankles, from the face; NaN where unseen
+    ]
+)
+# One for each frame of a hand that the person detector saw, whether or not the hand network could read it.
+PEAK = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("track", "<i4"),
+        ("detected", "?"),
+        ("centre", "<f4", 2),
+        ("size", "<f4"),
+        ("score", "<f2"),
+        ("wearer", "<f2"),
+        ("right", "<f2"),
+    ]
+)
 REGIONS, COLOURS = 4, 100
 # One for each stretch of a body's track: what identity is decided from.
 SIGHTING = np.dtype(
@@ -79,11 +113,13 @@ class Evidence(NamedTuple):
     bodies: Array
     hands: Array
     blobs: Array
+    heads: Array
+    peaks: Array
     sightings: Array
 
     @classmethod
     def empty(cls) -> "Evidence":
-        return cls(*(np.zeros(0, kind) for kind in (FRAME, BODY, HAND, BLOB, SIGHTING)))
+        return cls(*(np.zeros(0, kind) for kind in (FRAME, BODY, HAND, BLOB, HEAD, PEAK, SIGHTING)))
 
     @classmethod
     def join(cls, pieces: Sequence["Evidence"]) -> "Evidence":
@@ -95,11 +131,26 @@ class Evidence(NamedTuple):
             [*(table[(table["frame"] >= start) & (table["frame"] < stop)] for table in self[:-1]), self.sightings]
         )
 
+    def with_late(self, late: "Evidence") -> "Evidence":
+        """Add what was found of these frames afterwards, but for hands that were followed already."""
+        same_frame = late.hands["frame"][:, None] == self.hands["frame"]
+        gaps = length(hand_centre(late.hands["points"])[:, None] - hand_centre(self.hands["points"]))
+        is_known = (same_frame & (gaps < SAME_HAND * hand_length(self.hands["points"]))).any(axis=1)
+        return Evidence.join([self, late._replace(frames=late.frames[:0], hands=late.hands[~is_known])])
+
 
 class Chunk(NamedTuple):
     frames: range
     evidence: Evidence
     state: dict[str, Any]  # the tracker's, to go on from
+    late: Evidence  # of earlier frames: the past of people who were found in these
+
+
+def heads_at(heads: Array, tracks: Array, frames: Array) -> Array:
+    """For some frames of some tracks, the nearest keyframe. A track that has none gets another's."""
+    keys = (heads["track"].astype(np.int64) << 32) + heads["frame"]
+    order = keys.argsort()
+    return heads[order[nearest_in(keys[order] * 1.0, ((tracks.astype(np.int64) << 32) + frames) * 1.0)]]
 
 
 def rows_behind(tracks: Array, found: Array) -> Array:

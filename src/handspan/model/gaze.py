@@ -18,9 +18,14 @@ class Target(IntEnum):
     TORSO = 1
     LEFT_HAND = 2
     RIGHT_HAND = 3
-    BACKGROUND = 4
-    AMBIGUOUS = 5
-    MISSING = 6
+    HEAD = 4  # whose face is hidden
+    BODY = 5  # an arm or a leg
+    BACKGROUND = 6
+    AMBIGUOUS = 7
+    MISSING = 8
+
+
+ON_A_PERSON = tuple(Target)[: Target.BACKGROUND]
 
 
 class Loss(IntEnum):
@@ -46,6 +51,7 @@ LABEL = np.dtype(
         ("distance_faces", "<f4"),
         ("distance_deg", "<f4"),
         ("answered", "?"),
+        ("sighting", "<i4"),  # which of the people who were detected but not tracked it is on, or -1
     ]
 )
 

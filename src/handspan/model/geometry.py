@@ -65,6 +65,14 @@ def nearest_in(rising: Array, values: Array) -> Array:
     return ((rising[1:] + rising[:-1]) / 2).searchsorted(values)
 
 
+def same_frame(frames: Array, others: Array) -> tuple[Array, Array]:
+    """The places of every pair of rows, one from each of two tables, that are of one frame."""
+    order = others.argsort(kind="stable")
+    first, stop = (others[order].searchsorted(frames, side) for side in ("left", "right"))
+    own = np.repeat(np.arange(len(frames)), stop - first)
+    return own, order[np.arange(len(own)) - (np.cumsum(stop - first) - stop)[own]]
+
+
 def distance_from_segment(points: Array, starts: Array, ends: Array) -> Array:
     along, offsets = ends - starts, points - starts
     shares = ((offsets * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
@@ -112,3 +120,30 @@ def mean_nearby(values: Array, positions: Array) -> Array:
     known = ~np.isnan(values)
     total, weight = sum_nearby(np.stack([np.where(known, values, 0.0), known], axis=1).astype(float), positions).T
     return np.where(weight > 1e-18, total / np.maximum(weight, 1e-18), np.nan)
+
+
+def box_area(boxes: Array) -> Array:
+    """Boxes are left, top, right and bottom, along the last axis."""
+    return np.maximum(boxes[..., 2] - boxes[..., 0], 0) * np.maximum(boxes[..., 3] - boxes[..., 1], 0)
+
+
+def shared_area(boxes: Array, others: Array) -> Array:
+    low, high = np.maximum(boxes[..., :2], others[..., :2]), np.minimum(boxes[..., 2:4], others[..., 2:4])
+    return np.maximum(high - low, 0).prod(axis=-1)
+
+
+def depth_in_box(points: Array, boxes: Array) -> Array:
+    return depth_inside(points - boxes[..., :2], boxes[..., 2:4] - boxes[..., :2])
+
+
+def cheapest_pairs(costs: Array, limit: float) -> list[tuple[int, int]]:
+    """Rows paired with columns, one to one, at the least total cost. A pair that is not made costs `limit`."""
+    plans: dict[frozenset[int], tuple[float, list[tuple[int, int]]]] = {frozenset(): (0.0, [])}
+    for row, of_row in enumerate(costs.tolist()):
+        for taken, (total, pairs) in list(plans.items()):
+            for column, cost in enumerate(of_row):
+                if cost < limit and column not in taken:
+                    grown = total + cost - limit, [*pairs, (row, column)]
+                    plans[taken | {column}] = min(plans.get(taken | {column}, grown), grown)
+        plans = dict(sorted(plans.items(), key=lambda plan: plan[1])[:64])  # exact up to six columns
+    return min(plans.values())[1]

@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from handspan.model.constants import Constants
 from handspan.model.errors import HandspanError
 
 METHODS = ("neural", "skin", "psm")
+FINDERS = ("people", "faces")
 PRECISIONS = ("auto", "f32")
 
 
@@ -26,13 +28,20 @@ class Settings:
     precision: str = "auto"
     paper: bool = False
     set: dict[str, float] = field(default_factory=dict)
+    finder: str = ""  # by default people, and faces for the published methods
+
+    @classmethod
+    def stored(cls, fields: Mapping[str, Any]) -> "Settings":
+        """Runs of formats 1 and 2 name no finder."""
+        return cls(**{"finder": "faces", **fields})
 
     @cached_property
     def constants(self) -> Constants:
         return Constants.with_changes(self.set)
 
     def __post_init__(self) -> None:
-        for name, choices in (("method", METHODS), ("precision", PRECISIONS)):
+        object.__setattr__(self, "finder", self.finder or ("people" if self.method == "neural" else "faces"))
+        for name, choices in (("method", METHODS), ("finder", FINDERS), ("precision", PRECISIONS)):
             if getattr(self, name) not in choices:
                 raise HandspanError(f"--{name} {getattr(self, name)} is unknown. Choose from: {', '.join(choices)}.")
         for name in ("fps", "people"):

@@ -43,12 +43,16 @@ def set_ellipse(rows: Array, centres: Array, direction: Array, along: Array, acr
 def set_face(rows: Array, body: Array, widths: Array) -> None:
     down = middle(body, MOUTH) - middle(body, EYES)
     set_ellipse(rows, face_centre(body), down, widths * FACE_HEIGHT / 2, widths / 2)
+    rows["facing"] = facing_of(body, widths)
+
+
+def facing_of(body: Array, widths: Array) -> Array:
     # The ear line, drawn from the person's right to their left, runs to the picture's right if they face the camera.
     upright = middle(body, SHOULDERS) - middle(body, EARS)
     rightward = np.stack([upright[:, 1], -upright[:, 0]], axis=1) / np.maximum(length(upright), 1e-6)[:, None]
     toward = ((body[:, EARS[LEFT]] - body[:, EARS[RIGHT]]) * rightward).sum(axis=1) / widths
     aside = ((body[:, NOSE] - middle(body, EARS)) * rightward).sum(axis=1) / widths
-    rows["facing"] = np.select(
+    return np.select(
         [toward < -np.abs(aside), aside > TURNED, aside < -TURNED],
         [Facing.AWAY, Facing.RIGHT, Facing.LEFT],
         Facing.FRONT,

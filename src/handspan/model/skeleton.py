@@ -41,7 +41,7 @@ FINGERTIPS = [4, 8, 12, 16, 20]
 
 # Proportions of an adult, in face widths.
 EAR_TO_EAR, EYES_TO_MOUTH, EAR_TO_NOSE, SHOULDER_TO_SHOULDER = 0.93, 0.47, 0.75, 2.1
-HAND_LENGTH = 1.1
+HAND_LENGTH, HEAD_WIDTH = 1.1, 1.3
 USUAL_SHOULDER = (SHOULDER_TO_SHOULDER / 2, 1.2)  # the left one, from the face
 
 # Fingers hold most landmarks, so the wrist weighs more to bring the centre midway between it and the fingertips.
@@ -83,11 +83,11 @@ def arm_landmarks(side: int) -> list[int]:
     return [pair[side] for pair in (WRISTS, LITTLE_KNUCKLES, INDEX_KNUCKLES, THUMBS)]
 
 
-def distance_from_trunk(body: Array, points: Array) -> Array:
+def distance_from_trunk(body: Array, points: Array, arms: bool = True) -> Array:
     """How far points (..., 2) lie from a body's head, chest and arms, short of the wrists. In pixels."""
     left, right = body[..., SHOULDERS[LEFT], :], body[..., SHOULDERS[RIGHT], :]
     bones = [(face_centre(body), middle(body, HIPS)), (left, right)]
-    for shoulder, elbow, wrist in zip(SHOULDERS, ELBOWS, WRISTS, strict=True):
+    for shoulder, elbow, wrist in zip(SHOULDERS, ELBOWS, WRISTS, strict=True) if arms else ():
         bones += [(body[..., shoulder, :], body[..., elbow, :]), (body[..., elbow, :], body[..., wrist, :])]
     starts, ends = np.array(bones).swapaxes(0, 1)
     return distance_from_segment(points, starts, ends).min(axis=0)

@@ -1,8 +1,12 @@
 """The solver's doubts about people as a whole. Doubts about single rows are in their confidence."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from handspan.model.answers import Anchor
+from handspan.model.geometry import Array
 
 
 class Link(NamedTuple):
@@ -24,3 +28,12 @@ class Sighting(NamedTuple):
     first: int
     last: int
     chance: float
+    tracks: Sequence[int] = ()  # those of the person detector's heads
+
+    def path(self, heads: Array, frames: Array) -> tuple[Array, Array, Array]:
+        """The head's centre and width and the person's box on some frames, from the evidence's table `heads`."""
+        own = heads[np.isin(heads["track"], self.tracks)]
+        own = own[own["frame"].argsort()]
+        columns = np.column_stack([own["centre"], own["width"], own["box"]])
+        path = np.column_stack([np.interp(frames, own["frame"], column) for column in columns.T])
+        return path[:, :2], path[:, 2], path[:, 3:]

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from handspan.model.geometry import Array, Crop, length, transform
-from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks, face_width
+from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks, face_centre, face_width
 from handspan.networks.detectors import Detection
 from handspan.networks.runtime import Runtime, Spec
 from handspan.video.picture import Picture
@@ -16,6 +16,7 @@ from handspan.video.picture import Picture
 BODY = Spec("pose_landmark_full", 256, (0, 1, 3))
 COUNT = len(BODY_NAMES)
 HIPS_MARK, ABOVE_HEAD_MARK = 33, 34  # two extra landmarks that frame the next crop
+LEGS, NO_LEGS = slice(25, 29), np.full((4, 2), np.nan)
 HEAT_STRIDE, HEAT_CELLS = 4, 64
 _AROUND = np.arange(-3, 4)
 _SQUARED_DISTANCES = (np.mgrid[-HEAT_CELLS:HEAT_CELLS, -HEAT_CELLS:HEAT_CELLS] ** 2).sum(axis=0).astype(np.float32)
@@ -35,6 +36,17 @@ class Body(NamedTuple):
     score: float
     marks: Array  # (2, 2): the middle of the hips, and a point above the head
     width: float  # of the face
+    legs: Array = NO_LEGS  # (4, 2): the knees and then the ankles, from the face; NaN where unseen
+
+    @classmethod
+    def of_lists(cls, fields: Sequence[Any]) -> "Body":
+        points, shown, heat, score, marks, width, legs = fields
+        return cls(np.array(points), np.array(shown), np.array(heat), score, np.array(marks), width, np.array(legs))
+
+    @property
+    def is_read(self) -> bool:
+        """Rather than a stand-in."""
+        return self.score > 0
 
     @property
     def crop(self) -> Crop:
@@ -63,7 +75,8 @@ def read_body(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[A
     points, heat = _refine(landmarks[:COUNT, :2], heat_maps)
     marks = transform(matrix, landmarks[[HIPS_MARK, ABOVE_HEAD_MARK], :2])
     points = transform(matrix, points)
-    return Body(points, landmarks[:COUNT, 3], heat, float(score[0]), marks, float(face_width(points)))
+    legs = np.where(landmarks[LEGS, 3:4] > 0, transform(matrix, landmarks[LEGS, :2]) - face_centre(points), np.nan)
+    return Body(points, landmarks[:COUNT, 3], heat, float(score[0]), marks, float(face_width(points)), legs)
 
 
 def _gather_hand(points: Array, heat_maps: Array) -> Array:

@@ -1,4 +1,4 @@
-"""An upper body estimated from a detected face, for the methods that use no body network."""
+"""An upper body estimated from a head alone, where the body network is not used or sees nothing."""
 
 import math
 from collections.abc import Sequence
@@ -8,15 +8,18 @@ import numpy as np
 from handspan.model.geometry import Array, Crop
 from handspan.model.skeleton import (
     BODY_NAMES,
+    EAR_TO_EAR,
     EARS,
     ELBOWS,
     EYES,
+    EYES_TO_MOUTH,
     FACE,
     HIPS,
     MOUTH,
     NOSE,
     SHOULDERS,
     USUAL_SHOULDER,
+    face_centre,
     face_width,
 )
 from handspan.networks.body import CROP_SIDE, FACE_TO_HIPS, Body
@@ -27,7 +30,23 @@ from handspan.video.picture import Picture
 SEARCH_SIDE = 5.0  # face widths
 FAINTEST = 0.2
 # From the face, in face widths, on the person's left.
+_FEATURES = ((EYES, (0.2, -0.1)), (EARS, (EAR_TO_EAR / 2, 0)), (MOUTH, (0.15, EYES_TO_MOUTH - 0.1)))
 _JOINTS = ((SHOULDERS, USUAL_SHOULDER), (ELBOWS, (1.25, 2.8)), (HIPS, (0.7, FACE_TO_HIPS)))
+
+
+def stand_in(centre: Array, width: float, down: Array, turn: float) -> Body:
+    """The usual pose under a head, which no network vouches for. `turn` is 1 for a profile that faces the right."""
+    across = 0.6 if turn else 1
+    usual = np.tile((0, FACE_TO_HIPS), (len(BODY_NAMES), 1))
+    usual[FACE] = 0
+    for pair, (x, y) in (*_FEATURES, *_JOINTS):
+        usual[pair] = (across * x, y), (-across * x, y)
+    usual[[NOSE, *EYES, *MOUTH], 0] += 0.4 * turn
+    points = usual * width
+    points[FACE] -= face_centre(points)
+    points[FACE.stop :] = points[FACE.stop :] @ np.array([(down[1], -down[0]), down])
+    marks = centre + np.outer((FACE_TO_HIPS, FACE_TO_HIPS - CROP_SIDE / 2.5), width * down)
+    return Body(centre + points, np.full(len(BODY_NAMES), -5.0), np.zeros(len(BODY_NAMES)), 0.0, marks, width)
 
 
 def read_face(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[Array] = ()) -> Body:

@@ -1,14 +1,16 @@
 """Running the networks on OpenVINO, one thread a call, so that results do not depend on the number of cores."""
 
 import hashlib
-import io
 import os
 import sys
 import threading
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from handspan.model.geometry import Array
 from handspan.networks.weights import CHECKSUMS, cache_folder
@@ -16,7 +18,10 @@ from handspan.networks.weights import CHECKSUMS, cache_folder
 # OpenVINO's model converter reports usage when imported. Barring it for this import leaves inference intact.
 if "openvino" not in sys.modules:
     sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
-import openvino as ov
+import openvino
+
+ov = openvino  # for other modules, which must not import it for themselves
+Builder = Callable[[Path], Any]  # of a model, from the folder of the networks' files
 
 
 class Spec(NamedTuple):
@@ -34,48 +39,67 @@ class Runtime:
         self._core = ov.Core()
         has_bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.precision = "bf16" if precision != "f32" and has_bf16 else "f32"
-        self._compiled: dict[Spec, Any] = {}
-        self._locks = {name: threading.Lock() for name in CHECKSUMS}
+        self._compiled: dict[Hashable, tuple[Any, Any]] = {}  # each with the memory that it runs from
+        self._locks: dict[Hashable, threading.Lock] = {}
         self._of_thread = threading.local()
 
     def run(self, spec: Spec, rgb: Array) -> list[Array]:
         """The network's outputs, valid until this thread calls it again."""
-        requests = vars(self._of_thread).setdefault("requests", {})
-        if spec not in requests:
+        ready = self._requests()
+        if spec not in ready:
             request = self.load(spec).create_infer_request()
             outputs = [request.get_output_tensor(place).data[0] for place in range(len(spec.outputs))]
-            requests[spec] = (request, request.get_input_tensor().data[0], outputs)
-        request, pixels, outputs = requests[spec]
+            ready[spec] = (request, request.get_input_tensor().data[0], outputs)
+        request, pixels, outputs = ready[spec]
         pixels[:] = rgb
         # The base class's call skips the wrapper's copying of inputs and outputs.
         request.infer(share_outputs=True)
         return outputs
 
     def load(self, spec: Spec) -> Any:
-        with self._locks[spec.name]:
-            if spec not in self._compiled:
-                self._compiled[spec] = self._load_compiled(spec)
-        return self._compiled[spec]
+        return self.compiled((spec, CHECKSUMS[spec.name]), partial(self._prepare, spec))
 
-    def _load_compiled(self, spec: Spec) -> Any:
+    def request(self, identity: Hashable, build: Builder) -> Any:
+        """This thread's own way to call a model."""
+        ready = self._requests()
+        if identity not in ready:
+            ready[identity] = self.compiled(identity, build).create_infer_request()
+        return ready[identity]
+
+    def compiled(self, identity: Hashable, build: Builder) -> Any:
+        """`identity` must change whenever the model does, since it names the model in the cache."""
+        with self._locks.setdefault(identity, threading.Lock()):
+            if identity not in self._compiled:
+                self._compiled[identity] = self._load_compiled(identity, build)
+        return self._compiled[identity][0]
+
+    def _requests(self) -> dict[Hashable, Any]:
+        return vars(self._of_thread).setdefault("requests", {})
+
+    def _load_compiled(self, identity: Hashable, build: Builder) -> tuple[Any, Any]:
         """Compiling takes several times as long as loading, so its result is cached where that is possible."""
         config = {"INFERENCE_NUM_THREADS": 1, "INFERENCE_PRECISION_HINT": self.precision, "ENABLE_CPU_PINNING": False}
         processor = self._core.get_property("CPU", "FULL_DEVICE_NAME")
-        key = repr((spec, CHECKSUMS[spec.name], config, ov.get_version(), processor))
+        key = repr((identity, config, ov.get_version(), processor))
         cached = cache_folder() / "compiled" / hashlib.sha256(key.encode()).hexdigest()[:32]
-        with suppress(OSError, RuntimeError):
-            return self._core.import_model(io.BytesIO(cached.read_bytes()), "CPU", config)
-        blob = self._core.compile_model(self._prepare(spec), "CPU", config).export_model()
+
+        def imported(blob: Array) -> tuple[Any, Any]:
+            memory = ov.Tensor(blob, shared_memory=True)
+            return self._core.import_model(memory, "CPU", config), memory
+
+        with suppress(OSError, RuntimeError, ValueError):
+            return imported(np.memmap(cached, np.uint8, "c"))
+        blob = self._core.compile_model(build(self._folder), "CPU", config).export_model().getbuffer()
         with suppress(OSError):
             cached.parent.mkdir(parents=True, exist_ok=True)
-            partial = cached.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(blob.getvalue())
-            partial.replace(cached)
+            unfinished = cached.with_suffix(f".{os.getpid()}")
+            unfinished.write_bytes(blob)
+            unfinished.replace(cached)
         # The first run takes the same road as later ones, so that all give the same numbers.
-        return self._core.import_model(blob, "CPU", config)
+        return imported(np.frombuffer(blob, np.uint8))
 
-    def _prepare(self, spec: Spec) -> Any:
-        whole = self._core.read_model(self._folder / f"{spec.name}.tflite")
+    def _prepare(self, spec: Spec, folder: Path) -> Any:
+        whole = self._core.read_model(folder / f"{spec.name}.tflite")
         model = ov.Model([whole.get_results()[place] for place in spec.outputs], whole.get_parameters())
         steps = ov.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(ov.Type.u8)

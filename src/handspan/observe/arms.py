@@ -56,7 +56,7 @@ class Arms:
     def held(self, index: int) -> list[HandPath | None]:
         """The followed hand at the end of each arm."""
         held: list[HandPath | None] = [None, None]
-        if index in self._ends and (hands := self._hands.at(index)):
+        if index in self._ends and self._path.readings[index].is_read and (hands := self._hands.at(index)):
             centres = hand_centre(np.array([hand.points[index] for hand in hands]))
             gaps = length(centres[:, None] - self._ends[index].centres) / self._path.readings[index].width
             while gaps.min() < AT_ARMS_END:
@@ -67,7 +67,7 @@ class Arms:
 
     def are_accounted_for(self, index: int) -> bool:
         """Whether it is clear where both hands are."""
-        if index not in self._ends:
+        if index not in self._ends or not self._path.readings[index].is_read:
             return False
         clear = (self._path.readings[index].heat[WRISTS] > 0.6) | ~self._ends[index].in_view
         return all(hand or is_clear for hand, is_clear in zip(self.held(index), clear, strict=True))
@@ -76,7 +76,7 @@ class Arms:
         """Look for a hand at the end of each arm that has none and shows skin."""
         body, picture = self._path.readings[index], self._stretch.pictures[index]
         centres = arm_ends(body.points)
-        in_view = depth_inside(centres, picture.size) > IN_VIEW * body.width
+        in_view = (depth_inside(centres, picture.size) > IN_VIEW * body.width) & body.is_read
         colour = face_colour(picture, body)
         ends = self._ends[index] = Ends(centres, in_view, colour, skin_share(picture, body, colour), [np.nan, np.nan])
         if index == 0 and self._stretch.continues:
@@ -90,7 +90,7 @@ class Arms:
 
     def _fill(self, start: int, end: int) -> None:
         """Carry the arms that hold no followed hand between two readings, and read again halfway if they move."""
-        if end - start < 2:
+        if end - start < 2 or not (self._path.readings[start].is_read and self._path.readings[end].is_read):
             return
         first, last = self._ends[start], self._ends[end]
         width, pace = self._path.readings[start].width, self._hands.pace
@@ -134,6 +134,9 @@ class Arms:
         rows["probe"][rows["detected"]] = [self._ends[index].probes for index in read]
         rows["skin"][rows["detected"]] = [self._ends[index].skin for index in read]
         return rows
+
+    def heads(self) -> Array:
+        return self._path.heads(self._stretch)
 
     def sighting(self) -> tuple[object, ...]:
         clearest = self._path.clearest

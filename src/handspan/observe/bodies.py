@@ -1,4 +1,4 @@
-"""Finding people: when to search, and which finds become tracks."""
+"""The light finder, which starts from faces: when to search, and which finds become tracks."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import HEAD_WORN_SPEED, Crop, camera_shifts, head_motion, length
+from handspan.model.geometry import Crop, length
 from handspan.model.skeleton import arm_ends, distance_from_trunk
 from handspan.networks.body import Body, read_body
 from handspan.networks.face import read_face
@@ -15,15 +15,14 @@ from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import LONGEST_JUMP, SAME_HEAD, BodyPath, Place, extend, read_among
 from handspan.observe.colour import look_of
 from handspan.observe.pace import Pace
-from handspan.observe.search import Searcher, Seed, Spot, guesses, wearers_spots
-from handspan.observe.shots import Stretch
+from handspan.observe.search import Searcher, Seed, Spot, guesses
+from handspan.observe.shots import Stretch, may_be_head_worn
 from handspan.video.picture import Picture
 
 # The least quality that starts a track: from a sure face, a doubtful one, and anything else.
 FROM_FACE, FROM_FAINT_FACE, FROM_ELSEWHERE = 0.48, 0.52, 0.56
 SURE_FACE = 0.65  # the detector's score
 WEARER_SEARCH_S = 0.35
-CAMERA_MEMORY_S = 5.0
 NEW_VIEW = 0.25  # of the picture, swept since the last full search
 
 
@@ -62,9 +61,10 @@ class BodyFinder:
         found = Bodies(stretch, [], {})
         self._note_camera(stretch)
         if stretch.continues:
-            for track, (points, shown, heat, score, marks, width), look, *rest in self._live:
-                body = Body(np.array(points), np.array(shown), np.array(heat), score, np.array(marks), width)
-                found.paths.append(BodyPath(track, {0: body}, _no_offsets(stretch), np.array(look), *rest))
+            for track, body, look, *rest in self._live:
+                found.paths.append(
+                    BodyPath(track, {0: Body.of_lists(body)}, _no_offsets(stretch), np.array(look), *rest)
+                )
         else:
             self._lost, self._schedule.full_searches_due = [], 0
             self._search(found, 0, full=True)
@@ -80,19 +80,12 @@ class BodyFinder:
         return found
 
     def _note_camera(self, stretch: Stretch) -> None:
-        """A camera on a tripod pans now and then; one on a head never rests for long."""
-        schedule = self._schedule
-        if stretch.last:
-            duration = stretch.times[-1] - stretch.times[0]
-            cameras, size = np.array(stretch.cameras), np.array(stretch.pictures[0].size)
-            schedule.swept += float(length(camera_shifts(cameras, size).sum(axis=0)) / size.max())
-            moving = float(head_motion(cameras, size).sum() > HEAD_WORN_SPEED * duration)
-            weight = 1 if schedule.restless < 0 else min(duration / CAMERA_MEMORY_S, 1)
-            schedule.restless += weight * (moving - schedule.restless)
+        self._schedule.restless = stretch.restlessness(self._schedule.restless)
+        self._schedule.swept += stretch.swept(0, stretch.last) if stretch.last else 0
 
     @property
     def _may_be_head_worn(self) -> bool:
-        return not 0 <= self._schedule.restless < 0.4
+        return may_be_head_worn(self._schedule.restless)
 
     def _search_if_due(self, found: Bodies, urgent: bool) -> None:
         stretch, schedule = found.stretch, self._schedule
@@ -162,8 +155,7 @@ class BodyFinder:
                 self._try_seeds(found, index, [guesses(picture.size)[(turn - 1) % 3]])
         if not self._by_faces:
             is_head_worn = self._may_be_head_worn and self._schedule.restless >= 0
-            found.spots[index] = searcher.hands(picture, turn if found.at(index) else 3 * turn + 2, False)
-            found.spots[index] += wearers_spots(picture.size)[turn % 2 :: 2] * is_head_worn
+            found.spots[index] = searcher.some_hands(picture, turn, not found.at(index), is_head_worn)
 
     def _try_seeds(self, found: Bodies, index: int, seeds: list[Seed]) -> None:
         """Start a track from the best of some seeds for one person, unless that person is followed already."""

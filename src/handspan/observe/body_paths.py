@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.evidence import BODY
-from handspan.model.geometry import Array, Crop, depth_inside
+from handspan.model.evidence import BODY, HEAD
+from handspan.model.geometry import Array, Crop, Size, depth_inside
 from handspan.model.look import difference
 from handspan.model.skeleton import EARS, EYES, LEFT, MOUTH, NOSE, RIGHT, SHOULDERS, face_centre, middle
 from handspan.networks.body import Body, crop_under_face
@@ -76,6 +76,18 @@ class BodyPath:
         shift = self.offsets[index] - self.offsets[nearest]
         return body._replace(points=body.points + shift, marks=body.marks + shift)
 
+    def marks(self, index: int, size: Size) -> tuple[Array, float]:
+        """Points for optical flow to carry, and the size of what they are on."""
+        body = self.at(index)
+        return body.points[CARRIED], 1.4 * body.width
+
+    def alone(self, index: int, body: Body) -> "BodyPath":
+        """A path of one picture, with a body that has been carried there from another."""
+        return replace(self, readings={0: body}, offsets=np.zeros((1, 2)))
+
+    def heads(self, stretch: Stretch) -> Array:
+        return np.zeros(0, HEAD)
+
     def rows(self, stretch: Stretch) -> Array:
         read = sorted(self.readings)
         indices, bodies = np.arange(read[0], read[-1] + 1), [self.readings[index] for index in read]
@@ -83,9 +95,8 @@ class BodyPath:
         rows["frame"], rows["track"] = indices + stretch.pictures[0].frame, self.track
         rows["probe"] = rows["skin"] = rows["colour"] = np.nan
         for (start, first), (end, last) in pairwise(zip(read, bodies, strict=True)):
-            rows["points"][start - read[0] : end - read[0]] = between(
-                first.points, last.points, self.offsets[start : end + 1]
-            )[:-1]
+            pair = _posed_like(first, last), _posed_like(last, first)
+            rows["points"][start - read[0] : end - read[0]] = between(*pair, self.offsets[start : end + 1])[:-1]
         rows["points"][-1], rows["detected"][np.array(read) - read[0]] = bodies[-1].points, True
         nearest = self.nearest_readings()
         rows["shown"] = np.array([body.shown for body in bodies])[nearest]
@@ -114,6 +125,13 @@ class BodyPath:
         )
 
 
+def _posed_like(body: Body, neighbour: Body) -> Array:
+    """A stand-in's limbs say nothing, so a reading beside it must not swing toward them."""
+    if body.is_read or not neighbour.is_read:
+        return body.points
+    return neighbour.points + (face_centre(body.points) - face_centre(neighbour.points))
+
+
 def extend(
     read: Reader, stretch: Stretch, paths: list[BodyPath], bystanders: list[BodyPath], keyframes: list[int]
 ) -> None:
@@ -121,7 +139,7 @@ def extend(
     read_at = keyframes[0]
     for index in keyframes[1:]:
         for path in paths:
-            _carry(stretch, path, read_at, index)
+            carry_path(stretch, path, read_at, index)
         # Where two meet, the nearer is in front.
         paths = sorted(paths, key=lambda path: -path.at(index).width)
         ahead = list(bystanders)
@@ -153,9 +171,8 @@ def _read_on(
     return True
 
 
-def _carry(stretch: Stretch, path: BodyPath, start: int, end: int) -> None:
-    body = path.at(start)
-    offsets = path.offsets[start] + carry(stretch, start, end, body.points[CARRIED], 1.4 * body.width)
+def carry_path(stretch: Stretch, path: BodyPath, start: int, end: int) -> None:
+    offsets = path.offsets[start] + carry(stretch, start, end, *path.marks(start, stretch.pictures[start].size))
     path.offsets[min(start, end) : max(start, end) + 1] = offsets if end > start else offsets[::-1]
 
 

@@ -15,9 +15,10 @@ from handspan.model.geometry import Array, depth_inside
 from handspan.model.settings import Settings
 from handspan.model.skeleton import LEFT, RIGHT, arm_ends, arm_landmarks, hand_length
 from handspan.networks.body import Body
+from handspan.networks.detr import Detr
 from handspan.networks.hand import Hand
 from handspan.networks.runtime import Runtime
-from handspan.observe import body_paths, hand_paths
+from handspan.observe import hand_paths
 from handspan.observe.arms import HAND_GRID, IN_VIEW, Arms
 from handspan.observe.bodies import Bodies, BodyFinder
 from handspan.observe.body_paths import BodyPath
@@ -25,6 +26,7 @@ from handspan.observe.flow import Carrier
 from handspan.observe.hand_paths import HandFollower, HandPath
 from handspan.observe.hands import evidence_of, probe_spots, worth_following
 from handspan.observe.pace import LIVE
+from handspan.observe.people.background import BackgroundFinder
 from handspan.observe.published.finder import ColourFinder
 from handspan.observe.search import Spot
 from handspan.observe.shots import ShotFinder, Stretch
@@ -74,12 +76,21 @@ class _OnePicture(HandFollower):
         """There is nothing ahead to follow a new hand into, and what lies behind has been sent."""
 
 
+def _finder_for(runtime: Runtime, settings: Settings) -> BackgroundFinder | BodyFinder:
+    by_faces = settings.method != "neural"
+    if settings.finder == "faces":
+        return BodyFinder(runtime, LIVE, by_faces)
+    detector = Detr(runtime)
+    detector.load()
+    return BackgroundFinder(runtime, detector, by_faces)
+
+
 class ColourObserver:
     """The published methods are causal as they are."""
 
     def __init__(self, runtime: Runtime, settings: Settings) -> None:
         self._shots, self._hands = ShotFinder(stills=False), ColourFinder(settings)
-        self._bodies = BodyFinder(runtime, LIVE, by_faces=True)
+        self._bodies = _finder_for(runtime, settings)
 
     def observe(self, picture: Picture) -> Seen:
         (step,) = self._shots.divide([picture])
@@ -87,9 +98,9 @@ class ColourObserver:
 
 
 class NeuralObserver:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, settings: Settings) -> None:
         self._runtime, self._shots = runtime, ShotFinder(stills=False)
-        self._finder = BodyFinder(runtime, LIVE, by_faces=False)
+        self._finder = _finder_for(runtime, settings)
         self._round = Stretch([], [], continues=False)  # the pictures since bodies were read
         self._bodies: list[_Body] = []
         self._hands: dict[int, _Hand] = {}
@@ -173,10 +184,10 @@ class NeuralObserver:
         for path in found.at(ended.last):
             body = path.at(ended.last)
             carriers: dict[int | None, Carrier] = {
-                None: Carrier(self._round, 0, body.points[body_paths.CARRIED], 1.4 * body.width)
+                None: Carrier(self._round, 0, *path.marks(ended.last, ended.pictures[-1].size))
             }
             for side, end in zip((LEFT, RIGHT), arm_ends(body.points), strict=True):
-                if depth_inside(end, ended.pictures[-1].size) > IN_VIEW * body.width:
+                if body.is_read and depth_inside(end, ended.pictures[-1].size) > IN_VIEW * body.width:
                     carriers[side] = Carrier(self._round, 0, end + HAND_GRID * body.width, body.width)
                     if path.track in expected and side in expected[path.track][1]:
                         self._surprise = max(self._surprise, math.dist(end, expected[path.track][0][side]) / body.width)
@@ -184,11 +195,7 @@ class NeuralObserver:
         return {("body", body.path.track) for body in self._bodies}
 
     def _find_hands(self, now: Stretch, hands: HandFollower, spots: list[Spot]) -> Evidence:
-        time_s, still = now.times[0], np.zeros((1, 2))
-        paths = [
-            BodyPath(b.path.track, {0: b.now()}, still, b.path.look, b.path.confirmed, b.path.standing)
-            for b in self._bodies
-        ]
+        time_s, paths = now.times[0], [each.path.alone(max(each.path.readings), each.now()) for each in self._bodies]
         bodies, thorough = Bodies(now, paths, {0: spots}), time_s - self._thorough_at > THOROUGH_S
         people = [Arms(bodies, path, hands) for path in paths]
         for arms in people:
@@ -208,4 +215,4 @@ class NeuralObserver:
                     body.body = body.body._replace(points=body.now().points - body.carriers[None].offsets[-1])
                     body.carriers.pop(side, None)
                     body.free.discard(side)
-        return evidence_of(now, people, hands)
+        return evidence_of(now, people, hands, Evidence.empty().peaks)

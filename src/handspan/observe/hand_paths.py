@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from handspan.model.evidence import HAND
+from handspan.model.evidence import HAND, SAME_HAND
 from handspan.model.geometry import Array, Crop, depth_inside, length
 from handspan.model.skeleton import hand_centre, hand_length
 from handspan.networks.hand import CAREFUL, QUICK, Hand, crop_of_hand, read_hand, recrop
@@ -17,7 +17,6 @@ from handspan.observe.shots import Stretch
 
 CARRIED = [0, 2, 5, 6, 9, 10, 13, 14, 17]
 FOUND, SURE = 0.5, 0.8  # the network's score
-SAME_HAND = 0.17  # mean distance between two sets of landmarks, in hand lengths
 LONGEST_SLIP = 1.0
 
 

@@ -1,4 +1,4 @@
-"""Finding hands by both routes: from the end of an arm, and from a palm found on its own."""
+"""Finding hands by both routes: from the end of an arm, and from a palm or hand found on its own."""
 
 import math
 from typing import Any
@@ -11,11 +11,13 @@ from handspan.model.skeleton import distance_from_trunk, face_centre, hand_centr
 from handspan.networks.body import Body
 from handspan.networks.detectors import Detection
 from handspan.networks.hand import Hand, recrop
+from handspan.networks.people import HandPeak
 from handspan.networks.runtime import Runtime
 from handspan.observe.arms import Arms
 from handspan.observe.bodies import Bodies
 from handspan.observe.hand_paths import SURE, HandFollower, HandPath
 from handspan.observe.pace import Pace
+from handspan.observe.peak_paths import follow_peaks
 from handspan.observe.shots import Stretch
 
 
@@ -27,9 +29,11 @@ class HandFinder:
         self._next_track = state["next_track"] if state else 0
         live = state["live"] if state else []
         self._live = {track: Hand(np.array(points), score, right) for track, (points, score, right) in live}
+        peaks = state["peaks"] if state else []
+        self._peaks = {track: HandPeak(np.array(centre), *rest) for track, (centre, *rest) in peaks}
 
     def state(self) -> dict[str, Any]:
-        return {"next_track": self._next_track, "live": list(self._live.items())}
+        return {"next_track": self._next_track, "live": list(self._live.items()), "peaks": list(self._peaks.items())}
 
     def observe(self, bodies: Bodies) -> Evidence:
         stretch = bodies.stretch
@@ -41,18 +45,22 @@ class HandFinder:
         probe_spots(bodies, hands)
         for arms in people:
             arms.fill_gaps()
-        self._next_track = hands.next_track
+        found = {index: [spot.peak for spot in spots if spot.peak] for index, spots in bodies.spots.items()}
+        live = self._peaks if stretch.continues else {}
+        peaks, self._peaks, self._next_track = follow_peaks(stretch, found, live, hands.next_track)
         self._live = {path.track: path.readings[stretch.last] for path in worth_following(bodies, people, hands)}
-        return evidence_of(stretch, people, hands)
+        return evidence_of(stretch, people, hands, peaks)
 
 
-def evidence_of(stretch: Stretch, people: list[Arms], hands: HandFollower) -> Evidence:
+def evidence_of(stretch: Stretch, people: list[Arms], hands: HandFollower, peaks: Array) -> Evidence:
     nothing = Evidence.empty()
     found = Evidence(
         stretch.rows(),
         np.concatenate([nothing.bodies, *(arms.rows() for arms in people)]),
         np.concatenate([nothing.hands, *(path.rows(stretch) for path in hands.paths)]),
         nothing.blobs,
+        np.concatenate([nothing.heads, *(arms.heads() for arms in people)]),
+        peaks,
         np.array([arms.sighting() for arms in people], SIGHTING),
     )
     return found.between(found.frames["frame"][0], found.frames["frame"][-1] + 1)
@@ -61,8 +69,12 @@ def evidence_of(stretch: Stretch, people: list[Arms], hands: HandFollower) -> Ev
 def probe_spots(bodies: Bodies, hands: HandFollower) -> None:
     for index, spots in bodies.spots.items():
         people = [path.at(index) for path in bodies.at(index)]
-        for crop, palm in spots:
-            if palm is None:
+        for crop, palm, peak in spots:
+            if peak is not None:
+                followed = (hand_centre(path.points[index]) for path in hands.at(index))
+                if all(math.dist(centre, peak.centre) > 0.45 * peak.size for centre in followed):
+                    hands.probe(index, recrop(hands.runtime, bodies.stretch.pictures[index], crop))
+            elif palm is None:
                 crop = recrop(hands.runtime, bodies.stretch.pictures[index], crop)
                 if not any(_lies_on(body, crop.centre, crop.side / 2) for body in people):
                     hands.probe(index, crop, least=SURE)

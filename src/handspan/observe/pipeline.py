@@ -7,17 +7,21 @@ thread timing, and the three states after a chunk are all that resuming needs.
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 import cv2
 
 from handspan.model.evidence import Chunk, Evidence
+from handspan.model.geometry import Size
 from handspan.model.settings import Settings
 from handspan.networks import body, hand
+from handspan.networks.detr import Detr
 from handspan.networks.runtime import Runtime
 from handspan.observe.bodies import Bodies, BodyFinder
 from handspan.observe.hands import HandFinder
 from handspan.observe.pace import DENSE, USUAL
+from handspan.observe.people.finder import PeopleFinder
 from handspan.observe.published.finder import ColourFinder
 from handspan.observe.shots import ShotFinder, Stretch
 from handspan.observe.stages import Stage, run_stages
@@ -28,14 +32,21 @@ State = dict[str, Any]
 CHUNK_FRAMES = 32
 CHUNK_PIXELS = 50_000_000  # at most, so that large pictures make shorter chunks rather than more memory
 PIXELS_UNDER_WAY = 150_000_000
+LATE_TRACKS = 1 << 30  # hands in the past of those found late are numbered from here
 
 
-def load_networks_ahead(runtime: Runtime) -> None:
-    """Use the core that is idle until the stages have work. Any error comes up again when the network is needed."""
-    loader = ThreadPoolExecutor(1)
-    for spec in (body.BODY, hand.RECROP, hand.QUICK, hand.CAREFUL):
+def load_networks_ahead(runtime: Runtime, settings: Settings) -> None:
+    """Use the cores that are idle until the stages have work. Any error comes up again when the network is needed."""
+    loader = ThreadPoolExecutor(2)
+    if settings.finder == "people":
+        loader.submit(Detr(runtime).load)
+    for spec in (body.BODY, hand.RECROP, hand.QUICK, hand.CAREFUL) * (settings.method == "neural"):
         loader.submit(runtime.load, spec)
     loader.shutdown(wait=False)
+
+
+def chunk_length(size: Size) -> int:
+    return min(max(CHUNK_PIXELS // (size[0] * size[1]), 4), CHUNK_FRAMES)
 
 
 def observe(
@@ -45,19 +56,45 @@ def observe(
     state = state or {}
     pace = DENSE if settings.dense else USUAL
     pixels = source.size[0] * source.size[1]
-    length = min(max(CHUNK_PIXELS // pixels, 4), CHUNK_FRAMES)
+    length = chunk_length(source.size)
     chunks = [range(start, min(start + length, frames.stop)) for start in frames[::length]]
     by_colour = settings.method != "neural"
-    bodies = BodyFinder(runtime, pace, by_colour, state.get("bodies"))
-    hands = ColourFinder(settings, state.get("hands")) if by_colour else HandFinder(runtime, pace, state.get("hands"))
+    bodies = (
+        PeopleFinder(runtime, Detr(runtime), pace, by_colour, state.get("bodies"))
+        if settings.finder == "people"
+        else BodyFinder(runtime, pace, by_colour, state.get("bodies"))
+    )
 
-    def find_bodies(item: tuple[range, list[Stretch], State]) -> tuple[range, list[Bodies], State]:
+    def hand_finder(state: State | None) -> ColourFinder | HandFinder:
+        return ColourFinder(settings, state) if by_colour else HandFinder(runtime, pace, state)
+
+    hands, late_track = hand_finder(state.get("hands")), state.get("late_track", LATE_TRACKS)
+
+    def recall(frame: int, oldest: int) -> Stretch:
+        """Decoded anew, since keeping pictures for the rare newcomer would take gigabytes."""
+        start = max(frame - length, oldest)
+        stretch = ShotFinder(stills=False).divide(source.pictures(start, frame + 1, rough=True))[-1]
+        return replace(stretch, continues=oldest < start == stretch.pictures[0].frame)
+
+    def past_of(stretch: Stretch) -> Iterator[Evidence]:
+        nonlocal late_track
+        for earlier in bodies.earlier(stretch, recall) if isinstance(bodies, PeopleFinder) else ():
+            finder = hand_finder({"next_track": late_track, "live": [], "peaks": []})
+            yield finder.observe(earlier)
+            late_track = finder.state().get("next_track", late_track)
+
+    def find_bodies(item: tuple[range, list[Stretch], State]) -> tuple[range, list[Bodies], State, Evidence]:
         chunk, stretches, reached = item
-        return chunk, [bodies.find(stretch) for stretch in stretches], {**reached, "bodies": bodies.state()}
+        found, late = [], list[Evidence]()
+        for stretch in stretches:
+            found.append(bodies.find(stretch))
+            late += past_of(stretch)
+        return chunk, found, {**reached, "bodies": bodies.state(), "late_track": late_track}, Evidence.join(late)
 
-    def find_hands(item: tuple[range, list[Bodies], State]) -> Chunk:
-        chunk, found, reached = item
-        return Chunk(chunk, Evidence.join([hands.observe(each) for each in found]), {**reached, "hands": hands.state()})
+    def find_hands(item: tuple[range, list[Bodies], State, Evidence]) -> Chunk:
+        chunk, found, reached, late = item
+        evidence = Evidence.join([hands.observe(each) for each in found])
+        return Chunk(chunk, evidence, {**reached, "hands": hands.state()}, late)
 
     with ExitStack() as stack:
         # OpenCV's own threads only get in the way on patches this small.

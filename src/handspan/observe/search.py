@@ -8,6 +8,7 @@ from handspan.model.geometry import Array, Crop, Size, tiles
 from handspan.networks.body import crop_of_person, crop_under_face
 from handspan.networks.detectors import FACE_BOX, FACES, PALMS, PEOPLE, Detection, Detector, detect
 from handspan.networks.hand import crop_of_palm
+from handspan.networks.people import HandPeak
 from handspan.networks.runtime import Runtime
 from handspan.video.picture import Picture
 
@@ -26,10 +27,11 @@ class Seed(NamedTuple):
 
 
 class Spot(NamedTuple):
-    """A place to try the hand network: around a detected palm, or on a guess."""
+    """A place to try the hand network: around a detected palm or hand, or on a guess."""
 
     crop: Crop
     palm: Detection | None = None
+    peak: HandPeak | None = None
 
 
 @dataclass
@@ -63,6 +65,9 @@ class Searcher:
         faces = self._detect(FACES, picture, [_whole(picture.size)], 0.2)
         return _seeds([face for face in faces if face.score < FACE_SCORE][:2], [])
 
+    def near_faces(self, picture: Picture, threshold: float) -> list[Detection]:
+        return self._detect(FACES, picture, [_whole(picture.size), *_tiles(picture.size, NEAR_TILE)], threshold)
+
     def every_face(self, picture: Picture) -> list[tuple[float, float, float]]:
         """The x, y and width of anything that may be a face, near or far. A miss is the worse error here."""
         size = picture.size
@@ -77,6 +82,11 @@ class Searcher:
             wide = _share(wide, turn // 3) if turn % 3 == 2 else []
         spots = [Spot(crop_of_palm(palm), palm) for palm in self._detect(PALMS, picture, wide, 0.35)]
         return spots + wearers_spots(picture.size) * head_worn
+
+    def some_hands(self, picture: Picture, turn: int, has_time: bool, head_worn: bool) -> list[Spot]:
+        """That turn's share of the places where hands may be."""
+        spots = self.hands(picture, 3 * turn + 2 if has_time else turn, False)
+        return spots + wearers_spots(picture.size)[turn % 2 :: 2] * head_worn
 
     def _detect(self, detector: Detector, picture: Picture, crops: list[Crop], threshold: float) -> list[Detection]:
         found = [hit for crop in crops for hit in detect(self.runtime, detector, picture, crop, threshold)]

@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from handspan.model.evidence import FRAME
-from handspan.model.geometry import Array
+from handspan.model.geometry import HEAD_WORN_SPEED, Array, camera_shifts, head_motion, length
 from handspan.video.picture import Picture
 
 THUMBNAIL_SIDE = 224  # at most
 STILL = np.eye(2, 3)
 RIM = np.pad(np.zeros((5, 4), bool), ((1, 0), (2, 2)), constant_values=True)  # cells where people seldom are
 LONGEST_STEP_S = 1.0
+CAMERA_MEMORY_S = 5.0
 # A cut is a change, in grey levels once the camera's motion is taken out, that is both large and sudden.
 CUT_CHANGE, CUT_SUDDENNESS = 9.0, 3.5
 
@@ -50,11 +51,30 @@ class Stretch:
         camera = self.cameras[max(start, end)]
         return (camera[:, :2] @ point + camera[:, 2] - point) * (end - start)
 
+    def swept(self, start: int, end: int) -> float:
+        """How far the view moves between two pictures, as a share of its size."""
+        size = np.array(self.pictures[0].size)
+        return float(length(camera_shifts(np.array(self.cameras[start + 1 : end + 1]), size).sum(axis=0)) / size.max())
+
+    def restlessness(self, before: float) -> float:
+        """The share of the last seconds in which the camera nodded or tilted. It is negative while unknown."""
+        if not self.last:
+            return before
+        duration = self.times[-1] - self.times[0]
+        motion = head_motion(np.array(self.cameras), np.array(self.pictures[0].size)).sum()
+        weight = 1 if before < 0 else min(duration / CAMERA_MEMORY_S, 1)
+        return before + weight * (float(motion > HEAD_WORN_SPEED * duration) - before)
+
     def rows(self) -> Array:
         rows = [(p.frame, p.size, camera, False) for p, camera in zip(self.pictures, self.cameras, strict=True)]
         table = np.array(rows[self.continues :], FRAME)
         table["cut"][0] = not self.continues
         return table
+
+
+def may_be_head_worn(restlessness: float) -> bool:
+    """A camera on a tripod pans now and then; one on a head never rests for long."""
+    return not 0 <= restlessness < 0.4
 
 
 class ShotFinder:

@@ -16,6 +16,11 @@ def models() -> dict[str, dict[str, float]]:
     return json.loads(FILE.read_text())
 
 
+def logit(chances: Array) -> Array:
+    kept = np.clip(chances.astype(float), 0.01, 0.99)
+    return np.log(kept / (1 - kept))
+
+
 def probability(model: str, rows: Array, signs: dict[str, Array]) -> Array:
     """One for each of `rows`, which fitting uses to find their labels."""
     weights = models()[model]

@@ -10,9 +10,9 @@ from handspan.model.look import difference
 from handspan.model.settings import Settings
 from handspan.model.shapes import A_THIRD, rows_of_hands, set_arm_end, set_face, set_torso, share_inside
 from handspan.model.skeleton import ELBOWS, WRISTS, arm_ends, face_width
-from handspan.model.tracks import NO_TRACK, Origin, Part, State
+from handspan.model.tracks import NO_TRACK, Facing, Origin, Part, State
 from handspan.solve import solver
-from handspan.solve.identity import ALIKE, ALIKE_IN_PLACE, Cast, cost_of_break, is_someone
+from handspan.solve.identity import ALIKE, ALIKE_IN_PLACE, Cast, chance_of_someone, cost_of_break
 
 REMEMBERED = 20  # pictures with evidence
 ENTERED = 0.75  # the share of an arm's end in the picture, at which a hand that was outside has come in
@@ -33,12 +33,13 @@ class Register:
         self._limit, self._known, self._count = limit, dict[int, _Known](), 0
         self.person_of_track: dict[int, int] = {}
 
-    def note(self, sightings: Array, time_s: float) -> None:
+    def note(self, sightings: Array, heads: Array, time_s: float) -> None:
         present = {self.person_of_track.get(track, 0) for track in sightings["track"].tolist()}
         # Left to right, as offline; but where there is room for only some, the nearest first.
         for sighting in sightings[np.argsort(-sightings["face_width"] if self._limit else sightings["faces"][:, 1, 0])]:
             track = int(sighting["track"])
-            if self.person_of_track.get(track, 0) <= 0 and is_someone(sighting["quality"], sighting["confirmed"]):
+            own = heads[heads["track"] == track]
+            if self.person_of_track.get(track, 0) <= 0 and chance_of_someone(np.array([sighting]), own) > 0.5:
                 self.person_of_track[track] = self._recognise(sighting, time_s, present) or -track - 1
                 present.add(self.person_of_track[track])
             if (person := self.person_of_track.get(track, 0)) > 0:
@@ -90,7 +91,7 @@ class RecentSolver:
 
     def solve(self, evidence: Evidence, time_s: float) -> Array:
         """The rows of the one picture that some evidence is of."""
-        self._register.note(evidence.sightings, time_s)
+        self._register.note(evidence.sightings, np.concatenate([self._evidence.heads, evidence.heads]), time_s)
         if len(self._times) == REMEMBERED:
             del self._times[0]
             self._evidence = self._evidence.between(1, REMEMBERED)
@@ -119,19 +120,25 @@ def advance(
     was_followed = both["track"] != NO_TRACK
     followed = np.array([[track in hands for track in pair] for pair in both["track"].tolist()], bool).reshape(-1, 2)
     for person, own in enumerate(parts):
-        track = int(own["track"][Part.TORSO])
+        track = int(own["track"][Part.FACE])
         if track not in bodies:
             lost = np.array([track != NO_TRACK] * 2 + list(~followed[person])) & (own["state"] == State.VISIBLE)
             own["state"][lost] = State.HIDDEN
             continue
         body, width = bodies[track][None], 2 * own["axes"][:1, 1]
         width = width + 0.2 * (face_width(body) - width)
+        facing, is_read = own["facing"][Part.FACE], own["track"][Part.TORSO] != NO_TRACK
         set_face(own[:1], body, width)
+        if Facing.AWAY in (facing, own["facing"][Part.FACE]):  # landmarks alone cannot tell
+            own["facing"][Part.FACE] = facing
         set_torso(own[1:2], body, width)
         own["source"] = Origin.DETECTED if ("body", track) in read else Origin.TRACKED
+        if not is_read:
+            both["state"][person, was_followed[person] & ~followed[person]] = State.HIDDEN
+            continue
         sides = slice(None, None, -1 if mirrored else 1)
         both["elbow"][person] = body[0, ELBOWS][sides]
-        if (by_arm := ~followed[person]).any():
+        if (by_arm := ~followed[person] & ~np.isnan(both["centre"][person, :, 0])).any():
             guessed = both[person][by_arm]
             set_arm_end(guessed, arm_ends(body)[0][sides][by_arm], body[0, WRISTS][sides][by_arm], width)
             guessed["tip"] = np.nan

@@ -35,15 +35,17 @@ def judge_hand(window: Window, person: Person | None, seat: Seat, other: Seat) -
     signs |= {"bodiless": np.ones(len(rows))} if person is None else _body_signs(window, person, seat)
     of_followed = {"doubted": np.sqrt(1 - seat.scores.clip(0, 1)), "margin": np.minimum(seat.margins, 4)}
     of_arm = {"wavering": 1 - np.abs(2 * seat.visibility - 1), "far_outside": (signs["edge"] >= 1) * 1.0}
+    of_peak = {"doubted": 1 - seat.peaks["score"], "margin": of_followed["margin"]}
+    has_arm = np.zeros(len(rows), bool) if person is None else person.read
     for model, chosen, more in (
         ("followed_hand_is_right", followed, of_followed),
-        ("arm_end_is_right", ~followed & visible, of_arm),
-        ("unseen_hand_is_right", ~followed & ~visible & (person is not None), of_arm),
+        ("arm_end_is_right", ~followed & visible & has_arm, of_arm),
+        ("peak_is_right", ~followed & visible & ~has_arm, of_peak),
+        ("unseen_hand_is_right", ~followed & ~visible & has_arm, of_arm),
     ):
         chosen_signs = {name: values[chosen] for name, values in (signs | more).items()}
         rows["confidence"][chosen] = probability(model, rows[chosen], chosen_signs)
-    if person is None:
-        rows["confidence"][~followed & ~visible] = UNSEEN_WITHOUT_ARM
+    rows["confidence"][~followed & ~visible & ~has_arm] = UNSEEN_WITHOUT_ARM
     rows["doubt"] = np.select(
         [followed & (seat.margins < CLOSE_CALL), ~followed & (seat.visibility < 0.7)],
         [Doubt.SWAPPED, Doubt.VISIBLE],

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_inside, length, mean_nearby
+from handspan.model.evidence import PEAK
+from handspan.model.geometry import Array, depth_inside, length, mean_nearby, sum_nearby
 from handspan.model.shapes import A_THIRD, rows_of_hands, set_arm_end, share_inside
-from handspan.model.skeleton import ELBOWS, WRISTS, arm_ends, face_centre
+from handspan.model.skeleton import ELBOWS, HIPS, SHOULDERS, WRISTS, arm_ends, distance_from_trunk, face_centre, middle
 from handspan.model.tracks import NO_TRACK, Origin, Part, State, blank_rows
 from handspan.solve.calibration import probability
 from handspan.solve.window import Person, Window
@@ -15,6 +16,7 @@ OVERLAP = 0.7  # face widths between two centres
 SKIN_OF_A_HAND = 0.5  # the usual share
 SAME_WRIST = 1.2  # face widths
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
+SURE_PEAK, PEAK_S = 0.35, 4.0  # a score of the person detector's, and how long its word on a hand at rest lasts
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
 
 
@@ -26,36 +28,55 @@ class Seat(NamedTuple):
     scores: Array  # the hand network's, where a followed hand is seated
     margins: Array  # and how much more its next best seat would have cost
     visibility: Array  # the probability that an arm's end with no followed hand shows one
+    peaks: Array  # the person detector's hand, where one is seated; all zero elsewhere
 
 
 def fill_seat(window: Window, person: int, side: int, seated: Array, margins: Array) -> Seat:
     """A seat with rows wherever one of the `seated` hand rows falls."""
-    hands, places = window.hands[seated], window.hand_places[seated]
-    seat = Seat(
-        side, blank_rows(window.frames, person, Part(Part.LEFT_HAND + side)), *np.zeros((3, len(window.frames)))
+    blank = blank_rows(window.frames, person, Part(Part.LEFT_HAND + side))
+    scores, seat_margins, visibility = np.zeros((3, len(blank)))
+    seat = Seat(side, blank, scores, seat_margins, visibility, np.zeros(len(blank), PEAK))
+    seat.margins[window.hand_places[seated]], seat.peaks[window.hand_places[seated]] = (
+        margins[seated],
+        window.hand_peaks[seated],
     )
+    hands, places = window.hands[seated & ~window.rough], window.hand_places[seated & ~window.rough]
     seat.rows[places] = rows_of_hands(seat.rows[places], hands, window.sizes[places])
-    seat.scores[places], seat.margins[places] = hands["score"], margins[seated]
+    seat.scores[places] = hands["score"]
     return seat
 
 
-def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array) -> None:
+def complete_from_peaks(window: Window, seat: Seat, armless: Array) -> None:
+    """On frames with no arm to go by, the person detector's hand stands alone."""
+    places = np.flatnonzero(armless & (seat.rows["track"] == NO_TRACK) & (seat.peaks["score"] > 0))
+    rows, peaks = seat.rows[places], seat.peaks[places]
+    set_arm_end(rows, peaks["centre"], peaks["centre"], peaks["size"])
+    rows["wrist"], rows["source"] = np.nan, np.where(peaks["detected"], Origin.DETECTED, Origin.TRACKED)
+    rows["state"] = np.where(share_inside(rows, window.sizes[places]) >= A_THIRD, State.VISIBLE, State.OUTSIDE)
+    seat.rows[places], seat.visibility[places] = rows, peaks["score"]
+
+
+def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array, away: Array) -> None:
     """Fill in the frames on which the body is in view and the hand network has no hand.
 
     `others` marks the window's hand rows that belong to someone else.
     """
     side, rows, body, widths = seat.side, seat.rows, person.rows["points"].astype(float), person.widths
-    rows["elbow"] = body[:, ELBOWS[side]]
-    followed = (rows["track"] != NO_TRACK) & person.present
+    complete_from_peaks(window, seat, person.present & ~person.read)
+    _complete_unread(window, person, rows)
+    rows["elbow"][person.read] = body[person.read, ELBOWS[side]]
+    followed = (rows["track"] != NO_TRACK) & person.read
     # Two opinions of a wrist beat one, where they roughly agree.
     agree = followed & (length(rows["wrist"] - body[:, WRISTS[side]]) < SAME_WRIST * widths)
     rows["wrist"][agree] = (rows["wrist"][agree] + body[agree, WRISTS[side]]) / 2
-    gaps = np.flatnonzero((rows["track"] == NO_TRACK) & person.present)
+    gaps = np.flatnonzero((rows["track"] == NO_TRACK) & person.read)
     if not len(gaps):
         return
     arm = window.without_spikes(np.stack([arm_ends(body)[:, side], body[:, WRISTS[side]]], axis=1))
     errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
-    before, after, since, until = window.neighbours(followed)
+    peaked = person.read & ~followed & (seat.peaks["score"] > SURE_PEAK)
+    errors[peaked] = (seat.peaks["centre"] - arm[:, 0])[peaked, None]
+    before, after, since, until = window.neighbours(followed | peaked)
     trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]
     centres, wrists = (arm + (trust * errors[[before, after]]).sum(axis=0) / np.maximum(trust.sum(axis=0), 1)).swapaxes(
         0, 1
@@ -64,20 +85,53 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array)
     guessed = rows[gaps]
     set_arm_end(guessed, centres[gaps], wrists[gaps], widths[gaps])
     inside = share_inside(guessed, window.sizes[gaps])
-    unfollowed_s = np.minimum(since, until)
+    unfollowed_s = np.minimum(*window.neighbours(followed)[2:])
     skin = _skin_at_arm(window, person, side, followed, unfollowed_s, others)
     signs = {
         "skin": skin,
         "skin_of_late": skin * np.exp(-unfollowed_s),
         "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
+        **_peak_signs(window, person, seat, centres),
     }
     signs = {name: values[gaps] for name, values in signs.items()}
     visible = seat.visibility[gaps] = probability("arm_end_is_visible", guessed, signs) * (inside >= A_THIRD)
+    # The body network gives someone seen from behind hands on their back, which are really in front of them.
+    behind = away[gaps] & (distance_from_trunk(body[gaps], centres[gaps], arms=False) < widths[gaps])
+    visible[behind] = seat.visibility[gaps[behind]] = 0
+    guessed["centre"][behind] = guessed["axes"][behind] = guessed["angle"][behind] = np.nan
     unseen = np.where(inside < 0.75, State.OUTSIDE, State.HIDDEN)
     guessed["state"] = np.where(visible > 0.5, State.VISIBLE, unseen)
     guessed["source"] = np.where(person.rows["detected"][gaps], Origin.DETECTED, Origin.TRACKED)
     rows[gaps] = guessed
+
+
+def _complete_unread(window: Window, person: Person, rows: Array) -> None:
+    """With neither arm nor hand to be seen, a hand is hidden, or outside if the place of the hips is."""
+    unread = person.present & ~person.read
+    if unread.any():
+        bridged = rows.copy()
+        is_placed = complete_without_arm(window, bridged)
+        rows[unread & is_placed] = bridged[unread & is_placed]
+        beyond = depth_inside(middle(person.rows["points"], HIPS), window.sizes) < -person.widths
+        rows["state"][unread & ~is_placed & beyond] = State.OUTSIDE
+
+
+def _peak_signs(window: Window, person: Person, seat: Seat, centres: Array) -> dict[str, Array]:
+    """What the person detector said of this arm's end. It holds for as long as the hand stays where it was."""
+    surveyed = person.heads["surveyed"] & (person.heads["frame"] == window.frames) & person.read
+    on_body = (centres - middle(person.rows["points"], SHOULDERS)) / person.widths[:, None]
+    steady = np.stack([mean_nearby(values + 100, window.clock / 0.15) for values in on_body.T], axis=1)
+    way = (
+        window.clock / PEAK_S + np.cumsum(np.nan_to_num(length(np.diff(steady, axis=0, prepend=steady[:1])))) / OVERLAP
+    )
+    score = seat.peaks["score"].astype(float)
+    found, looked = sum_nearby(np.stack([surveyed * score, surveyed * 1.0], axis=1), way).T
+    looked = np.maximum(looked, 1e-9)
+    return {
+        "peak": found / np.maximum(looked, 1),
+        "no_peak": np.minimum(looked, 1) * (1 - found / looked / SURE_PEAK).clip(0),
+    }
 
 
 def _skin_at_arm(

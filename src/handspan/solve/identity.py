@@ -1,8 +1,7 @@
 """Which body tracks are the same person: first by motion across short breaks, then by appearance."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,11 +10,13 @@ from handspan.model.geometry import Array
 from handspan.model.look import difference
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
+from handspan.solve.calibration import probability
 
 # Differences in look up to which two tracks are one person: anywhere, and where one goes on from the other.
 ALIKE, ALIKE_IN_PLACE = 0.45, 0.56
 CLOSE_CALL = 0.1  # a difference this near to the first is worth a question
 MOST_DOUBTS = 100
+WORTH_ASKING = 0.05  # the least chance that something is a person
 SHORT_BREAK_S = 2.0
 WALKING_PACE = 4.0  # face widths a second
 CONFIRMED_BODY, UNCONFIRMED_BODY = 0.48, 0.55  # the least mean quality of a track that is someone
@@ -29,10 +30,13 @@ class Figure:
     spans: Array  # (tracks, 2): first and last frames
     look: Array
     prominence: float  # face width, summed over frames
-    real: bool
+    chance: float  # that it is anyone at all
     entrance: tuple[int, float]  # the first frame, and the face's x on it
     anchor: Anchor  # where the most prominent track is clearest
-    quality: float
+
+    @property
+    def real(self) -> bool:
+        return self.chance > 0.5
 
     def overlaps(self, other: "Figure") -> bool:
         starts, ends = self.spans.T
@@ -44,7 +48,7 @@ class Figure:
         self.spans = np.concatenate([self.spans, other.spans])
         self.look = self.look + other.look
         self.prominence += other.prominence
-        self.real |= other.real
+        self.chance = max(self.chance, other.chance)
         self.entrance = min(self.entrance, other.entrance)
 
 
@@ -58,6 +62,7 @@ class Cast:
     unseen: int | None  # the person for hands whose body is never in view; None if there is no room for one
     links: list[Link]
     sightings: list[Sighting]
+    sureness: dict[int, float] = field(default_factory=dict)  # that a track has the right person, if below 1
 
     def absent_nearest(self, frames: Array, in_stills: bool) -> Array:
         """For each frame, who a hand without a body belongs to: the absent person seen nearest in time, or -1."""
@@ -74,16 +79,20 @@ class Cast:
         return owners
 
 
-def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
+def identify(sightings: Array, heads: Array, times: Array, settings: Settings) -> Cast:
     order = np.lexsort((sightings["frames"][:, 0], sightings["track"]))
     ordered = sightings[order]
     groups = np.split(ordered, np.flatnonzero(np.diff(ordered["track"])) + 1) if len(ordered) else []
-    figures = [_figure(group) for group in groups]
+    heads = heads[heads["track"].argsort(kind="stable")]
+    tracks = np.ascontiguousarray(heads["track"])
+    figures = [_figure(group, heads[slice(*tracks.searchsorted(group["track"][0] + np.arange(2)))]) for group in groups]
+    sureness: dict[int, float] = {}
     links: list[Link] = []
     if settings.stills:
         numbered = _number_in_each_picture([figure for figure in figures if figure.real], settings.people)
     else:
-        people, links = _match_looks(_join_breaks(figures, groups, times), settings.people)
+        figures = _join_breaks(figures, groups, times)
+        people, links = _match_looks(figures, settings.people, sureness)
         numbered = list(enumerate(sorted(people, key=lambda person: person.entrance), 1))
     spans = [(number, *span) for number, figure in numbered for span in figure.spans]
     count = max((number for number, _ in numbered), default=0)
@@ -93,12 +102,37 @@ def identify(sightings: Array, times: Array, settings: Settings) -> Cast:
         np.array(spans, int).reshape(-1, 3),
         None if settings.people is not None and count >= settings.people else count + 1,
         sorted(links, key=lambda link: -link.frame_count)[:MOST_DOUBTS],
-        _unclear(figures, {track for _, figure in numbered for track in figure.tracks}),
+        _unclear(figures, {track for _, figure in numbered for track in figure.tracks}, len(heads) > 0),
+        sureness,
     )
 
 
-def is_someone(quality: Any, confirmed: Any) -> bool:
-    return bool(quality > (CONFIRMED_BODY if confirmed else UNCONFIRMED_BODY))
+def chance_of_someone(sightings: Array, heads: Array) -> float:
+    """That one track is a person, from its rows of both tables."""
+    surveyed = heads[heads["surveyed"]]
+    if not len(heads):
+        quality = np.average(sightings["quality"], weights=np.diff(sightings["frames"])[:, 0] + 1)
+        least = CONFIRMED_BODY if sightings["confirmed"].any() else UNCONFIRMED_BODY
+        return 1.0 if quality > least else float(np.clip(2 * (quality - 0.35), 0.05, 0.5))
+    if not len(surveyed):
+        return 0.0
+
+    def usual(name: str) -> Array:
+        """Near the best, so that someone is not doubted for the time they were half hidden."""
+        return np.quantile(surveyed[name].astype(float), [0.75])
+
+    # Someone whose head is above the picture is no less there.
+    is_cut_off = (surveyed["score"] == 0) & (surveyed["box"][:, 1] < surveyed["width"] / 4)
+    signs = {
+        "head": np.sqrt(usual("score")),
+        "box": usual("box_score") ** 4,
+        "face": usual("face"),
+        "body": usual("body"),
+        "seen": np.log([min(((surveyed["score"] > 0.1) | (surveyed["box_score"] > 0)).sum() + 0.5, 8)]),
+    }
+    if is_cut_off.mean() > 0.5:
+        return float(probability("cut_off_is_someone", surveyed[:1], signs)[0])
+    return float(probability("track_is_someone", surveyed[:1], signs)[0])
 
 
 def cost_of_break(end: np.void, start: np.void, wait_s: float) -> float | None:
@@ -111,21 +145,19 @@ def cost_of_break(end: np.void, start: np.void, wait_s: float) -> float | None:
     return unlike + 0.2 * moved if wait_s < SHORT_BREAK_S and moved < 1 and unlike < allowed else None
 
 
-def _figure(sightings: Array) -> Figure:
+def _figure(sightings: Array, heads: Array) -> Figure:
     frames = sightings["frames"]
     durations = frames[:, 1] - frames[:, 0] + 1
-    quality = np.average(sightings["quality"], weights=durations)
-    clearest = sightings[sightings["quality"].argmax()]
+    clearest = sightings[np.lexsort((durations, sightings["quality"]))[-1]]
     x, y = clearest["faces"][1].tolist()
     return Figure(
         [int(sightings["track"][0])],
         np.array([[frames[0, 0], frames[-1, 1]]]),
         np.tensordot(durations, sightings["look"].astype(float), 1),
         float(durations @ sightings["face_width"]),
-        is_someone(quality, sightings["confirmed"].any()),
+        chance_of_someone(sightings, heads),
         (int(frames[0, 0]), float(sightings["faces"][0, 0, 0])),
         Anchor("face", int(clearest["frames"][1]), x, y, float(clearest["face_width"])),
-        float(quality),
     )
 
 
@@ -155,7 +187,9 @@ def _join_breaks(figures: list[Figure], groups: list[Array], times: Array) -> li
     return list({id(figure): figure for figure in joined}.values())
 
 
-def _match_looks(figures: list[Figure], limit: int | None) -> tuple[list[Figure], list[Link]]:
+def _match_looks(
+    figures: list[Figure], limit: int | None, sureness: dict[int, float]
+) -> tuple[list[Figure], list[Link]]:
     """The most prominent figures found people; each of the rest joins the likest person that it never meets."""
     people: list[Figure] = []
     links = []
@@ -170,6 +204,7 @@ def _match_looks(figures: list[Figure], limit: int | None) -> tuple[list[Figure]
             and (joined or (figure.real and not is_full))
         ):
             same = 1 / (1 + math.exp((unlike[likest] - ALIKE) / (CLOSE_CALL / 2)))
+            sureness |= dict.fromkeys(figure.tracks, same if joined else 1 - same)
             first, last, count = int(figure.spans.min()), int(figure.spans.max()), int(np.diff(figure.spans).sum()) + 1
             links.append(Link(figure.anchor, people[likest].anchor, first, last, count, same, joined))
         if likest is not None and joined:
@@ -179,14 +214,14 @@ def _match_looks(figures: list[Figure], limit: int | None) -> tuple[list[Figure]
     return people, links
 
 
-def _unclear(figures: list[Figure], counted: set[int]) -> list[Sighting]:
-    unclear = [figure for figure in figures if not figure.real and figure.tracks[0] not in counted]
+def _unclear(figures: list[Figure], counted: set[int], has_heads: bool) -> list[Sighting]:
+    unclear = [
+        each for each in figures if not each.real and each.chance >= WORTH_ASKING and each.tracks[0] not in counted
+    ]
+    unclear.sort(key=lambda figure: -figure.prominence * figure.chance)
     return [
         Sighting(
-            figure.anchor,
-            int(figure.spans.min()),
-            int(figure.spans.max()),
-            min(max(2 * (figure.quality - 0.35), 0.05), 0.5),
+            figure.anchor, int(figure.spans.min()), int(figure.spans.max()), figure.chance, figure.tracks * has_heads
         )
-        for figure in sorted(unclear, key=lambda figure: -figure.prominence)[:MOST_DOUBTS]
+        for figure in (unclear if has_heads else unclear[:MOST_DOUBTS])
     ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import HEAD_WORN_SPEED, Array, length, mean_nearby, sum_nearby
+from handspan.model.geometry import HEAD_WORN_SPEED, Array, depth_in_box, length, mean_nearby, sum_nearby
 from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
@@ -22,7 +22,9 @@ from handspan.model.skeleton import (
     distance_from_trunk,
     face_centre,
     hand_length,
+    middle,
 )
+from handspan.solve.calibration import logit
 from handspan.solve.window import Person, Window
 
 MEMORY_S = 0.8
@@ -31,6 +33,7 @@ REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand,
 # Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm.
 FAR = 12.0
 WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.1, 5.0
+ROUGH_COST, SURE_PEAK, IN_BOX_COST = 1.0, 0.55, 1.8
 UNSEATED = -1
 
 
@@ -45,17 +48,19 @@ class Seating(NamedTuple):
 def seat_hands(window: Window) -> Seating:
     hands, places = window.hands, window.hand_places
     points = hands["points"].astype(float)
-    centres, lengths = window.hand_centres, hand_length(points)
+    centres, lengths = window.hand_centres, np.where(window.rough, window.hand_peaks["size"], hand_length(points))
     by_owner = [np.fmin(_arm_costs(window, person) + _misfit(window, person, lengths), FAR) for person in window.people]
     in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
     # A third hand at someone's arm is mostly one of their two, seen twice.
     bodiless = _bodiless_costs(window, points, lengths) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
-    bodiless += 1.5 * (1 - hands["score"][:, None].astype(float) ** 3)
+    bodiless += 1.5 * _doubt(window)[:, None]
     bodiless += 3 * _on_someone(window, centres, lengths)[:, None]
     costs = np.concatenate([*by_owner, bodiless], axis=1)
     # Faces pass for hands, so a hand on one needs an arm that leads there.
     costs *= 1 + 0.6 * _on_a_face(window, centres)[:, None]
     right = np.clip(hands["right"].astype(float), 0.1, 0.9)
+    # A hand with landmarks goes before one without.
+    costs += ROUGH_COST * window.rough[:, None]
     costs += np.tile(-np.log(np.stack([1 - right, right], axis=1)), costs.shape[1] // 2)
 
     # Where the body network ran, arms are exact; elsewhere they are carried, and lag behind a quick hand.
@@ -64,7 +69,7 @@ def seat_hands(window: Window) -> Seating:
         read |= person.rows["detected"]
     weights = (0.02 + 0.2 * hands["detected"] + read[places])[:, None]
     positions = _positions(window, centres, lengths)
-    no_hand = NO_HAND_COST - 3.5 * (1 - hands["score"].astype(float) ** 3)
+    no_hand = NO_HAND_COST - 3.5 * _doubt(window) + ROUGH_COST * window.rough
     pooled = sum_nearby(np.column_stack([costs * weights, no_hand[:, None] * weights, weights]), positions)
     costs = pooled[:, :-1] / pooled[:, -1:]
 
@@ -79,17 +84,36 @@ def seat_hands(window: Window) -> Seating:
     return Seating(np.where(seats < last, seats // 2, UNSEATED), seats % 2, costs.min(axis=1) - chosen)
 
 
+def _doubt(window: Window) -> Array:
+    """How far each hand is from surely being one, 0 to 1."""
+    by_peak = 1 - np.minimum(window.hand_peaks["score"].astype(float) / SURE_PEAK, 1)
+    return np.where(window.rough, by_peak, 1 - window.hands["score"].astype(float) ** 3)
+
+
 def _arm_costs(window: Window, person: Person) -> Array:
     """How far each hand is from the end of each of a person's arms."""
     rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
     body, wrists = rows["points"].astype(float), window.hands["points"][:, None, WRIST]
-    gaps = (length(window.hand_centres[:, None] - arm_ends(body)) + length(wrists - body[:, WRISTS])) / 2 / widths
+    ends, rough = length(window.hand_centres[:, None] - arm_ends(body)), window.rough[:, None]
+    gaps = np.where(rough, ends, (ends + length(wrists - body[:, WRISTS])) / 2) / widths
     # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
     elsewhere = 2.3 + 3 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
     costs = elsewhere * -np.expm1(-((gaps / ARM_SPREAD) ** 2) / 2 / elsewhere)
     # An arm that the network itself does not see, such as a portrait's, claims less.
     costs += 0.5 * np.clip(-rows["shown"][:, ELBOWS] - rows["shown"][:, WRISTS], 0, 4)
-    return costs + 3 * rows["heat"][:, ELBOWS] * np.maximum(length(wrists - body[:, ELBOWS]) / widths - FOREARM, 0)
+    costs += (
+        3 * rows["heat"][:, ELBOWS] * np.maximum(length(wrists - body[:, ELBOWS]) / widths - FOREARM - 0.5 * rough, 0)
+    )
+    # With no arms to go by, a hand may be anywhere in the person's box, though each is mostly on its own side.
+    across = (window.hand_centres[:, :1] - middle(body, SHOULDERS)[:, :1]) / widths
+    toward = 1 - 2 * person.heads["back"][window.hand_places, None].astype(float)
+    costs = np.where(
+        person.read[window.hand_places, None], costs, IN_BOX_COST + 0.4 * np.tanh(across * toward) * (-1, 1)
+    )
+    heads = person.heads[window.hand_places]
+    beyond = np.nan_to_num(-depth_in_box(window.hand_centres, heads["box"]) / widths[:, 0]).clip(0, 2)
+    is_hidden = FAR * person.covered[window.hand_places]
+    return costs + (np.where(person.read[window.hand_places], 0.7, 2) * beyond + is_hidden)[:, None]
 
 
 def _misfit(window: Window, person: Person, lengths: Array) -> Array:
@@ -111,6 +135,9 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     above_foot = (window.sizes[places, 1] - points[:, WRIST, 1]) / lengths
     own = 1.5 * (1.5 - above_foot) + 2.0 * upward + 6 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.6)
     own += 3 * np.minimum(np.log(lengths / (0.2 * window.sizes[places].min(axis=1))), 0)
+    # The person detector sees the arm as well. Its word is pooled along the track, like every other.
+    by_look = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["wearer"]), 0)
+    own = np.where(window.rough, 3 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.5), own) + by_look
     # A camera that never moves is on nobody's head. One picture alone cannot show that.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)

@@ -5,13 +5,12 @@ import numpy as np
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
 from handspan.model.settings import Settings
-from handspan.model.shapes import A_THIRD, set_face, set_torso, share_inside
-from handspan.model.skeleton import FACE, LEFT, RIGHT, SHOULDERS
-from handspan.model.tracks import TRACK, WEARER, Origin, Part, State, blank_rows
+from handspan.model.skeleton import LEFT, RIGHT
+from handspan.model.tracks import TRACK, WEARER, Part, State, blank_rows
 from handspan.solve.blobs import blob_hands
-from handspan.solve.calibration import probability
 from handspan.solve.confidence import judge_hand
-from handspan.solve.hands import Seat, complete_from_arm, complete_without_arm, fill_seat
+from handspan.solve.hands import Seat, complete_from_arm, complete_from_peaks, complete_without_arm, fill_seat
+from handspan.solve.heads import face_and_torso, is_away
 from handspan.solve.identity import Cast
 from handspan.solve.ownership import UNSEATED, Seating, seat_hands
 from handspan.solve.window import Person, Window
@@ -37,12 +36,13 @@ def solve(block: range, evidence: Evidence, times: Array, cast: Cast, settings: 
     tables = []
     for owner, person in enumerate(window.people):
         if person.number > 0:
+            away = is_away(window, person)
             hands = (
-                _hands(window, seating, owner, person)
+                _hands(window, seating, owner, person, away)
                 if settings.method == "neural"
                 else blob_hands(window, person, settings)
             )
-            tables += [*(rows[person.present] for rows in hands), *_face_and_torso(window, person)]
+            tables += [*(rows[person.present] for rows in hands), *face_and_torso(window, person, away)]
     tables += _bodiless(window, seating, len(window.people), np.full(len(window.frames), WEARER))
     strangers = len(window.people) + 1
     if (seating.owners == strangers).any():
@@ -64,28 +64,13 @@ def _seated(window: Window, seating: Seating, owner: int, person: int) -> list[S
     ]
 
 
-def _hands(window: Window, seating: Seating, owner: int, person: Person) -> list[Array]:
+def _hands(window: Window, seating: Seating, owner: int, person: Person, away: Array) -> list[Array]:
     hands = _seated(window, seating, owner, person.number)
     for side in (LEFT, RIGHT):
-        complete_from_arm(window, person, hands[side], (seating.owners != owner) & (seating.owners != UNSEATED))
+        complete_from_arm(window, person, hands[side], (seating.owners != owner) & (seating.owners != UNSEATED), away)
     for side in (LEFT, RIGHT):
         judge_hand(window, person, hands[side], hands[1 - side])
     return [seat.rows for seat in hands]
-
-
-def _face_and_torso(window: Window, person: Person) -> list[Array]:
-    body, widths = person.rows[person.present], person.widths[person.present]
-    tables = []
-    for part, set_shape, landmarks in ((Part.FACE, set_face, FACE), (Part.TORSO, set_torso, SHOULDERS)):
-        rows = blank_rows(window.frames[person.present], person.number, part)
-        set_shape(rows, body["points"].astype(float), widths)
-        in_view = share_inside(rows, window.sizes[person.present]) >= A_THIRD
-        rows["state"] = np.where(in_view, State.VISIBLE, State.OUTSIDE)
-        rows["source"] = np.where(body["detected"], Origin.DETECTED, Origin.TRACKED)
-        rows["confidence"] = probability("face_is_right", rows, {"cold": 1 - body["heat"][:, landmarks].mean(axis=1)})
-        rows["track"] = body["track"]
-        tables.append(rows)
-    return tables
 
 
 def _bodiless(window: Window, seating: Seating, owner: int, people: Array) -> list[Array]:
@@ -93,6 +78,8 @@ def _bodiless(window: Window, seating: Seating, owner: int, people: Array) -> li
     if not (seating.owners == owner).any():
         return []
     seats = _seated(window, seating, owner, WEARER)
+    for seat in seats:
+        complete_from_peaks(window, seat, people >= 0)
     hands = [seat.rows for seat in seats]
     in_view = (complete_without_arm(window, hands[LEFT]) | complete_without_arm(window, hands[RIGHT])) & (people >= 0)
     unseen = [blank_rows(window.frames, WEARER, part) for part in (Part.FACE, Part.TORSO)]

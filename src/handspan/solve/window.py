@@ -1,18 +1,22 @@
 """A stretch of evidence laid out for solving: one clock, and each person's body on every frame of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from handspan.model.evidence import BODY, Evidence
-from handspan.model.geometry import Array, camera_shifts, head_motion, mean_nearby
-from handspan.model.skeleton import face_width, hand_centre
+from handspan.model.evidence import BODY, HEAD, Evidence
+from handspan.model.geometry import Array, camera_shifts, depth_in_box, head_motion, mean_nearby, nearest_in
+from handspan.model.skeleton import ELBOWS, HIPS, face_centre, face_width, hand_centre
 from handspan.model.tracks import NO_TRACK
 from handspan.solve.identity import Cast
+from handspan.solve.peaks import with_peaks
 
 ACROSS_CUT_S = 1000.0
 SPIKE_S = 0.05
 BRIDGED_S = 0.5  # a body lost for less than this was there all along
+COVERED_S = 3.0  # and so was one lost for less than this behind someone else
+LIMBS = slice(ELBOWS[0], HIPS[0])
 
 
 @dataclass
@@ -23,6 +27,15 @@ class Person:
     rows: Array
     present: Array
     widths: Array  # of the face, steadied
+    read: Array  # by the body network; elsewhere the points are a stand-in
+    covered: Array  # present, but behind someone
+    heads: Array  # of the nearest keyframe, the box moved along
+    sureness: Array  # the chance that this track is this person's
+
+    @property
+    def is_detected(self) -> bool:
+        """By the person detector, without which `heads` says nothing."""
+        return bool(self.heads["width"].any())
 
 
 class Window:
@@ -34,14 +47,19 @@ class Window:
         self.clock = np.cumsum(np.where(frames["cut"] | np.isnan(steps), ACROSS_CUT_S, steps))
         self.camera_path = np.cumsum(camera_shifts(frames["camera"], self.sizes), axis=0)
         self.head_speed = head_motion(frames["camera"], self.sizes) / np.diff(self.clock, prepend=0)
-        self.hands = evidence.hands[np.lexsort((evidence.hands["frame"], evidence.hands["track"]))]
+        self.peaks, self.blobs = evidence.peaks, evidence.blobs
+        self.hands, self.hand_peaks, self.rough = with_peaks(evidence.hands, evidence.peaks)
         self.hand_places = self.places(self.hands["frame"])
         self.hand_centres = hand_centre(self.hands["points"].astype(float))
-        self.blobs = evidence.blobs
-        tracks, which = np.unique(evidence.bodies["track"], return_inverse=True)
-        numbers = np.array([cast.person_of_track.get(track, 0) for track in tracks.tolist()], int)[which]
-        found = [number for number in np.unique(numbers).tolist() if number]
-        self.people = [self._person(number, evidence.bodies[numbers == number]) for number in found]
+        self.is_surveyed = len(evidence.heads) + len(evidence.peaks) > 0
+        numbers, of_heads = (_by_track(table, cast.person_of_track, 0) for table in (evidence.bodies, evidence.heads))
+        self.people = [
+            self._person(number, evidence.bodies[numbers == number], evidence.heads[of_heads == number], cast)
+            for number in np.unique(numbers).tolist()
+            if number
+        ]
+        for person in self.people:
+            self._bridge_behind_others(person)
 
     def places(self, frames: Array) -> Array:
         return np.searchsorted(self.frames, frames)
@@ -76,12 +94,40 @@ class Window:
         usable = (np.abs(self.clock[near] - self.clock) < SPIKE_S) & ~np.isnan(points.reshape(len(points), -1)[near, 0])
         return np.sort(points[np.where(usable & usable[::-1], near, places)], axis=0)[len(near) // 2]
 
-    def _person(self, number: int, found: Array) -> Person:
-        rows = np.zeros(len(self.frames), BODY)
+    def _person(self, number: int, found: Array, keyframes: Array, cast: Cast) -> Person:
+        rows, heads = np.zeros(len(self.frames), BODY), np.zeros(len(self.frames), HEAD)
         rows["points"] = rows["probe"] = rows["skin"] = rows["colour"] = np.nan
         rows["track"] = NO_TRACK
         rows[self.places(found["frame"])] = found
-        present = rows["track"] != NO_TRACK
+        present, read = rows["track"] != NO_TRACK, rows["heat"].max(axis=1) > 0
         present[self.bridge(rows["points"], present, BRIDGED_S)] = True
-        widths = mean_nearby(face_width(rows["points"]), self.clock / 0.3)
-        return Person(number, rows, present, np.where(present, widths, np.nan))
+        read[self.bridge(rows["points"][:, LIMBS], read, BRIDGED_S)] = True
+        faces, heads["box"] = face_centre(rows["points"]), np.nan
+        if len(keyframes):
+            keyframes = keyframes[keyframes["frame"].argsort(kind="stable")]
+            at = self.places(keyframes["frame"])
+            nearest = nearest_in(self.clock[at], self.clock)
+            heads = keyframes[nearest]
+            heads["box"] += np.tile(faces - faces[at[nearest]], 2)
+        sureness = _by_track(rows, cast.sureness, 1.0)
+        return Person(number, rows, present, self._widths(rows), read & present, np.zeros_like(read), heads, sureness)
+
+    def _widths(self, rows: Array) -> Array:
+        widths = face_width(rows["points"])
+        return np.where(np.isnan(widths), np.nan, mean_nearby(widths, self.clock / 0.3))
+
+    def _bridge_behind_others(self, person: Person) -> None:
+        points = person.rows["points"].copy()
+        gaps = self.bridge(points, person.present, COVERED_S)
+        faces, behind = face_centre(points[gaps]), np.zeros(len(gaps), bool)
+        for other in self.people:
+            behind |= (depth_in_box(faces, other.heads["box"][gaps]) > 0) & ~other.covered[gaps]
+        if behind.any():
+            gaps = gaps[behind]
+            person.rows["points"][gaps], person.present[gaps], person.covered[gaps] = points[gaps], True, True
+            person.widths = self._widths(person.rows)
+
+
+def _by_track(table: Array, values: Mapping[int, float], otherwise: float) -> Array:
+    tracks, which = np.unique(table["track"], return_inverse=True)
+    return np.array([values.get(track, otherwise) for track in tracks.tolist()], type(otherwise))[which]

@@ -49,6 +49,7 @@ CREATE TABLE edits (step INTEGER, place INTEGER, json TEXT NOT NULL, tracks BLOB
 # Each leads to the next format. A file is brought up to date when it is first written to, so reading never needs it.
 MIGRATIONS = [
     ["CREATE TABLE gaze (name TEXT PRIMARY KEY, data BLOB NOT NULL)", "ALTER TABLE audits ADD COLUMN gaze TEXT"],
+    [f"ALTER TABLE chunks ADD COLUMN {name} BLOB NOT NULL DEFAULT x''" for name in ("heads", "peaks")],
 ]
 FORMAT_VERSION = 1 + len(MIGRATIONS)
 # Every BLOB is an array of these records. Changing one is a new format version, with a migration.

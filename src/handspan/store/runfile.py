@@ -3,14 +3,18 @@
 import json
 import os
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk, Evidence
 from handspan.model.gaze import Gaze, Lens
 from handspan.model.geometry import Array
 from handspan.store.database import LAYOUTS, Database, records
+
+_EVIDENCE = ", ".join(Evidence._fields)
 
 
 class RunFile(Database):
@@ -47,26 +51,32 @@ class RunFile(Database):
 
     def add_chunks(self, chunks: list[Chunk]) -> None:
         """Store evidence together with the tracker's state after it."""
-        rows = [
-            (chunk.frames.start, chunk.frames.stop, *(table.tobytes() for table in chunk.evidence)) for chunk in chunks
-        ]
         with self.writing() as database:
-            columns = ", ".join(Evidence._fields)
-            database.executemany(f"INSERT INTO chunks (start, stop, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            for chunk in chunks:
+                _put_chunk(database, chunk.frames, chunk.evidence._replace(sightings=_sightings_of(chunk)))
+                if len(late := chunk.late.frames["frame"]):
+                    sql = f"SELECT start, stop, {_EVIDENCE} FROM chunks WHERE stop > ? AND start <= ?"
+                    for start, stop, *row in database.execute(sql, (int(late.min()), int(late.max()))).fetchall():
+                        more = chunk.late.between(start, stop)._replace(sightings=chunk.late.sightings[:0])
+                        _put_chunk(database, range(start, stop), _evidence_of([row]).with_late(more))
             _set_facts(database, {"reached": chunks[-1].frames.stop, "state": chunks[-1].state})
 
     def evidence(self, frames: range) -> Evidence:
         first = "(SELECT coalesce(max(start), 0) FROM chunks WHERE start <= ?)"
-        sql = f"SELECT {', '.join(Evidence._fields)} FROM chunks WHERE start >= {first} AND start < ? ORDER BY start"
-        rows = self.query(sql, frames.start, frames.stop)
-        tables = (records((row[place] for row in rows), name) for place, name in enumerate(Evidence._fields))
-        return Evidence(*tables).between(frames.start, frames.stop)
+        sql = (
+            f"SELECT {self._columns(Evidence._fields)} FROM chunks WHERE start >= {first} AND start < ? ORDER BY start"
+        )
+        return _evidence_of(self.query(sql, frames.start, frames.stop)).between(frames.start, frames.stop)
 
     def whole_table(self, name: str, stop: int) -> Array:
-        """One of the evidence's two small tables, `frames` or `sightings`, up to the end of a chunk."""
-        return records(
-            (row[0] for row in self.query(f"SELECT {name} FROM chunks WHERE start < ? ORDER BY start", stop)), name
-        )
+        """One of the evidence's small tables, `frames`, `heads` or `sightings`, up to the end of a chunk."""
+        rows = self.query(f"SELECT {self._columns([name])} FROM chunks WHERE start < ? ORDER BY start", stop)
+        return records((row[0] for row in rows), name)
+
+    def _columns(self, names: Iterable[str]) -> str:
+        """Tables that an earlier format lacks are read as empty."""
+        present = {name for (name,) in self.query("SELECT name FROM pragma_table_info('chunks')")}
+        return ", ".join(name if name in present else "x''" for name in names)
 
     def put_block(self, solved: int, frames: range, tracks: Array) -> None:
         """Nothing reads a block until `publish` names its solution."""
@@ -93,6 +103,21 @@ class RunFile(Database):
         if not rows:
             raise HandspanError(f"{self.path}: tracking changed the run while it was being read. Try again.")
         return records(rows[0], "tracks")
+
+
+def _evidence_of(rows: list[Any]) -> Evidence:
+    return Evidence(*(records((row[place] for row in rows), name) for place, name in enumerate(Evidence._fields)))
+
+
+def _sightings_of(chunk: Chunk) -> Array:
+    return np.concatenate([chunk.evidence.sightings, chunk.late.sightings])
+
+
+def _put_chunk(database: sqlite3.Connection, frames: range, evidence: Evidence) -> None:
+    row = (frames.start, frames.stop, *(table.tobytes() for table in evidence))
+    database.execute(
+        f"INSERT OR REPLACE INTO chunks (start, stop, {_EVIDENCE}) VALUES ({', '.join('?' * len(row))})", row
+    )
 
 
 def _set_gaze(database: sqlite3.Connection, gaze: Gaze) -> None:

@@ -55,9 +55,18 @@ class Picture:
         matrix = crop.to_picture(pixels)
         chroma = [_sample(plane, matrix, 2, 2, pixels // 2, None if extend else BLACK[1]) for plane in self.planes[1:]]
         grey = self.grey_crop(crop, pixels, extend)
-        gain = min(BRIGHT / max(int(grey[4::8, 4::8].max()) - BLACK[0], 1), MOST_GAIN)
-        rgb = _to_rgb(grey, chroma)
-        return cv2.convertScaleAbs(rgb, rgb, gain) if brighten and gain > 1 else rgb
+        return _brightened(grey, chroma) if brighten else _to_rgb(grey, chroma)
+
+    def resized(self, box: tuple[int, int, int, int], size: Size) -> Array:
+        """A box with even corners as RGB of an even size, brightened if dark."""
+        left, top, right, bottom = box
+
+        def scaled(plane: Array, step: int) -> Array:
+            part = plane[top // step : bottom // step, left // step : right // step]
+            way = cv2.INTER_AREA if right - left > size[0] else cv2.INTER_LINEAR
+            return cv2.resize(part, (size[0] // step, size[1] // step), interpolation=way)
+
+        return _brightened(scaled(self.planes[0], 1), [scaled(plane, 2) for plane in self.planes[1:]])
 
     def rgb(self) -> Array:
         width, height = self.size
@@ -72,6 +81,11 @@ def _even(pixels: Array) -> Array:
 
 def _to_rgb(grey: Array, chroma: list[Array]) -> Array:
     return cv2.cvtColorTwoPlane(grey, cv2.merge(chroma), cv2.COLOR_YUV2RGB_NV12)
+
+
+def _brightened(grey: Array, chroma: list[Array]) -> Array:
+    gain, rgb = min(BRIGHT / max(int(grey[4::8, 4::8].max()) - BLACK[0], 1), MOST_GAIN), _to_rgb(grey, chroma)
+    return cv2.convertScaleAbs(rgb, rgb, gain) if gain > 1 else rgb
 
 
 def _sample(plane: Array, matrix: Array, shrunk: int, step: int, pixels: int, fill: int | None) -> Array:

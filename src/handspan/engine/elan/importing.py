@@ -17,9 +17,9 @@ from handspan.gestures.phases import PHASES
 from handspan.gestures.units import GESTURE
 from handspan.model.answers import Anchor, Answer
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import Target
+from handspan.model.gaze import ON_A_PERSON, Target
 from handspan.model.spans import Span, paint
-from handspan.model.tracks import Part, State, names
+from handspan.model.tracks import State, names
 
 if TYPE_CHECKING:
     from handspan.engine.run import Run
@@ -108,7 +108,7 @@ def _answer(run: "Run", book: Phrasebook, note: dict[str, Any], tier: str, span:
         return book.about_hand("phase", person(whose), hand, start_s, end_s, text=one_of([*PHASES, ""]) or None)
     if kind == "visibility":
         return book.about_hand("state", person(whose), hand, start_s, end_s, state=one_of(names(State)))
-    for part in names(Part):
+    for part in names(Target)[: len(ON_A_PERSON)]:
         if word.endswith(f"_{part}"):
             return book.gaze(start_s, end_s, person(span.label[: -len(part)].strip(" _")), part)
-    return book.gaze(start_s, end_s, None, one_of([*names(Target)[len(Part) :], ""]) or "background")
+    return book.gaze(start_s, end_s, None, one_of([*names(Target)[len(ON_A_PERSON) :], ""]) or "background")

@@ -70,8 +70,13 @@ class ColourFinder:
                 ]
         self._trackers = {path.track: trackers[path.track] for path in bodies.at(stretch.last)}
         sightings = np.array([path.sighting(stretch) for path in bodies.paths], SIGHTING)
-        return Evidence(
-            frames, np.concatenate([nothing.bodies, *people]), nothing.hands, np.array(blobs, BLOB), sightings
+        heads = np.concatenate([nothing.heads, *(path.heads(stretch) for path in bodies.paths)])
+        return nothing._replace(
+            frames=frames,
+            bodies=np.concatenate([nothing.bodies, *people]),
+            blobs=np.array(blobs, BLOB),
+            heads=heads[heads["frame"] >= frames["frame"][0]],
+            sightings=sightings,
         )
 
 

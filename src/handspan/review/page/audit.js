@@ -61,7 +61,15 @@ function draw() {
       button("cancel", "Start again"),
     ),
   ];
-  const targets = { face: "A face", torso: "A torso", left: "A left hand", right: "A right hand", no: "None of these" };
+  const targets = {
+    face: "A face",
+    head: "A head, face unseen",
+    torso: "A torso",
+    left: "A left hand",
+    right: "A right hand",
+    body: "An arm or a leg",
+    no: "None of these",
+  };
   const ofGaze = [
     element("h2", {}, "What is the gaze on?"),
     element("p", {}, "Judge the ring as you would when coding."),
@@ -117,6 +125,8 @@ export const audit = {
   actions: {
     confirm: () => finish(),
     face: () => finish("face"),
+    head: () => finish("head"),
+    body: () => finish("body"),
     torso: () => finish("torso"),
     left: () => finish("left_hand"),
     right: () => finish("right_hand"),

@@ -8,7 +8,7 @@ import { partActions, session } from "./session.js";
 import { button } from "./shortcuts.js";
 
 let chosen = null; // {person, part}; a null person is someone new
-let aiming = false; // the next click says what the fixation on screen is on
+let aiming = false; // the next click says what the fixation on screen is on; if "body", whose arm or leg
 let peopleShown = null; // the run and revision that the list of people is of
 const selection = element("div", { className: "stack" });
 const people = element("div", { className: "stack" });
@@ -45,14 +45,15 @@ function gestureControls() {
 }
 
 function showSelection() {
-  aiming &&= Boolean(session.stage.shot.gaze?.fixation);
+  if (!session.stage.shot.gaze?.fixation) aiming = false;
   if (aiming)
     return selection.replaceChildren(
       element("h2", {}, "What is this fixation on?"),
-      element("p", {}, "Click a face, hand or torso."),
+      element("p", {}, aiming === "body" ? "Whose arm or leg? Click that person." : "Click a face, hand or torso."),
       element(
         "div",
         { className: "choices" },
+        button("body", "An arm or a leg"),
         button("no", "Background"),
         button("ambiguous", "Ambiguous"),
         button("cancel", "Cancel"),
@@ -142,7 +143,9 @@ export const browse = {
   isChosen,
   // A click on the torso places the chosen hand, since that is where hands mostly are.
   click(point, row) {
-    if (aiming) return answerFixation(row?.part ?? "background", row?.name);
+    if (aiming === "body") return row && answerFixation("body", row.name);
+    const isHead = row?.part === "face" && row.state === "hidden";
+    if (aiming) return answerFixation(isHead ? "head" : (row?.part ?? "background"), row?.name);
     return row && !(chosen && (row.part === "torso" || !chosen.person || isChosen(row)))
       ? choose({ person: row.name, part: row.part })
       : ofPart.place(point);
@@ -153,6 +156,7 @@ export const browse = {
     ...gestureActions(() => chosen),
     gaze: () => (choose(null), (aiming = true), showSelection()),
     no: () => answerFixation("background"),
+    body: () => aiming && ((aiming = "body"), showSelection()),
     ambiguous: () => answerFixation("ambiguous"),
     left: choosePart("left_hand"),
     right: choosePart("right_hand"),

@@ -20,7 +20,7 @@ export function toPicture(canvas, view, { offsetX, offsetY }) {
 }
 
 /** `isChosen` picks the row to stress; the others then recede. */
-export function drawShot(canvas, view, { picture, rows, gaze }, isChosen = () => false) {
+export function drawShot(canvas, view, { picture, rows, gaze, mark }, isChosen = () => false) {
   const context = blankContext(canvas);
   const place = ([x, y]) => [
     canvas.clientWidth / 2 + (x + 0.5 - view.x) * view.scale,
@@ -48,10 +48,20 @@ export function drawShot(canvas, view, { picture, rows, gaze }, isChosen = () =>
       colourOf(row.person),
     );
   }
+  if (mark) drawMark(context, ...place(mark));
   if (gaze) drawGaze(context, ...place(gaze.point), gaze);
 }
 
 export const targetName = ({ person, target }) => [person, partName(target)].filter(Boolean).join(" ");
+
+function drawMark(context, x, y) {
+  context.globalAlpha = 1;
+  context.setLineDash([7, 6]);
+  context.beginPath();
+  context.arc(x, y, 34, 0, 2 * Math.PI);
+  stroke(context, "#ffffff", 3);
+  drawLabel(context, "someone?", x, Math.max(y - 40, 20), "#ffffff");
+}
 
 function drawGaze(context, x, y, gaze) {
   context.globalAlpha = 1;

@@ -21,7 +21,7 @@ const TITLES = {
   swapped: (asked) => `Is this ${whose(asked)}?`,
   pose: (asked) => `Is ${whose(asked)} really in this unusual pose?`,
   same_person: () => "Is this the same person?",
-  someone: () => "Has someone been missed here?",
+  someone: (asked) => (asked.x === null ? "Has someone been missed here?" : "Is there someone at the mark?"),
 };
 
 /** The person's face and the part in question, with room for where a wrongly placed hand really is. */
@@ -76,7 +76,8 @@ function choices() {
       button("no", "Different"),
     ];
   }
-  if (question.reason === "someone") return ["If so, click their face.", button("no", "No one is missing", main)];
+  if (question.reason === "someone")
+    return ["If so, click their face.", button("no", question.x === null ? "No one is missing" : "No one is there", main)];
   const state = session.stage.shot.rows.find(isAsked)?.state;
   const confirm = button("confirm", state === "visible" ? "Right as shown" : `Right: it is ${state}`, main);
   return [
@@ -133,11 +134,12 @@ function showEmpty() {
 
 export async function ask(asked = session.state.queue[0]) {
   loop++;
+  session.stage.mark(null);
   question = null; // keys do nothing until the new question can be seen
   if (!asked) return session.show(session.run, session.frame).then(showEmpty);
   if (!(await session.show(asked.run, asked.frame, { regionOf: (shot) => regionAround(asked.person, shot) }))) return;
   question = asked;
-  session.stage.draw();
+  session.stage.mark(asked.x === null ? null : { frame: asked.frame, point: [asked.x, asked.y] });
   const [hint, ...buttons] = choices();
   const inset = element("canvas");
   const span = plural(asked.end_frame - asked.start_frame + 1, "frame");
@@ -159,6 +161,7 @@ const same = (same) => session.answer({ kind: "same_person", question, same }, n
 export const queue = {
   enter: (asked) => ask(asked),
   leave() {
+    session.stage.mark(null);
     loop++;
     question = null;
   },
@@ -175,7 +178,7 @@ export const queue = {
     no() {
       if (question?.reason === "same_person") return same(false);
       if (question?.reason === "someone")
-        return session.answer({ kind: "nobody", frame: question.start_frame, until: question.end_frame }, next);
+        return session.answer({ kind: "nobody", frame: question.start_frame, until: question.end_frame, x: question.x, y: question.y }, next);
     },
     skip: () => question && session.change("skip", { question }, next),
   },

@@ -28,6 +28,8 @@ export const ACTIONS = {
   cancel: ["Browsing", "Escape", "Choose nothing; in an audit, start the frame again"],
   gaze: ["Gaze and gestures", "G", "Correct this fixation's target"],
   ambiguous: ["Gaze and gestures", "X", "The fixation is ambiguous"],
+  head: ["Gaze and gestures", "E", "In an audit, the gaze is on a head with no face to see"],
+  body: ["Gaze and gestures", "Y", "The gaze is on an arm or a leg"],
   gestureStart: ["Gaze and gestures", "[", "The chosen hand's gesture starts here"],
   gestureEnd: ["Gaze and gestures", "]", "It ends here"],
   gestureAdd: ["Gaze and gestures", "U", "Add a gesture"],

@@ -12,6 +12,7 @@ export class Stage {
   onClick = () => {};
   onDrop = null; // parts can be dragged only where this is set
   #region = null; // of the picture; null is all of it
+  #marked = null;
   #press = null;
 
   constructor(canvas) {
@@ -31,19 +32,27 @@ export class Stage {
     this.draw();
   }
 
+  /** Point out a place on one frame, where no track is. */
+  mark(place) {
+    this.#marked = place;
+    this.draw();
+  }
+
   draw() {
     if (!this.shot) return;
     const { row: dragged, to } = this.#press ?? {};
     const rows = this.shot.rows.map((row) => (row === dragged && to ? { ...row, centre: to } : row));
     const view = this.#view;
+    const mark = this.#marked?.frame === this.shot.frame && this.#marked.point;
     drawShot(
       this.canvas,
       view,
-      this.overlays ? { ...this.shot, rows } : { picture: this.shot.picture, rows: [] },
+      this.overlays ? { ...this.shot, rows, mark } : { picture: this.shot.picture, rows: [] },
       this.isChosen,
     );
     Object.assign(this.canvas.dataset, {
       frame: this.shot.frame,
+      mark: mark || "",
       shown: `${this.shot.run} ${this.shot.frame} ${this.shot.revision}`,
       view: JSON.stringify(view),
     });

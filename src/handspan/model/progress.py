@@ -7,3 +7,6 @@ Progress = Callable[[str, int, int], None]  # what is being done, and how many f
 
 def silently(task: str, done: int, total: int) -> None:
     """Report nothing."""
+
+
+DOWNLOADING = "Downloading"  # tasks that begin so count megabytes

@@ -1,0 +1,187 @@
+"""Finding everyone in each stretch, and following whoever is found late back to where they appeared."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from handspan.model.geometry import Array, Crop
+from handspan.model.skeleton import arm_ends
+from handspan.networks.body import read_body
+from handspan.networks.face import read_face
+from handspan.networks.people import PersonDetector
+from handspan.networks.runtime import Runtime
+from handspan.observe.bodies import Bodies
+from handspan.observe.body_paths import Place
+from handspan.observe.pace import Pace
+from handspan.observe.people.following import Follower
+from handspan.observe.people.paths import PersonPath
+from handspan.observe.people.reading import place_of
+from handspan.observe.people.schedule import Need, Schedule
+from handspan.observe.people.surveys import LIKELY_HEAD, SMALLEST_HEAD, Candidate, Survey, survey
+from handspan.observe.search import Spot
+from handspan.observe.shots import Stretch, may_be_head_worn
+
+FOLLOWED_BACK_S = 30.0  # at most
+LIKELY_HAND = 0.2
+# The pictures that lead up to a frame, and no earlier than another.
+Recall = Callable[[int, int], Stretch]
+
+
+@dataclass
+class Memory:
+    """Of the present shot."""
+
+    first_frame: int = 0
+    smallest_head: float | None = None
+    heads: list[list[Any]] = field(default_factory=list)  # at recent keyframes: time, frame and everyone's place
+
+
+class PeopleFinder:
+    def __init__(
+        self,
+        runtime: Runtime,
+        detector: PersonDetector,
+        pace: Pace,
+        by_faces: bool,
+        state: dict[str, Any] | None = None,
+    ) -> None:
+        """With `by_faces`, the face detector takes the body network's place."""
+        self._runtime, self._detector, self._pace = runtime, detector, pace
+        self._follower = partial(Follower, runtime, partial(read_face if by_faces else read_body, runtime))
+        self._schedule = Schedule(**state["schedule"]) if state else Schedule()
+        self._memory = Memory(**state["memory"]) if state else Memory()
+        self._live: list[Any] = state["live"] if state else []
+        self._next_track: int = state["next_track"] if state else 0
+        self._late: list[Any] = []
+
+    def state(self) -> dict[str, Any]:
+        parts = {"schedule": dict(vars(self._schedule)), "memory": dict(vars(self._memory))}
+        return parts | {"live": self._live, "next_track": self._next_track}
+
+    def find(self, stretch: Stretch) -> Bodies:
+        follower, surveys = self._follower(stretch), dict[int, Survey]()
+        self._schedule.restless = stretch.restlessness(self._schedule.restless)
+        keyframes = stretch.keyframes(self._pace.body_s)
+        present = [PersonPath.resumed(state, stretch) for state in self._live] if stretch.continues else []
+        paths, unclaimed, first_new = list(present), dict[int, list[Candidate]](), self._next_track
+
+        def surveyor(index: int, need: Need) -> list[Candidate] | None:
+            if found := self._survey_if_due(stretch, index, need, present):
+                surveys[index] = found
+            return found.people if found else None
+
+        if not stretch.continues:
+            self._memory = Memory(stretch.pictures[0].frame)
+            surveys[0] = self._first_survey(stretch)
+            present = paths = self._welcome(follower, surveys[0].people, [], 0)
+            paths = list(paths)
+        for place, (start, index) in enumerate(pairwise(keyframes), 1):
+            self._schedule.note_motion(stretch, start, index)
+            present, others = follower.step(present, start, index, [], surveyor)
+            if others := others or self._glance(stretch, index):
+                new = self._welcome(follower, others, present, index)
+                self._follow_back(follower, new, keyframes[place::-1], partial(_places, list(paths)), unclaimed)
+                unclaimed[index] = [
+                    seen for seen in others if all(seen.head is not p.fixes[index].seen.head for p in new)
+                ]
+                present, paths = present + new, paths + new
+        self._live = [path.state(stretch.last) for path in present]
+        self._late = [p.state(0) for p in paths if stretch.continues and p.track >= first_new and p.covers(0)]
+        self._remember(stretch, keyframes, paths)
+        peaks = {index: [hand for hand in found.hands if hand.score > LIKELY_HAND] for index, found in surveys.items()}
+        spots = {
+            index: [Spot(Crop(hand.centre[0], hand.centre[1], 2.6 * hand.size), peak=hand) for hand in hands]
+            for index, hands in peaks.items()
+        }
+        return Bodies(stretch, list(paths), spots)
+
+    def earlier(self, stretch: Stretch, recall: Recall) -> Iterator[Bodies]:
+        """The past of those whom `find` has just followed back to the start of its stretch, latest first."""
+        late, first = self._late, stretch.pictures[0]
+        frame, oldest = first.frame, max(self._memory.first_frame, self._memory.heads[0][1])
+        while late and frame > oldest:
+            before = recall(frame, oldest)
+            paths = [PersonPath.resumed(state, before, before.last) for state in late]
+            bystanders = partial(self._remembered, before.pictures[0].frame, {path.track for path in paths})
+            self._follow_back(self._follower(before), paths, before.keyframes(self._pace.body_s)[::-1], bystanders, {})
+            late = [path.state(0) for path in paths if path.covers(0) and before.continues]
+            frame = before.pictures[0].frame
+            yield Bodies(before, list(paths), {})
+
+    def _first_survey(self, stretch: Stretch) -> Survey:
+        found = survey(self._detector, stretch.pictures[0], None)
+        self._note(stretch, 0, found, [])
+        return found
+
+    def _survey_if_due(self, stretch: Stretch, index: int, need: Need, present: list[PersonPath]) -> Survey | None:
+        picture, schedule = stretch.pictures[index], self._schedule
+        head_worn = may_be_head_worn(schedule.restless)
+        if not schedule.is_due(picture, need, [_reach(path, index) for path in present], head_worn):
+            return None
+        # Behind a lone speaker on a tripod, nobody is sought further off than the usual survey sees.
+        thorough = (head_worn or len(present) != 1) and schedule.wants_thorough(picture)
+        found = survey(self._detector, picture, self._memory.smallest_head, thorough)
+        self._note(stretch, index, found, present)
+        return found
+
+    def _glance(self, stretch: Stretch, index: int) -> list[Candidate]:
+        """Whoever can be seen cheaply between surveys. Offline there is no need: the detector is called at once."""
+        return []
+
+    def _note(self, stretch: Stretch, index: int, found: Survey, present: list[PersonPath]) -> None:
+        self._schedule.note_survey(stretch.pictures[index], 0 < len(present) < self._note_sizes(found))
+
+    def _note_sizes(self, found: Survey) -> int:
+        """Returns the number of people clearly seen."""
+        heads = [seen.head.width for seen in found.people if seen.box[4] and seen.head.score > LIKELY_HEAD]
+        self._memory.smallest_head = min((width for width in heads if width > SMALLEST_HEAD), default=1e6)
+        return len(heads)
+
+    def _welcome(
+        self, follower: Follower, people: list[Candidate], present: list[PersonPath], index: int
+    ) -> list[PersonPath]:
+        new = follower.newcomers(people, present, index, self._next_track)
+        self._next_track += len(new)
+        return new
+
+    def _follow_back(
+        self,
+        follower: Follower,
+        paths: list[PersonPath],
+        keyframes: list[int],
+        bystanders: Callable[[int], list[Place]],
+        unclaimed: dict[int, list[Candidate]],
+    ) -> None:
+        """What an earlier survey saw too faintly to start a track is enough to go on with one."""
+        for start, index in pairwise(keyframes):
+            if paths:
+                paths, left = follower.step(paths, start, index, bystanders(index), lambda at, _: unclaimed.get(at))
+                if index in unclaimed:
+                    unclaimed[index] = left
+
+    def _remembered(self, first: int, besides: set[int], index: int) -> list[Place]:
+        places = min(self._memory.heads, key=lambda heads: abs(heads[1] - first - index))[2]
+        return [Place(np.array(face), np.array(face), width) for track, *face, width in places if track not in besides]
+
+    def _remember(self, stretch: Stretch, keyframes: list[int], paths: list[PersonPath]) -> None:
+        heads = [heads for heads in self._memory.heads if heads[0] > stretch.times[-1] - FOLLOWED_BACK_S]
+        for index in keyframes[bool(heads) :]:
+            places = [(path.track, place_of(path.fix_at(index).seen)) for path in paths if path.covers(index)]
+            rows = [[track, *np.round([*place.face, place.width], 1).tolist()] for track, place in places]
+            heads.append([stretch.times[index], stretch.pictures[index].frame, rows])
+        self._memory.heads = heads
+
+
+def _places(paths: list[PersonPath], index: int) -> list[Place]:
+    return [place_of(path.fix_at(index).seen) for path in paths if path.covers(index)]
+
+
+def _reach(path: PersonPath, index: int) -> Array:
+    """The box in which a person's own movements change the picture."""
+    body, box = path.at(index), path.fix_at(index).seen.box
+    points = np.vstack([box[:2], box[2:4], arm_ends(body.points)])
+    return np.concatenate([points.min(axis=0) - 1.2 * body.width, points.max(axis=0) + 1.2 * body.width])

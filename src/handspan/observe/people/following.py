@@ -1,0 +1,228 @@
+"""Taking people from one keyframe to the next, forward or backward.
+
+Three things can vouch for a person: the detector, the body network, and for a short while the look of their head.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from handspan.model.geometry import Array, box_area, cheapest_pairs, depth_in_box, depth_inside, shared_area
+from handspan.model.look import difference
+from handspan.model.shapes import facing_of
+from handspan.model.skeleton import HEAD_WIDTH, face_centre
+from handspan.model.tracks import Facing
+from handspan.networks.body import Body, crop_under_face
+from handspan.networks.runtime import Runtime
+from handspan.observe.body_paths import SOMEONE_ELSE, Place, Reader, carry_path, read_among
+from handspan.observe.colour import look_of
+from handspan.observe.people.paths import Fix, PersonPath, landmark_of, likeness, patch_of
+from handspan.observe.people.reading import face_in, is_own, place_of, seed_body, stand_in_for
+from handspan.observe.people.schedule import Need
+from handspan.observe.people.surveys import LIKELY_HEAD, Candidate
+from handspan.observe.shots import Stretch
+from handspan.video.picture import Picture
+
+UNCHANGED, STILL_THERE = 0.85, 0.7  # a head's likeness to its earlier self
+UNVOUCHED_S = 2.5  # how long that alone holds a person
+MOST_MISSES = 3
+ONE_HEAD = 0.45  # head widths between two that cannot both be seen
+NO_MATCH = 2.0
+LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
+
+# Those whom the detector sees on a picture, if it looks there, given how much it is needed.
+Surveyor = Callable[[int, Need], list[Candidate] | None]
+
+
+@dataclass
+class _Guess:
+    """A person on the next keyframe, before the detector has spoken."""
+
+    path: PersonPath
+    carried: Fix  # by optical flow
+    fix: Fix  # and corrected by the body network, or by the head's look
+    body: Body | None
+    likeness: float
+    need: Need
+
+
+@dataclass
+class Follower:
+    runtime: Runtime
+    read: Reader
+    stretch: Stretch
+
+    def step(
+        self, paths: list[PersonPath], start: int, index: int, bystanders: list[Place], surveyor: Surveyor
+    ) -> tuple[list[PersonPath], list[Candidate]]:
+        """Those who are still there, and whoever else the detector saw."""
+        for path in paths:
+            carry_path(self.stretch, path, start, index)
+        places = {path.track: place_of(path.fix_at(index).seen) for path in paths}
+        guesses = [self._guess(path, index, _others(places, path.track, bystanders)) for path in paths]
+        people = surveyor(index, max((guess.need for guess in guesses), default=Need.NONE))
+        matches = self._match(guesses, people or [], index)
+        found = {guesses[guess].path.track: (people or [])[person] for guess, person in matches}
+        places |= {track: place_of(seen) for track, seen in found.items() if seen.head.score}
+        kept: list[PersonPath] = []
+        for guess in sorted(guesses, key=lambda guess: (guess.path.track not in found, -guess.fix.seen.head.width)):
+            path, others = guess.path, _others(places, guess.path.track, bystanders)
+            taken = [*bystanders, *(place_of(each.fixes[index].seen) for each in kept)]
+            if path.track in found:
+                self._renew(guess, found[path.track], index, others)
+            elif not self._hold(guess, index, people is not None, taken):
+                self._find_last(path, start, index, others, taken)
+                continue
+            kept.append(path)
+        unmatched = set(range(len(people or []))) - {person for _, person in matches}
+        return kept, [(people or [])[place] for place in sorted(unmatched)]
+
+    def newcomers(self, people: list[Candidate], present: list[PersonPath], index: int, track: int) -> list[PersonPath]:
+        picture, known = self.stretch.pictures[index], [path.fix_at(index).seen for path in present]
+        new: list[Candidate] = []
+        for seen in people:
+            is_likely = seen.head.score > (LIKELY_HEAD if seen.box[4] else LONE_HEAD) or seen.box[4] > 0.9
+            if is_likely and not any(_is_same(seen, other) for other in known + new):
+                new.append(seen)
+        paths: list[PersonPath] = []
+        for seen in new:
+            others = [place_of(other) for other in known + new if other is not seen and other.head.score]
+            body = seed_body(self.read, picture, seen, others, tries=3)
+            body, fix = self._vouched(picture, seen, body)
+            offsets, look = np.zeros((len(self.stretch.pictures), 2)), look_of(picture, body)
+            paths.append(PersonPath(track + len(paths), {index: body}, offsets, look, False, 1.0, {index: fix}))
+        return paths
+
+    def _guess(self, path: PersonPath, index: int, others: list[Place]) -> _Guess:
+        picture, expected, carried = self.stretch.pictures[index], path.at(index), path.fix_at(index)
+        place = Place.of(expected)
+        for crop in (expected.crop, crop_under_face(place.face, place.width)) * expected.is_read:
+            body = read_among(self.read, picture, crop, others)
+            if (
+                is_own(body, carried.seen, others, picture, slack=1.6)
+                and difference(look_of(picture, body), path.look) < SOMEONE_ELSE
+            ):
+                head, box = carried.seen.moved(Place.of(body).face - place.face)
+                head = head._replace(width=head.width * (body.width / expected.width) ** 0.5)
+                need = Need.SOON if carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
+                return _Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
+        alike, shift = likeness(picture, carried)
+        need = Need.SOON if alike > UNCHANGED and not expected.is_read else Need.NOW
+        return _Guess(path, carried, carried.moved(shift * (alike > STILL_THERE)), None, alike, need)
+
+    def _match(self, guesses: list[_Guess], people: list[Candidate], index: int) -> list[tuple[int, int]]:
+        picture = self.stretch.pictures[index]
+        costs = np.array([[_misfit(guess, seen) for seen in people] for guess in guesses]).reshape(
+            len(guesses), len(people)
+        )
+        for person in np.flatnonzero((costs < NO_MATCH).any(axis=0)):
+            look = look_of(picture, stand_in_for(people[person]))
+            costs[:, person] += 3 * np.maximum(
+                difference(look, np.array([guess.path.look for guess in guesses])) - 0.3, 0
+            )
+        return cheapest_pairs(costs, NO_MATCH)
+
+    def _renew(self, guess: _Guess, seen: Candidate, index: int, others: list[Place]) -> None:
+        picture, body = self.stretch.pictures[index], guess.body
+        if not seen.head.score:  # the box is there, so the head is bowed, covered or cut off where it was
+            seen = seen._replace(head=guess.fix.seen.head._replace(score=0.0))
+        if body is None or (seen.head.score > LIKELY_HEAD and not is_own(body, seen, others, picture)):
+            body = seed_body(self.read, picture, seen, others, tries=2 if guess.path.at(index).is_read else 1)
+        self._add(guess.path, index, *self._vouched(picture, seen, body))
+
+    def _vouched(self, picture: Picture, seen: Candidate, body: Body | None) -> tuple[Body, Fix]:
+        if body is not None and not seen.head.score:
+            seen = seen._replace(
+                head=seen.head._replace(centre=face_centre(body.points), width=HEAD_WIDTH * body.width)
+            )
+        face = face_in(self.runtime, picture, seen) if depth_inside(seen.head.centre, picture.size) > 0 else None
+        fix = Fix(seen, patch_of(picture, seen), picture.time_s, True, face.score if face else 0.0)
+        return body or stand_in_for(seen), fix
+
+    def _hold(self, guess: _Guess, index: int, surveyed: bool, taken: list[Place]) -> bool:
+        """Keep someone whom the detector did not see, if anything else does."""
+        picture, fix, body = self.stretch.pictures[index], guess.fix, guess.body
+        head, box = fix.seen
+        if surveyed:
+            missed = Candidate(head._replace(score=min(head.score, 1e-3)), box * (1, 1, 1, 1, 0))
+            fix = fix._replace(seen=missed, surveyed=True, misses=fix.misses + 1)
+        if fix.misses >= MOST_MISSES or any(
+            math.dist(head.centre, other.face) < ONE_HEAD * head.width for other in taken
+        ):
+            return False
+        if body is not None:
+            fix = fix._replace(patch=patch_of(picture, fix.seen), vouched_at=picture.time_s)
+        elif (
+            guess.likeness < STILL_THERE
+            or picture.time_s - fix.vouched_at > UNVOUCHED_S  # going backward, there is no detector to wait for
+            or depth_inside(landmark_of(fix.seen, picture.size)[0], picture.size) < 0
+            or (depth_inside(head.centre, picture.size) < 0)
+            != (
+                depth_inside(
+                    guess.path.fixes[min(guess.path.fixes, key=lambda other: abs(other - index))].seen.head.centre,
+                    picture.size,
+                )
+                < 0
+            )
+        ):
+            return False
+        self._add(guess.path, index, body or stand_in_for(fix.seen), fix)
+        return True
+
+    def _find_last(self, path: PersonPath, seen: int, gone: int, others: list[Place], taken: list[Place]) -> None:
+        """Find the picture on which someone went, by halving."""
+        while abs(gone - seen) > 1:
+            half = (seen + gone) // 2
+            seen, gone = (
+                (half, gone) if self._hold(self._guess(path, half, others), half, False, taken) else (seen, half)
+            )
+
+    def _add(self, path: PersonPath, index: int, body: Body, fix: Fix) -> None:
+        path.add(index, body, look_of(self.stretch.pictures[index], body))
+        path.fixes[index] = fix
+
+
+def _others(places: dict[int, Place], track: int, bystanders: list[Place]) -> list[Place]:
+    own = places[track]
+    others = [*bystanders, *(place for other, place in places.items() if other != track)]
+    return [other for other in others if math.dist(other.face, own.face) > ONE_HEAD * HEAD_WIDTH * own.width]
+
+
+def _is_away(body: Body) -> bool:
+    return bool(facing_of(body.points[None], np.array([body.width]))[0] == Facing.AWAY)
+
+
+def _overlap(box: Array, other: Array) -> float:
+    shared = shared_area(box, other)
+    return float(shared / max(box_area(box) + box_area(other) - shared, 1.0))
+
+
+def _misfit(guess: _Guess, seen: Candidate) -> float:
+    """Like a negative log likelihood that the detector has seen this person."""
+    (head, box), expected = seen, guess.fix.seen
+    apart = 1 - _overlap(box, expected.box)
+    if not head.score:
+        return 0.6 + 2 * apart
+    gap = sum(math.dist(head.centre, fix.seen.head.centre) for fix in (guess.carried, guess.fix)) / 2
+    gap /= max(head.width, expected.head.width)
+    if not expected.head.score:  # that head was a guess, so the box says more
+        return 0.4 * gap + 2 * apart
+    return (
+        gap
+        + 0.4 * gap**2
+        + abs(math.log(head.width / expected.head.width))
+        + 0.4 * apart
+        + 0.5 * max(0.5 - head.score, 0)
+    )
+
+
+def _is_same(seen: Candidate, other: Candidate) -> bool:
+    if math.dist(seen.head.centre, other.head.centre) < ONE_HEAD * max(seen.head.width, other.head.width):
+        return True
+    if seen.head.score > LIKELY_HEAD:
+        return False
+    return _overlap(seen.box, other.box) > 0.4 or bool(
+        depth_in_box(other.head.centre, seen.box) > 0 and not other.box[4]
+    )

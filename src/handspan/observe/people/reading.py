@@ -1,0 +1,87 @@
+"""Reading the body of a person whose head is known, and standing in for it where that fails."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from handspan.model.geometry import Array, Crop, depth_in_box, depth_inside
+from handspan.model.skeleton import HEAD_WIDTH, SHOULDERS, face_centre, middle
+from handspan.networks.body import CROP_SIDE, FACE_TO_HIPS, Body
+from handspan.networks.detectors import FACE_BOX, FACES, Detection, detect
+from handspan.networks.face import stand_in
+from handspan.networks.runtime import Runtime
+from handspan.observe.body_paths import READABLE, Place, Reader, read_among
+from handspan.observe.people.surveys import Candidate
+from handspan.video.picture import Picture
+
+OWN_FACE = 0.6  # head widths between a head and the face that a network finds in it
+OWN_SIZE = math.log(1.8)
+GOOD, HOPELESS = 0.6, 0.12  # a reading's quality
+WITHOUT_HEAD = 0.48  # the least quality of a reading that no head bears out
+
+
+def place_of(seen: Candidate) -> Place:
+    width = seen.head.width / HEAD_WIDTH
+    return Place(seen.head.centre, seen.head.centre + 1.2 * width * _down(seen), width)
+
+
+def is_own(body: Body, seen: Candidate, others: list[Place], picture: Picture, slack: float = 1.0) -> bool:
+    """The body network follows the clearest person in its crop, who may be the neighbour."""
+    face, head = face_centre(body.points), seen.head
+    gap = math.dist(face, head.centre)
+    if depth_inside(body.points, picture.size).max() <= 0 or any(math.dist(face, other.face) < gap for other in others):
+        return False
+    if head.score:
+        fits = abs(math.log(HEAD_WIDTH * body.width / head.width)) < OWN_SIZE
+        return body.quality > READABLE and fits and gap < slack * OWN_FACE * head.width
+    neck = np.maximum(middle(body.points, SHOULDERS), (-np.inf, seen.box[1] + 1))
+    return body.quality > (WITHOUT_HEAD if slack == 1 else READABLE) and bool(depth_in_box(neck, seen.box) > 0)
+
+
+def seed_body(read: Reader, picture: Picture, seen: Candidate, others: list[Place], tries: int) -> Body | None:
+    """Start the body network from a person, and let it frame its own crop, which is better than any guess."""
+    best = None
+    for crop in list(_crops(seen))[:tries]:
+        for _ in range(2 if seen.head.score else 3):
+            body = read_among(read, picture, crop, others)
+            if is_own(body, seen, others, picture) and (best is None or body.quality > best.quality - 0.05):
+                best = body
+            strayed = seen.head.score and math.dist(face_centre(body.points), seen.head.centre) > seen.head.width
+            if body.quality < HOPELESS or strayed:
+                break
+            crop = body.crop
+        if best is not None and best.quality > GOOD:
+            break
+    return best
+
+
+def face_in(runtime: Runtime, picture: Picture, seen: Candidate) -> Detection | None:
+    (x, y), width = seen.head.centre.tolist(), seen.head.width
+    faces = detect(runtime, FACES, picture, Crop(x, y, 4 * width), 0.2)
+    near = (face for face in faces if math.dist(face.centre, (x, y)) < OWN_FACE * width)
+    return next((face for face in near if abs(math.log(HEAD_WIDTH * face.side / FACE_BOX / width)) < OWN_SIZE), None)
+
+
+def stand_in_for(seen: Candidate) -> Body:
+    head = seen.head
+    turn = math.copysign(head.profile > 0.5, head.rightward - 0.5)
+    return stand_in(head.centre, head.width / HEAD_WIDTH, _down(seen), turn)
+
+
+def _down(seen: Candidate) -> Array:
+    """The trunk runs from the head toward the middle of the box, unless there is little in it but the head."""
+    toward = (seen.box[:2] + seen.box[2:4]) / 2 - seen.head.centre + (0, 0.7 * seen.head.width)
+    return toward / math.hypot(*toward) if toward[1] > 0 else np.array([0.0, 1.0])
+
+
+def _crops(seen: Candidate) -> Iterator[Crop]:
+    width, down = seen.head.width / HEAD_WIDTH, _down(seen)
+    if seen.head.score:
+        yield Crop.facing(seen.head.centre + FACE_TO_HIPS * width * down, -down, CROP_SIDE * width)
+    (left, top, right, bottom), middle = seen.box[:4].tolist(), (seen.box[0] + seen.box[2]) / 2
+    side = max(bottom - top, 0.8 * (right - left))
+    if seen.head.score:
+        yield Crop(middle, top + 0.6 * side, 1.6 * side)
+    else:
+        yield from (Crop(middle, top + side * low, side * wide) for low, wide in ((0.75, 2.0), (0.5, 1.2), (0.6, 3.0)))

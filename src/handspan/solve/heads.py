@@ -1,0 +1,91 @@
+"""Each person's face and torso: where they are, which way the head is turned, and whether the face can be seen."""
+
+import numpy as np
+
+from handspan.model.geometry import Array, length, mean_nearby
+from handspan.model.shapes import A_THIRD, facing_of, set_face, set_torso, share_inside
+from handspan.model.skeleton import EARS, FACE, NOSE, SHOULDERS, face_centre, middle
+from handspan.model.tracks import NO_TRACK, Facing, Origin, Part, State, blank_rows
+from handspan.solve.calibration import logit, probability
+from handspan.solve.window import Person, Window
+
+TURNING_S = 0.3  # how long what is known of a head's turn lasts
+REAL_FACE = 0.62  # the body network's mean heat on a face that is really there
+FACE_FOUND, HEAD_FOUND = 0.3, 0.1  # the detectors' scores
+AT_TOP = 0.03  # of the picture's height
+
+
+def is_away(window: Window, person: Person) -> Array:
+    """Whether the head is seen from behind, on each frame of the window."""
+    by_landmarks = facing_of(person.rows["points"].astype(float), person.widths) == Facing.AWAY
+    if not person.is_detected:
+        return by_landmarks
+    signs = {
+        "back": _surveyed(window, person, person.heads["back"] + 1.0) - 1,
+        "no_face": 1 - _surveyed(window, person, person.heads["face"]),
+        "turned_landmarks": _steadied(window, person, by_landmarks & person.read),
+        "cold_face": 1 - _steadied(window, person, person.rows["heat"][:, FACE].mean(axis=1)),
+    }
+    signs["back"] = logit(signs["back"])
+    return probability("head_is_away", blank_rows(window.frames, person.number, Part.FACE), signs) > 0.5
+
+
+def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:
+    body, present = person.rows["points"].astype(float), person.present
+    face, torso = (blank_rows(window.frames, person.number, part) for part in (Part.FACE, Part.TORSO))
+    for rows, set_shape in ((face, set_face), (torso, set_torso)):
+        set_shape(rows, body, person.widths)
+        rows["state"] = np.where(person.covered, State.HIDDEN, State.VISIBLE)
+        rows["source"] = np.where(person.rows["detected"], Origin.DETECTED, Origin.TRACKED)
+    # Landmarks are found by the torso's track, and a stand-in has none to give.
+    face["track"], torso["track"] = person.rows["track"], np.where(person.read, person.rows["track"], NO_TRACK)
+    sideways = np.where(body[:, NOSE, 0] > middle(body, EARS)[:, 0], Facing.RIGHT, Facing.LEFT)
+    in_profile = _surveyed(window, person, person.heads["profile"]) > 0.5
+    not_away = np.where(face["facing"] == Facing.AWAY, np.where(in_profile, sideways, Facing.FRONT), face["facing"])
+    face["facing"] = np.where(away, Facing.AWAY, not_away)
+
+    is_cold = ~(_steadied(window, person, person.rows["heat"][:, FACE].mean(axis=1)) > REAL_FACE)
+    no_face = _surveyed(window, person, person.heads["face"]) < FACE_FOUND
+    no_head = _surveyed(window, person, person.heads["score"]) < HEAD_FOUND
+    # Bowed or covered: nothing finds a face in it. The face detector misses profiles, so those are spared.
+    face["state"][away | (no_face & is_cold & (no_head | ~in_profile))] = State.HIDDEN
+    # Given no head, the body network squeezes one in under the picture's edge.
+    if person.is_detected:
+        is_cut_off = no_head & no_face & (person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1])
+    else:
+        is_cut_off = is_cold & (face["centre"][:, 1] < person.widths)
+    face["state"][is_cut_off] = State.OUTSIDE
+    for rows, landmarks in ((face, FACE), (torso, SHOULDERS)):
+        rows["state"][share_inside(rows, window.sizes) < A_THIRD] = State.OUTSIDE
+        rows["confidence"] = _confidence(window, person, rows, landmarks)
+    return [face[present], torso[present]]
+
+
+def _confidence(window: Window, person: Person, rows: Array, landmarks: slice | list[int]) -> Array:
+    """That the part is there, and that it is this person's."""
+    cold = 1 - person.rows["heat"][:, landmarks].mean(axis=1)
+    if not person.is_detected:
+        return probability("face_is_right", rows, {"cold": cold}) * person.sureness
+    gaps = [length(face_centre(other.rows["points"]) - face_centre(person.rows["points"])) for other in window.people]
+    nearest = np.fmin.reduce(
+        [np.full(len(rows), np.inf), *(gap for gap, o in zip(gaps, window.people, strict=True) if o is not person)]
+    )
+    signs = {
+        "cold": cold,
+        "faint": 1 - _surveyed(window, person, person.heads["score"]),
+        "jostled": np.exp(-((nearest / person.widths / 2) ** 2)),
+        "unsure_who": 1 - person.sureness,
+        "crowd": np.full(len(rows), np.log(len(window.people))),
+    }
+    return probability("head_is_right", rows, signs)
+
+
+def _surveyed(window: Window, person: Person, values: Array) -> Array:
+    """The mean over the nearest surveys, however far off they are. NaN if there are none."""
+    known = np.where(person.heads["surveyed"] & (person.heads["frame"] == window.frames), values, np.nan)
+    pooled = mean_nearby(known, window.clock / TURNING_S)
+    return np.where(np.isnan(pooled) & person.is_detected, np.nan_to_num(values), pooled)
+
+
+def _steadied(window: Window, person: Person, values: Array) -> Array:
+    return mean_nearby(np.where(person.present, values, np.nan), window.clock / TURNING_S)
