@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, answers, kills, live, long_run, measures, papers, speed
+from benchmarks import accuracy, answers, kills, live, long_run, measures, papers, people, speed
 from benchmarks.material import DATA
 
 PARTS = {
@@ -13,7 +13,10 @@ PARTS = {
         speed.beside_the_peer,
         speed.small_pictures,
         speed.head_worn,
+        speed.six_people,
         speed.starting,
+        people.wrong_heads,
+        people.masked_heads,
         accuracy.wrong_hands,
         accuracy.against_dense,
         answers.with_answers,

@@ -11,15 +11,17 @@ import numpy as np
 
 import handspan
 from benchmarks.material import DATA, SETS, SHARED, clips, reference_scorer
+from fitting.heads.folds import left_out
 
 # The peer's fewest wrong hands as published with the data, which includes a heavy model that its wheel lacks.
 PUBLISHED_BEST = {"talking": 105, "signing": 26, "actions": 139, "scenes": 214, "tabletop": 150, "stills": 22}
 
 
 def tracked(clip: Path, work: Path, **options: Any) -> handspan.Run:
-    """Tracked once for each benchmark, since `work` starts empty."""
+    """Tracked once for each benchmark, since `work` starts empty; and with a layer that was fitted without the clip."""
     label = re.sub(r"\W+", "-", f"{clip.stem} {[item for item in options.items() if item[1]]}")
-    return handspan.track(clip, work / f"{label}.handspan", stills=clip.is_dir(), **options)
+    with left_out(clip.stem):
+        return handspan.track(clip, work / f"{label}.handspan", stills=clip.is_dir(), **options)
 
 
 def wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:

@@ -56,7 +56,10 @@ def long_run(work: Path, seconds: int) -> Path:
         shift = turn * length
         moved = [Evidence(*(_shifted(table, shift, turn * tracks) for table in piece)) for piece in pieces]
         run.file.add_chunks(
-            [Chunk(range(r.start + shift, r.stop + shift), e, {}) for r, e in zip(ranges, moved, strict=True)]
+            [
+                Chunk(range(r.start + shift, r.stop + shift), e, {}, Evidence.empty())
+                for r, e in zip(ranges, moved, strict=True)
+            ]
         )
     run.file.set_facts(frames=[0, repeats * length])
     solve_run(run.file)

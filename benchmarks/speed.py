@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import handspan
-from benchmarks.material import FPS, SHARED, clips, head_worn_pair, joined_talks, repeated
+from benchmarks.material import DATA, FPS, SHARED, clips, head_worn_pair, joined_talks, repeated
 from handspan.model.tracks import WEARER
 
 HANDSPAN = [sys.executable, "-m", "handspan"]
@@ -46,6 +46,7 @@ def beside_the_peer(work: Path, peer: Path | None) -> Iterator[str]:
     variants = {
         "Handspan": [],
         "Handspan `--precision f32`": ["--precision", "f32"],
+        "`--finder faces`": ["--finder", "faces"],
         "`--method skin`": ["--method", "skin"],
     }
     yield from _race("720p", joined_talks(work.parent / "talks.mp4"), variants, work, peer)
@@ -83,6 +84,15 @@ def head_worn(work: Path, peer: Path | None) -> Iterator[str]:
         size = run.path.stat().st_size / 1e6 * 3600 / seconds
         people = sum(person != WEARER for person, _ in run.facts["people"])
         yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {people} |"
+
+
+def six_people(work: Path, peer: Path | None) -> Iterator[str]:
+    video = repeated(work / "six.mp4", DATA / "groups" / "family-porch.mp4", 3)
+    yield "| Six people at 720p | Times real time | Peak memory, MB |"
+    yield "|---|---|---|"
+    for finder in ("people", "faces"):
+        cost, times = to_table(video, work, "--finder", finder), handspan.open(work / "timed.handspan").times
+        yield f"| `--finder {finder}` | {(times[-1] - times[0]) / cost.seconds:.1f} | {cost.megabytes:.0f} |"
 
 
 def batches(work: Path, peer: Path | None) -> Iterator[str]:

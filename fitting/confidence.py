@@ -6,7 +6,7 @@ keeps a model from learning one clip's oddity.
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,8 @@ import pandas as pd
 
 import handspan
 from benchmarks.accuracy import tracked
-from benchmarks.material import SETS, clips, truth_of
+from benchmarks.material import HEAD_SETS, SETS, clips, heads_of, truth_of
+from fitting import head_examples
 from handspan.engine.solving import solve_blocks
 from handspan.model.tracks import HANDS, Part
 from handspan.scoring.labels import read_labels
@@ -25,8 +26,13 @@ from handspan.scoring.score import judge
 from handspan.solve import calibration
 
 VISIBILITY = "arm_end_is_visible"
-FOR_RIGHT = {"margin", "far_outside"}  # every other sign of a confidence model speaks against the row
-AGAINST_VISIBLE = {"edge"}
+# The signs that speak for a model's outcome. Every other speaks against it.
+FOR = {
+    VISIBILITY: {"skin", "skin_of_late", "elbow_heat", "peak"},
+    "track_is_someone": {"head", "box", "face", "body", "seen"},
+    "head_is_away": {"back", "no_face", "turned_landmarks", "cold_face", "turned_shoulders"},
+}
+FOR_RIGHT = {"margin", "far_outside"}
 SHRINKAGE = 0.15
 
 
@@ -40,6 +46,10 @@ def labelled_clips(work: Path) -> list[Clip]:
     return [Clip(tracked(clip, work), truth_of(clip), clip.stem) for name in SETS for clip in clips(name)]
 
 
+def clips_with_heads(work: Path) -> list[Clip]:
+    return [Clip(tracked(clip, work), heads_of(clip), clip.stem) for name in HEAD_SETS for clip in clips(name)]
+
+
 def published_clips(work: Path) -> list[Clip]:
     pairs = product(("skin", "psm"), (clip for name in ("talking", "signing") for clip in clips(name)))
     return [Clip(tracked(clip, work, method=method), truth_of(clip), clip.stem) for method, clip in pairs]
@@ -50,13 +60,25 @@ def examples(labelled: Sequence[Clip], all_visible: bool = False) -> pd.DataFram
     return pd.DataFrame([example for clip in labelled for example in _examples_of(clip, all_visible)])
 
 
-def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
-    labels = read_labels(clip.truth, len(clip.run.times))
+def examples_of_people(with_heads: Sequence[Clip]) -> pd.DataFrame:
+    found = []
+    for clip in with_heads:
+        labels = pd.read_csv(clip.truth)
+        of_clip = [
+            *head_examples.of_tracks(clip.run, labels),
+            *head_examples.of_faces(*_solved(clip, labels.frame), labels),
+        ]
+        found += [example | {"group": clip.group} for example in of_clip]
+    return pd.DataFrame(found)
+
+
+def _solved(clip: Clip, frames: Iterable[int], all_visible: bool = False) -> tuple[np.ndarray, dict]:
+    """The tracks, and on some frames each model's signs by frame, person and part."""
     seen: dict[tuple[int, int, int], dict[str, dict[str, float]]] = {}
     real = calibration.probability
 
     def recording(model: str, rows: np.ndarray, signs: dict[str, np.ndarray]) -> np.ndarray:
-        for place in np.flatnonzero(np.isin(rows["frame"], list(labels))):
+        for place in np.flatnonzero(np.isin(rows["frame"], list(frames))):
             values = {name: float(column[place]) for name, column in signs.items()}
             seen.setdefault(rows[["frame", "person", "part"]][place].item(), {})[model] = values
         return np.ones(len(rows)) if all_visible and model == VISIBILITY else real(model, rows, signs)
@@ -65,14 +87,22 @@ def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
         patch("handspan.solve.hands.probability", recording),
         patch("handspan.solve.confidence.probability", recording),
         patch("handspan.solve.blobs.probability", recording),
-        patch("handspan.solve.solver.probability", recording),
+        patch("handspan.solve.heads.probability", recording),
     ):
         rows = np.concatenate([rows for _, rows in solve_blocks(clip.run.file, clip.run.frames, clip.run.settings)[1]])
+    return rows, seen
+
+
+def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
+    labels = read_labels(clip.truth, len(clip.run.times))
+    rows, seen = _solved(clip, labels, all_visible)
     for verdict in judge(
         labels, rows[np.isin(rows["frame"], list(labels))], clip.run.settings.stills, [Part.FACE, *HANDS]
     ):
         if verdict.row is not None and verdict.label is not None:
             for model, signs in seen.get(verdict.row[["frame", "person", "part"]].item(), {}).items():
+                if model.startswith("head_"):  # those are fitted where every head is labelled
+                    continue
                 known = {"model": model, "group": clip.group, "point": verdict.label.point, "outcome": verdict.outcome}
                 yield known | {"target": verdict.is_right} | signs
 
@@ -91,7 +121,7 @@ def fit(table: pd.DataFrame) -> dict[str, float]:
             chance = 1 / (1 + np.exp(-design @ fitted))
             slope = design.T @ (weights * (table.target.to_numpy() - chance)) - penalty @ fitted
             fitted += np.linalg.solve((design.T * weights * chance * (1 - chance)) @ design + penalty, slope)
-        rising = ~signs.columns.isin(AGAINST_VISIBLE) if is_visibility else signs.columns.isin(FOR_RIGHT)
+        rising = signs.columns.isin(FOR.get(table.model.iloc[0], FOR_RIGHT))
         wrong_way = fitted[1:] * np.where(rising, -1, 1)
         if wrong_way.max(initial=0) <= 0:
             return dict(zip(["bias", *signs.columns], fitted.round(2).tolist(), strict=True))
@@ -114,8 +144,10 @@ def calibration_error(chances: pd.Series, outcomes: pd.Series) -> float:
     return float((chances - outcomes).groupby(np.minimum(chances * 10 // 1, 9)).sum().abs().sum() / len(chances))
 
 
-def refit(labelled: Sequence[Clip], published: Sequence[Clip] = ()) -> pd.DataFrame:
+def refit(labelled: Sequence[Clip], with_heads: Sequence[Clip], published: Sequence[Clip] = ()) -> pd.DataFrame:
     models = calibration.models()
+    for _ in range(2):  # who is anyone decides which heads there are to judge
+        models |= {model: fit(rows) for model, rows in examples_of_people(with_heads).groupby("model")}
     visibility = examples(labelled, all_visible=True)
     # Wrist labels say nothing of visibility, and a misplaced hand is wrong either way.
     usable = (
@@ -125,13 +157,11 @@ def refit(labelled: Sequence[Clip], published: Sequence[Clip] = ()) -> pd.DataFr
     table = examples(labelled).query("model != @VISIBILITY")
     models |= {model: fit(rows) for model, rows in table.groupby("model")}
     if published:
-        models |= {
-            model: fit(rows) for model, rows in examples(published).query("model != 'face_is_right'").groupby("model")
-        }
+        models |= {model: fit(rows) for model, rows in examples(published).groupby("model")}
     calibration.FILE.write_text(json.dumps(models, indent=2) + "\n")
     return table
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        refit(labelled_clips(Path(folder)), published_clips(Path(folder)))
+        refit(labelled_clips(Path(folder)), clips_with_heads(Path(folder)), published_clips(Path(folder)))

@@ -17,11 +17,19 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def models():
+def small_networks():
+    try:
+        return weights.locate(finder="faces")
+    except handspan.HandspanError as error:
+        need(False, f"the networks: {error}")
+
+
+@pytest.fixture(scope="session")
+def models(small_networks):
     try:
         return weights.locate()
     except handspan.HandspanError as error:
-        need(False, f"the networks: {error}")
+        need(False, f"the person detector: {error}")
 
 
 @pytest.fixture(scope="session")

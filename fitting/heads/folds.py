@@ -21,5 +21,5 @@ def folds() -> dict[str, int]:
 @contextmanager
 def left_out(clip: str) -> Iterator[None]:
     """Track with the one member that has not seen a clip, instead of the mean of all."""
-    with patch("handspan.networks.detr.VOTERS", [folds()[clip]]):
+    with patch("handspan.networks.detr.VOTERS", [folds()[clip]] if clip in folds() else list(range(MEMBERS))):
         yield

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from handspan.networks.head_layer import MAPS
 
-EPOCHS, BATCH, WIDE, NARROW = 12, 16, 48, 24
+EPOCHS, BATCH, WIDE, NARROW = 8, 16, 48, 24
 HEATS = [MAPS.index("head"), MAPS.index("hand")]
 AMOUNTS = [place for place, name in enumerate(MAPS) if "_" in name]
 CLASSES = [place for place in range(len(MAPS)) if place not in HEATS + AMOUNTS]
@@ -39,6 +39,9 @@ def fit(files: list[Path], basis: Path, seed: int) -> dict[str, np.ndarray]:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     columns = [torch.from_numpy(np.concatenate([np.load(file)[f"arr_{n}"] for file in files])) for n in range(5)]
+    # Even on people whose hands are not all labelled, most places are no hand. Backs of heads are rare.
+    columns[4][:, MAPS.index("hand")].clamp_(min=0.15)
+    columns[4][:, MAPS.index("back")] *= 3
     layer = Layer(*(column.shape[1] for column in columns[:3])).to(memory_format=torch.channels_last)
     batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(columns[0])).split(BATCH)]
     optimiser = torch.optim.AdamW(layer.parameters(), weight_decay=0.15)

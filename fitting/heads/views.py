@@ -19,13 +19,52 @@ def random_view(picture: Labelled, random: np.random.Generator) -> Labelled:
     if len(heads) and random.random() < 0.5:
         scale = np.exp(random.uniform(*np.log(HEAD_PIXELS))) / random.choice(heads[:, 2])
         scale = np.clip(scale, 200 / size.max(), 2.5)
+    centre = random.choice(marks)[:2] + random.uniform(-0.5, 0.5, 2) * SIDE / scale
+    return _view(picture, random, centre, scale, 14)
+
+
+def close_hand(picture: Labelled, random: np.random.Generator) -> Labelled:
+    """A wearer's hands fill much of the picture and point any way, and few of those are labelled."""
+    x, y, size, _, is_wearers, _ = random.choice(picture.hands[picture.hands[:, 3] > 0])
+    scale = min(random.uniform(45, 170) / size, 5)
+    centre = np.array([x, y]) + random.uniform(-0.42, 0.42, 2) * SIDE / scale
+    if is_wearers == 1:
+        return _view(picture, random, centre, scale, 20)
+    hands = picture.hands.copy()
+    hands[:, 4:] = np.nan
+    return _view(picture._replace(hands=hands), random, centre, scale, 120)
+
+
+def back_of_head(picture: Labelled, random: np.random.Generator) -> Labelled:
+    """Few heads are seen from behind, so more are made by drawing a head's hair down over its face."""
+    rgb, heads = picture.rgb.copy(), picture.heads.copy()
+    sure = np.flatnonzero(heads[:, 3] > 0)
+    chances = 1 + 5 * heads[sure, 4] + 2 * np.nan_to_num(heads[sure, 5])
+    head = heads[random.choice(sure, p=chances / chances.sum())]
+    x, y, width = head[:3]
+    if head[4] == 0 and head[5] != 1 and y > 0.6 * width:
+        rows, columns = np.mgrid[: len(rgb), : rgb.shape[1]].astype(np.float32)
+        across, down = (columns - x) / width, (rows - y) / width
+        hair = cv2.remap(
+            rgb,
+            np.float32(x + 0.5 * across * width),
+            np.float32(y + (0.09 * np.sin(7 * down) - 0.45) * width),
+            cv2.INTER_LINEAR,
+        )
+        share = ((1 - np.hypot(across / 0.5, (down - 0.05) / random.uniform(0.55, 0.75))) * 8).clip(0, 1)[..., None]
+        rgb, head[4:] = (rgb + share * (hair - rgb.astype(np.float32))).astype(np.uint8), (1, 0, np.nan)
+    scale = min(np.exp(random.uniform(np.log(22), np.log(90))) / width, 2.5)
+    centre = np.array([x, y]) + random.uniform(-0.4, 0.4, 2) * SIDE / scale
+    return _view(picture._replace(rgb=rgb, heads=heads), random, centre, scale, 14)
+
+
+def _view(picture: Labelled, random: np.random.Generator, centre: np.ndarray, scale: float, tilt: float) -> Labelled:
     # The view's edges are often the picture's own, as they will be in use.
+    size = np.array(picture.rgb.shape[1::-1])
     room = np.abs(size - SIDE / scale) / 2
-    centre = (random.choice(marks)[:2] + random.uniform(-0.5, 0.5, 2) * SIDE / scale).clip(
-        size / 2 - room, size / 2 + room
-    )
+    centre = centre.clip(size / 2 - room, size / 2 + room)
     small = cv2.resize(picture.rgb, None, fx=min(scale, 1), fy=min(scale, 1), interpolation=cv2.INTER_AREA)
-    matrix = cv2.getRotationMatrix2D(centre.tolist(), random.normal(0, 14) * (random.random() < 0.5), scale)
+    matrix = cv2.getRotationMatrix2D(centre.tolist(), random.normal(0, tilt) * (random.random() < 0.5), scale)
     matrix[:, 2] += SIDE / 2 - centre
     heads, hands = picture.heads.copy(), picture.hands.copy()
     if random.random() < 0.5:

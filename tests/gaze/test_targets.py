@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import handspan
 from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Moment, Scene, glide
+from handspan.demo.walkthrough import conversation
 from handspan.engine import audit
 from handspan.gaze.looks import Looks
 from handspan.gaze.samples import Samples
@@ -51,6 +52,19 @@ def target(point, *figures, lens=None, margin=0.35, unit="faces"):
 )
 def test_depth_order_ties_and_the_margin(point, left, right, expected):
     assert target(point, figure(1, (500, 200), 100, left, right))[:2] == expected
+
+
+def test_arms_and_legs_are_body_and_beside_them_is_background(talk):
+    ada = conversation(0.1).in_view()["1"]
+    points = [ada.to_pixels(ada.arm(1)[1] - (0.15, 0)), ada.to_pixels((0.55, 6.2)), ada.to_pixels((-3, 3))]
+    rows = [f"{n / 100},{x},{y}" for n, (x, y) in enumerate(np.repeat(points, 5, axis=0))]
+    Path("limbs.csv").write_text("\n".join(["time_s,x,y", *rows]))
+    run = handspan.open("talk.handspan")
+    run.gaze("limbs.csv", margin="0faces")
+    found = run.table("gaze")[["person", "target"]].fillna("").values.tolist()
+    assert found[2::5] == [["1", "body"], ["1", "body"], ["", "background"]]
+    run.ignore(1)
+    assert set(run.table("gaze").target) == {"background"}
 
 
 def test_someone_nearer_covers_someone_behind():

@@ -1,6 +1,8 @@
 import gc
 import subprocess
 import sys
+import threading
+from concurrent.futures import wait
 from dataclasses import fields
 
 import numpy as np
@@ -11,6 +13,8 @@ from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import BEN, LEFT_REST, conversation
 from handspan.live.people import BodyPart
 from handspan.model.skeleton import LEFT, RIGHT
+from handspan.networks.detr import Detr
+from handspan.observe.people import background
 from tests.helpers import ROOT
 from tests.tracking.cast import CLEO, LEFT_UP, RIGHT_UP, alone, person
 
@@ -103,6 +107,21 @@ def test_numbers_stay_with_people_who_leave_and_return(follow):
     ]
     assert visible == [{"1", "2"}, {"1"}, {"1", "3"}, {"1", "2"}]
     assert seen[40][1]["2"]["face"].x > 600  # gone, but not to zero
+
+
+def test_a_newcomer_is_found_within_two_seconds_by_a_detector_that_works_aside(follow, monkeypatch):
+    threads, detect = [], Detr.detect
+    monkeypatch.setattr(Detr, "detect", lambda *given: (threads.append(threading.current_thread()), detect(*given))[1])
+    monkeypatch.setattr(background, "wait", lambda futures, timeout: wait(futures))  # however busy the machine is
+
+    def script(t):
+        back = person(look=BEN, face=(760, 200), width=40, behind_back=(True, True), away=True)
+        return Moment({"1": person(face=(260, 105))} | ({"2": back} if t > 1.1 else {}))
+
+    seen = follow(script, 3.3)
+    assert next(t for t, people in seen if "2" in people) < 3.1
+    assert seen[-1][1]["2"]["face"].facing == "away"
+    assert threading.main_thread() not in threads[1:]
 
 
 def test_a_clock_that_jumps_and_a_change_of_size_do_not_stop_it(follow):

@@ -10,7 +10,7 @@ from handspan.engine import audit
 from handspan.engine.tabling import TABLES
 from handspan.video.opening import open_source
 from handspan.video.sound import read_sound
-from tests.helpers import ROOT, cli, encode
+from tests.helpers import ROOT, cli, encode, tamper
 from tests.tracking.cast import CLEO, person
 
 NAME = "<img src=x onerror=alert(1)>"
@@ -77,6 +77,14 @@ def test_a_passer_by_seen_for_three_frames_is_masked(tmp_path, models):
     assert len(read_sound(masked.reels, 0, 1)) == 0
     run.render(tmp_path / "heard.mp4", mask_faces=True, sound=True)
     assert read_sound(open_source(tmp_path / "heard.mp4").reels, 0, 1).std() > 0.5
+
+
+def test_a_head_with_no_face_and_no_track_is_masked(film, tmp_path):
+    run = film(lambda t: Moment({"1": person(face=(880, 300), width=30, away=True)}), 0.3, finder="faces", people=1)
+    tamper(run.path, lambda rows: rows["centre"].fill(np.nan)).render(tmp_path / "masked.mp4", mask_faces=True)
+    heads = np.array([picture.rgb()[280:316, 864:896] for picture in open_source(tmp_path / "masked.mp4").pictures()])
+    assert len(heads) == 9
+    assert (np.abs(heads - np.array([120, 124, 132])).max(axis=-1) < 12).mean() > 0.98
 
 
 def test_the_overlay_shows_gaze(looked):

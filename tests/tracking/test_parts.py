@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import handspan
-from handspan.model.geometry import sum_nearby
+from handspan.model.geometry import cheapest_pairs, same_frame, sum_nearby
 from handspan.model.shapes import set_face
 from handspan.model.skeleton import BODY_NAMES
 from handspan.model.tracks import Facing, Part, blank_rows
@@ -32,6 +32,22 @@ def test_seating_is_the_cheapest_without_sharing(costs):
     seats = _cheapest(costs.tolist())
     assert tuple(seats) in plans
     assert costs[range(3), seats].sum() == pytest.approx(min(costs[range(3), plan].sum() for plan in plans))
+
+
+@given(arrays(float, st.tuples(st.integers(0, 4), st.integers(0, 4)), elements=st.floats(-3, 3)))
+def test_pairs_are_one_to_one_and_the_cheapest(costs):
+    pairs = cheapest_pairs(costs, 1)
+    assert len({row for row, _ in pairs}) == len({column for _, column in pairs}) == len(pairs)
+    plans = itertools.permutations([*range(costs.shape[1]), *[None] * len(costs)], len(costs))
+    best = min(sum(costs[row, column] - 1 for row, column in enumerate(plan) if column is not None) for plan in plans)
+    assert sum(costs[pair] - 1 for pair in pairs) == pytest.approx(best, abs=1e-9)
+
+
+@given(*[arrays(int, st.integers(0, 8), elements=st.integers(0, 4))] * 2)
+def test_same_frame(frames, others):
+    assert sorted(zip(*same_frame(frames, others), strict=True)) == list(
+        zip(*np.nonzero(frames[:, None] == others), strict=True)
+    )
 
 
 @given(st.integers(0, 30), st.integers(1, 3), st.integers(1, 5))

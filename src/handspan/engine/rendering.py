@@ -77,7 +77,11 @@ def render_run(
                 yield float(times[picture.frame]), rgb
 
     with atomic(path, force, [*run.inputs(), source.path]) as scratch:
-        masks = Masks(heads_to_mask(run, source, _networks(models, progress), progress), times) if mask_faces else None
+        masks = (
+            Masks(heads_to_mask(run, source, sheet.frames, _networks(models, progress), progress), times)
+            if mask_faces
+            else None
+        )
         write_video(scratch, drawn(masks), source.size, fps, source.reels if sound else ())
 
 
@@ -91,10 +95,10 @@ def _networks(models: Path | None, progress: Progress) -> Path:
         ) from None
 
 
-def heads_to_mask(run: "Run", source: Source, folder: Path, progress: Progress) -> Array:
+def heads_to_mask(run: "Run", source: Source, frames: range, folder: Path, progress: Progress) -> Array:
     """Rows of frame, x, y and width: all tracked faces, ignored or not, and all that a search of its own finds."""
     sheet, found = run.ledger.sheet, [np.zeros((0, 4))]
-    for rows in map(sheet.block, sheet.blocks):
+    for rows in map(sheet.block, sheet.blocks_over(frames)):
         faces = rows[(rows["part"] == Part.FACE) & (rows["axes"][:, 1] > 0) & np.isfinite(rows["centre"][:, 0])]
         found.append(np.column_stack([faces["frame"], faces["centre"], 2 * faces["axes"][:, 1]]))
     runtime, threads = shared_runtime(folder, "auto"), os.cpu_count() or 1
@@ -105,12 +109,12 @@ def heads_to_mask(run: "Run", source: Source, folder: Path, progress: Progress) 
     under_way: deque[Future[Array]] = deque()
     with (
         ThreadPoolExecutor(threads) as pool,
-        closing(source.pictures(sheet.frames.start, sheet.frames.stop)) as pictures,
+        closing(source.pictures(frames.start, frames.stop)) as pictures,
     ):
         while chunk := list(islice(pictures, chunk_length(source.size))):
             for stretch in shots.divide(chunk):
                 under_way.append(pool.submit(search, stretch))
             while len(under_way) > threads:
                 found.append(under_way.popleft().result())
-            progress("Finding heads", chunk[-1].frame + 1 - sheet.frames.start, len(sheet.frames))
+            progress("Finding heads", chunk[-1].frame + 1 - frames.start, len(frames))
         return np.concatenate([*found, *(future.result() for future in under_way)])

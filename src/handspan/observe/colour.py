@@ -40,7 +40,8 @@ def look_of(picture: Picture, body: Body) -> Array:
         ]
     )
     inside = depth_inside(points, picture.size) > 0.5
-    inside &= inside.mean(axis=1, keepdims=True) > 0.6
+    inside[-1] &= body.shown[ELBOWS][_ALTERNATE] > -1  # an arm that is only guessed lies on the background
+    inside &= inside.mean(axis=1, keepdims=True) > 0.6 * np.array([[1], [1], [1], [0.5]])
     hands = (arm_ends(joints) + joints[WRISTS]) / 2
     inside &= np.minimum(length(points - hands[0]), length(points - hands[1])) > 0.7 * width
     inside &= inside.mean(axis=1, keepdims=True) > 0.2

@@ -95,7 +95,11 @@ class HandFollower:
             while carrier.index != goal and not self._is_due(start, carrier):
                 carrier.step(direction)
             offsets, half = np.array(carrier.offsets), abs(carrier.index - start) // 2
-            if not self.read(path, carrier.index, points + offsets[-1]):
+            if self.stretch.is_unchanged(start, carrier.index, crop_of_hand(points)) and not self._is_followed(
+                carrier.index, path.readings[start], path
+            ):
+                path.add(carrier.index, path.readings[start])
+            elif not self.read(path, carrier.index, points + offsets[-1]):
                 if half > 1 and self.read(path, start + direction * half, points + offsets[half]):
                     self._fill(path, start, start + direction * half, offsets[: half + 1])
                 return

@@ -17,7 +17,7 @@ from handspan.observe.arms import Arms
 from handspan.observe.bodies import Bodies
 from handspan.observe.hand_paths import SURE, HandFollower, HandPath
 from handspan.observe.pace import Pace
-from handspan.observe.peak_paths import follow_peaks
+from handspan.observe.peak_paths import PeakFollower
 from handspan.observe.shots import Stretch
 
 
@@ -30,7 +30,7 @@ class HandFinder:
         live = state["live"] if state else []
         self._live = {track: Hand(np.array(points), score, right) for track, (points, score, right) in live}
         peaks = state["peaks"] if state else []
-        self._peaks = {track: HandPeak(np.array(centre), *rest) for track, (centre, *rest) in peaks}
+        self._peaks = {track: (HandPeak(np.array(at), *rest), time_s) for track, ((at, *rest), time_s) in peaks}
 
     def state(self) -> dict[str, Any]:
         return {"next_track": self._next_track, "live": list(self._live.items()), "peaks": list(self._peaks.items())}
@@ -46,8 +46,9 @@ class HandFinder:
         for arms in people:
             arms.fill_gaps()
         found = {index: [spot.peak for spot in spots if spot.peak] for index, spots in bodies.spots.items()}
-        live = self._peaks if stretch.continues else {}
-        peaks, self._peaks, self._next_track = follow_peaks(stretch, found, live, hands.next_track)
+        follower = PeakFollower(stretch, hands.next_track, self._peaks if stretch.continues else {})
+        peaks = follower.follow(found)
+        self._peaks, self._next_track = follower.live, follower.next_track
         self._live = {path.track: path.readings[stretch.last] for path in worth_following(bodies, people, hands)}
         return evidence_of(stretch, people, hands, peaks)
 

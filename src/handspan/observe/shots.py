@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from handspan.model.evidence import FRAME
-from handspan.model.geometry import HEAD_WORN_SPEED, Array, camera_shifts, head_motion, length
+from handspan.model.geometry import HEAD_WORN_SPEED, Array, Crop, camera_shifts, head_motion, length
 from handspan.video.picture import Picture
 
 THUMBNAIL_SIDE = 224  # at most
@@ -16,6 +16,7 @@ STILL = np.eye(2, 3)
 RIM = np.pad(np.zeros((5, 4), bool), ((1, 0), (2, 2)), constant_values=True)  # cells where people seldom are
 LONGEST_STEP_S = 1.0
 CAMERA_MEMORY_S = 5.0
+NOISE = 3  # grey levels that an encoder changes in a picture that is repeated
 # A cut is a change, in grey levels once the camera's motion is taken out, that is both large and sudden.
 CUT_CHANGE, CUT_SUDDENNESS = 9.0, 3.5
 
@@ -50,6 +51,11 @@ class Stretch:
         """How the background at `point` moves between two neighbouring pictures, in either direction."""
         camera = self.cameras[max(start, end)]
         return (camera[:, :2] @ point + camera[:, 2] - point) * (end - start)
+
+    def is_unchanged(self, start: int, end: int, crop: Crop) -> bool:
+        """A network that frames its own next crop wanders even on a frozen picture, so there it is not asked again."""
+        before, after = (self.pictures[index].grey_crop(crop, 48) for index in (start, end))
+        return start != end and cv2.norm(before, after, cv2.NORM_INF) <= NOISE
 
     def swept(self, start: int, end: int) -> float:
         """How far the view moves between two pictures, as a share of its size."""

@@ -12,6 +12,7 @@ from handspan.solve.window import Person, Window
 
 # Not fitted: the only set with many hands that have no body labels just the visible ones.
 UNSEEN_WITHOUT_ARM = 0.7
+BY_COLOUR_ALONE = 0.7  # at most: gloves and shade hide skin, and wood looks like it
 CLOSE_CALL = 1.0  # a margin between two seats below which the side is the main doubt
 
 
@@ -46,8 +47,9 @@ def judge_hand(window: Window, person: Person | None, seat: Seat, other: Seat) -
         chosen_signs = {name: values[chosen] for name, values in (signs | more).items()}
         rows["confidence"][chosen] = probability(model, rows[chosen], chosen_signs)
     rows["confidence"][~followed & ~visible & ~has_arm] = UNSEEN_WITHOUT_ARM
+    rows["confidence"][seat.by_colour] = np.minimum(rows["confidence"][seat.by_colour], BY_COLOUR_ALONE)
     rows["doubt"] = np.select(
-        [followed & (seat.margins < CLOSE_CALL), ~followed & (seat.visibility < 0.7)],
+        [followed & (seat.margins < CLOSE_CALL), ~followed & ((seat.visibility < 0.7) | seat.by_colour)],
         [Doubt.SWAPPED, Doubt.VISIBLE],
         Doubt.WHERE,
     )

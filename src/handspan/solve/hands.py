@@ -14,6 +14,7 @@ from handspan.solve.window import Person, Window
 
 OVERLAP = 0.7  # face widths between two centres
 SKIN_OF_A_HAND = 0.5  # the usual share
+UNKNOWN_SKIN = 0.5  # the root of a share that speaks neither way
 SAME_WRIST = 1.2  # face widths
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
 SURE_PEAK, PEAK_S = 0.35, 4.0  # a score of the person detector's, and how long its word on a hand at rest lasts
@@ -29,13 +30,14 @@ class Seat(NamedTuple):
     margins: Array  # and how much more its next best seat would have cost
     visibility: Array  # the probability that an arm's end with no followed hand shows one
     peaks: Array  # the person detector's hand, where one is seated; all zero elsewhere
+    by_colour: Array  # where the state would be another if colour were unknown
 
 
 def fill_seat(window: Window, person: int, side: int, seated: Array, margins: Array) -> Seat:
     """A seat with rows wherever one of the `seated` hand rows falls."""
     blank = blank_rows(window.frames, person, Part(Part.LEFT_HAND + side))
     scores, seat_margins, visibility = np.zeros((3, len(blank)))
-    seat = Seat(side, blank, scores, seat_margins, visibility, np.zeros(len(blank), PEAK))
+    seat = Seat(side, blank, scores, seat_margins, visibility, np.zeros(len(blank), PEAK), np.zeros(len(blank), bool))
     seat.margins[window.hand_places[seated]], seat.peaks[window.hand_places[seated]] = (
         margins[seated],
         window.hand_peaks[seated],
@@ -95,7 +97,13 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
         **_peak_signs(window, person, seat, centres),
     }
     signs = {name: values[gaps] for name, values in signs.items()}
+    colourless = signs | {
+        "skin": np.full(len(gaps), UNKNOWN_SKIN),
+        "skin_of_late": UNKNOWN_SKIN * np.exp(-unfollowed_s[gaps]),
+    }
+    by_shape = probability("arm_end_is_visible", guessed, colourless) * (inside >= A_THIRD)
     visible = seat.visibility[gaps] = probability("arm_end_is_visible", guessed, signs) * (inside >= A_THIRD)
+    seat.by_colour[gaps] = (visible > 0.5) != (by_shape > 0.5)
     # The body network gives someone seen from behind hands on their back, which are really in front of them.
     behind = away[gaps] & (distance_from_trunk(body[gaps], centres[gaps], arms=False) < widths[gaps])
     visible[behind] = seat.visibility[gaps[behind]] = 0
@@ -148,7 +156,7 @@ def _skin_at_arm(
     unseen = (unfollowed_s > 1.5) | (person.rows["shown"][:, WRISTS[side]] < -1)
     skin[borrowed[(person.rows["detected"] & unseen)[borrowed]]] = 0
     skin[followed & person.rows["detected"]] = SKIN_OF_A_HAND
-    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=0.5)
+    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=UNKNOWN_SKIN)
 
 
 def complete_without_arm(window: Window, rows: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from handspan.model.geometry import Array, length, mean_nearby
 from handspan.model.shapes import A_THIRD, facing_of, set_face, set_torso, share_inside
-from handspan.model.skeleton import EARS, FACE, NOSE, SHOULDERS, face_centre, middle
+from handspan.model.skeleton import EARS, FACE, LEFT, NOSE, RIGHT, SHOULDERS, face_centre, middle
 from handspan.model.tracks import NO_TRACK, Facing, Origin, Part, State, blank_rows
 from handspan.solve.calibration import logit, probability
 from handspan.solve.window import Person, Window
@@ -20,13 +20,14 @@ def is_away(window: Window, person: Person) -> Array:
     by_landmarks = facing_of(person.rows["points"].astype(float), person.widths) == Facing.AWAY
     if not person.is_detected:
         return by_landmarks
+    shoulders = person.rows["points"][:, SHOULDERS, 0]
     signs = {
-        "back": _surveyed(window, person, person.heads["back"] + 1.0) - 1,
+        "back": logit(_surveyed(window, person, person.heads["back"])),
         "no_face": 1 - _surveyed(window, person, person.heads["face"]),
         "turned_landmarks": _steadied(window, person, by_landmarks & person.read),
+        "turned_shoulders": _steadied(window, person, (shoulders[:, LEFT] < shoulders[:, RIGHT]) & person.read),
         "cold_face": 1 - _steadied(window, person, person.rows["heat"][:, FACE].mean(axis=1)),
     }
-    signs["back"] = logit(signs["back"])
     return probability("head_is_away", blank_rows(window.frames, person.number, Part.FACE), signs) > 0.5
 
 
@@ -49,6 +50,9 @@ def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:
     no_head = _surveyed(window, person, person.heads["score"]) < HEAD_FOUND
     # Bowed or covered: nothing finds a face in it. The face detector misses profiles, so those are spared.
     face["state"][away | (no_face & is_cold & (no_head | ~in_profile))] = State.HIDDEN
+    if person.is_detected:  # the landmarks of a face that is not there are a guess
+        unseen = (face["state"] == State.HIDDEN) & np.isfinite(person.heads["centre"][:, 0])
+        face["centre"][unseen] = person.heads["centre"][unseen]
     # Given no head, the body network squeezes one in under the picture's edge.
     if person.is_detected:
         is_cut_off = no_head & no_face & (person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1])

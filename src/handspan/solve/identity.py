@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from handspan.model.answers import Anchor
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, depth_in_box
 from handspan.model.look import difference
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
@@ -92,7 +92,9 @@ def identify(sightings: Array, heads: Array, times: Array, settings: Settings) -
         numbered = _number_in_each_picture([figure for figure in figures if figure.real], settings.people)
     else:
         figures = _join_breaks(figures, groups, times)
-        people, links = _match_looks(figures, settings.people, sureness)
+        people, links = _match_looks(
+            [each for each in figures if each.real or not len(heads)], settings.people, sureness
+        )
         numbered = list(enumerate(sorted(people, key=lambda person: person.entrance), 1))
     spans = [(number, *span) for number, figure in numbered for span in figure.spans]
     count = max((number for number, _ in numbered), default=0)
@@ -116,23 +118,33 @@ def chance_of_someone(sightings: Array, heads: Array) -> float:
         return 1.0 if quality > least else float(np.clip(2 * (quality - 0.35), 0.05, 0.5))
     if not len(surveyed):
         return 0.0
+    if signs := signs_of_someone(surveyed):
+        return float(probability("track_is_someone", surveyed[:1], signs)[0])
+    # Not fitted: nobody whose head is out of the picture is labelled. Boxes of what is nobody seldom score so high.
+    borne_out = surveyed["body"].any() or (surveyed["box_score"] > 0).sum() > 1
+    return float(surveyed["box_score"].max()) ** 8 * (1 if borne_out else 0.6)
 
-    def usual(name: str) -> Array:
-        """Near the best, so that someone is not doubted for the time they were half hidden."""
-        return np.quantile(surveyed[name].astype(float), [0.75])
 
-    # Someone whose head is above the picture is no less there.
-    is_cut_off = (surveyed["score"] == 0) & (surveyed["box"][:, 1] < surveyed["width"] / 4)
-    signs = {
-        "head": np.sqrt(usual("score")),
-        "box": usual("box_score") ** 4,
-        "face": usual("face"),
-        "body": usual("body"),
-        "seen": np.log([min(((surveyed["score"] > 0.1) | (surveyed["box_score"] > 0)).sum() + 0.5, 8)]),
+def signs_of_someone(surveyed: Array) -> dict[str, Array]:
+    """From one track's surveys. There are none if its head is out of the picture."""
+    boxes, scores = surveyed["box"], surveyed["score"].astype(float)
+    is_cut_off = (boxes[:, 1] < surveyed["width"] / 4) | (depth_in_box(surveyed["centre"], boxes) < 0)
+    if ((scores == 0) & is_cut_off).mean() >= 0.5:
+        return {}
+
+    def usual(values: Array) -> Array:
+        """Near the best, so that nobody is doubted for the time they were half hidden."""
+        return np.quantile(np.nan_to_num(values.astype(float)), [0.75])
+
+    below_top = (surveyed["centre"][:, 1] - boxes[:, 1]) / surveyed["width"]
+    return {
+        "head": usual(scores),
+        "box": usual(surveyed["box_score"]) ** 4,
+        "face": usual(surveyed["face"]),
+        "body": usual(surveyed["body"]),
+        "seen": np.log([min((scores > 0.1).sum() + 0.5, 8)]),
+        "low_in_box": np.median(below_top - 0.7, keepdims=True).clip(0, 1),
     }
-    if is_cut_off.mean() > 0.5:
-        return float(probability("cut_off_is_someone", surveyed[:1], signs)[0])
-    return float(probability("track_is_someone", surveyed[:1], signs)[0])
 
 
 def cost_of_break(end: np.void, start: np.void, wait_s: float) -> float | None:

@@ -29,7 +29,7 @@ class Person:
     widths: Array  # of the face, steadied
     read: Array  # by the body network; elsewhere the points are a stand-in
     covered: Array  # present, but behind someone
-    heads: Array  # of the nearest keyframe, the box moved along
+    heads: Array  # of the nearest keyframe, moved along
     sureness: Array  # the chance that this track is this person's
 
     @property
@@ -108,6 +108,7 @@ class Window:
             at = self.places(keyframes["frame"])
             nearest = nearest_in(self.clock[at], self.clock)
             heads = keyframes[nearest]
+            heads["centre"] += faces - faces[at[nearest]]
             heads["box"] += np.tile(faces - faces[at[nearest]], 2)
         sureness = _by_track(rows, cast.sureness, 1.0)
         return Person(number, rows, present, self._widths(rows), read & present, np.zeros_like(read), heads, sureness)

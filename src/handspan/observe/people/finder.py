@@ -26,7 +26,7 @@ from handspan.observe.search import Spot
 from handspan.observe.shots import Stretch, may_be_head_worn
 
 FOLLOWED_BACK_S = 30.0  # at most
-LIKELY_HAND = 0.2
+LIKELY_HAND = 0.25
 # The pictures that lead up to a frame, and no earlier than another.
 Recall = Callable[[int, int], Stretch]
 
@@ -133,6 +133,7 @@ class PeopleFinder:
         return []
 
     def _note(self, stretch: Stretch, index: int, found: Survey, present: list[PersonPath]) -> None:
+        self._schedule.has_own_hands = any(hand.wearer > 0.5 and hand.score > LIKELY_HAND for hand in found.hands)
         self._schedule.note_survey(stretch.pictures[index], 0 < len(present) < self._note_sizes(found))
 
     def _note_sizes(self, found: Survey) -> int:

@@ -29,6 +29,7 @@ UNCHANGED, STILL_THERE = 0.85, 0.7  # a head's likeness to its earlier self
 UNVOUCHED_S = 2.5  # how long that alone holds a person
 MOST_MISSES = 3
 ONE_HEAD = 0.45  # head widths between two that cannot both be seen
+JOSTLED = 1.3  # and between two that the body network confuses
 NO_MATCH = 2.0
 LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
 
@@ -97,16 +98,22 @@ class Follower:
 
     def _guess(self, path: PersonPath, index: int, others: list[Place]) -> _Guess:
         picture, expected, carried = self.stretch.pictures[index], path.at(index), path.fix_at(index)
-        place = Place.of(expected)
+        last = min(path.readings, key=lambda other: abs(other - index))
+        if self.stretch.is_unchanged(last, index, expected.crop):
+            fix, body = path.fixes[last].moved(np.zeros(2)), path.readings[last]
+            return _Guess(path, fix, fix, body if body.is_read else None, 1.0, Need.NONE if body.is_read else Need.SOON)
+        place, (head, _) = Place.of(expected), carried.seen
+        is_jostled = any(math.dist(head.centre, other.face) < JOSTLED * head.width for other in others)
         for crop in (expected.crop, crop_under_face(place.face, place.width)) * expected.is_read:
             body = read_among(self.read, picture, crop, others)
             if (
-                is_own(body, carried.seen, others, picture, slack=1.6)
+                is_own(body, carried.seen, others, picture, slack=1.0 if is_jostled else 1.6)
                 and difference(look_of(picture, body), path.look) < SOMEONE_ELSE
             ):
-                head, box = carried.seen.moved(Place.of(body).face - place.face)
+                # Beside another head, step by step, the readings could lead over to it.
+                head, box = carried.seen.moved((Place.of(body).face - place.face) * (not is_jostled))
                 head = head._replace(width=head.width * (body.width / expected.width) ** 0.5)
-                need = Need.SOON if carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
+                need = Need.SOON if is_jostled or carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
                 return _Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
         alike, shift = likeness(picture, carried)
         need = Need.SOON if alike > UNCHANGED and not expected.is_read else Need.NOW
@@ -154,19 +161,7 @@ class Follower:
             return False
         if body is not None:
             fix = fix._replace(patch=patch_of(picture, fix.seen), vouched_at=picture.time_s)
-        elif (
-            guess.likeness < STILL_THERE
-            or picture.time_s - fix.vouched_at > UNVOUCHED_S  # going backward, there is no detector to wait for
-            or depth_inside(landmark_of(fix.seen, picture.size)[0], picture.size) < 0
-            or (depth_inside(head.centre, picture.size) < 0)
-            != (
-                depth_inside(
-                    guess.path.fixes[min(guess.path.fixes, key=lambda other: abs(other - index))].seen.head.centre,
-                    picture.size,
-                )
-                < 0
-            )
-        ):
+        elif guess.likeness < STILL_THERE or picture.time_s - fix.vouched_at > UNVOUCHED_S or _has_left(guess, picture):
             return False
         self._add(guess.path, index, body or stand_in_for(fix.seen), fix)
         return True
@@ -188,6 +183,11 @@ def _others(places: dict[int, Place], track: int, bystanders: list[Place]) -> li
     own = places[track]
     others = [*bystanders, *(place for other, place in places.items() if other != track)]
     return [other for other in others if math.dist(other.face, own.face) > ONE_HEAD * HEAD_WIDTH * own.width]
+
+
+def _has_left(guess: _Guess, picture: Picture) -> bool:
+    """Beyond the picture its edge is repeated, and that always looks the same."""
+    return bool(depth_inside(landmark_of(guess.fix.seen, picture.size)[0], picture.size) < 0)
 
 
 def _is_away(body: Body) -> bool:

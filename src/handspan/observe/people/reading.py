@@ -26,17 +26,20 @@ def place_of(seen: Candidate) -> Place:
     return Place(seen.head.centre, seen.head.centre + 1.2 * width * _down(seen), width)
 
 
-def is_own(body: Body, seen: Candidate, others: list[Place], picture: Picture, slack: float = 1.0) -> bool:
-    """The body network follows the clearest person in its crop, who may be the neighbour."""
+def is_own(body: Body, seen: Candidate, others: list[Place], picture: Picture, slack: float | None = None) -> bool:
+    """The body network follows the clearest person in its crop, who may be the neighbour.
+
+    One that goes on from an earlier reading gets some `slack`, since the head is then only carried.
+    """
     face, head = face_centre(body.points), seen.head
     gap = math.dist(face, head.centre)
     if depth_inside(body.points, picture.size).max() <= 0 or any(math.dist(face, other.face) < gap for other in others):
         return False
     if head.score:
         fits = abs(math.log(HEAD_WIDTH * body.width / head.width)) < OWN_SIZE
-        return body.quality > READABLE and fits and gap < slack * OWN_FACE * head.width
+        return body.quality > READABLE and fits and gap < (slack or 1) * OWN_FACE * head.width
     neck = np.maximum(middle(body.points, SHOULDERS), (-np.inf, seen.box[1] + 1))
-    return body.quality > (WITHOUT_HEAD if slack == 1 else READABLE) and bool(depth_in_box(neck, seen.box) > 0)
+    return body.quality > (READABLE if slack else WITHOUT_HEAD) and bool(depth_in_box(neck, seen.box) > 0)
 
 
 def seed_body(read: Reader, picture: Picture, seen: Candidate, others: list[Place], tries: int) -> Body | None:

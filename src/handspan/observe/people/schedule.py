@@ -10,8 +10,8 @@ from handspan.model.geometry import Array
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
 
-SHORTEST_S, WATCHFUL_S, WEARY_S, LONGEST_S = 0.3, 1.2, 5.0, 10.0  # between surveys
-NEW_VIEW = 0.06  # of the picture, swept since the last survey
+SHORTEST_S, WORN_S, WATCHFUL_S, WEARY_S, LONGEST_S = 0.3, 0.7, 1.2, 8.0, 12.0  # between surveys
+NEW_VIEW = 0.15  # of the picture, swept since the last survey
 THUMBNAIL_SIDE, CHANGED = 160, 14  # pixels at most; grey levels
 NEWCOMER_AREA = 600  # pixels: the head and shoulders of the smallest person who counts
 THOROUGH_S = 4.0
@@ -31,6 +31,7 @@ class Schedule:
     thorough_at: float = 0.0
     swept: float = 0.0
     restless: float = -1.0
+    has_own_hands: bool = False  # the last survey saw the wearer's
     patience_s: float = SHORTEST_S  # with change that no track explains
     thumbnail: list[list[int]] = field(default_factory=list)  # of the picture last surveyed
 
@@ -44,20 +45,21 @@ class Schedule:
             return True
         if waited < SHORTEST_S:
             return False
-        # The wearer's hands come and go without warning.
-        if head_worn or self.swept > NEW_VIEW or waited > (WATCHFUL_S if need else LONGEST_S):
+        # The wearer's hands come without warning, and nothing else follows those that have no landmarks.
+        if (head_worn and (self.has_own_hands or waited > WORN_S)) or self.swept > NEW_VIEW:
+            return True
+        if waited > (WATCHFUL_S if need else LONGEST_S):
             return True
         return waited > self.patience_s and self._unexplained(picture, explained) > NEWCOMER_AREA
 
     def note_survey(self, picture: Picture, found_someone: bool) -> None:
         """Leaves and screens change all the time, so each survey in vain doubles the wait for the next."""
-        in_vain = max(self.patience_s, SHORTEST_S) * 2 * (picture.time_s - self.surveyed_at < 2 * self.patience_s + 1)
-        self.patience_s = SHORTEST_S if found_someone else min(max(in_vain, WATCHFUL_S), WEARY_S)
+        self.patience_s = SHORTEST_S if found_someone else min(2 * self.patience_s, WEARY_S)
         self.surveyed_at, self.swept, self.thumbnail = picture.time_s, 0.0, _thumbnail(picture)[0].tolist()
 
     def wants_thorough(self, picture: Picture) -> bool:
         """Now and then the detector gets all the pixels that it can use, to find those far away."""
-        if is_due := picture.time_s - self.thorough_at > THOROUGH_S:
+        if is_due := picture.time_s - self.thorough_at > THOROUGH_S and self._unexplained(picture, []) > 0:
             self.thorough_at = picture.time_s
         return is_due
 

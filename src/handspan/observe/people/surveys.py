@@ -11,7 +11,7 @@ from handspan.video.picture import Picture
 
 # The detector's cost is in proportion to the pixels that it is given.
 FEWEST_PIXELS, USUAL_PIXELS, MOST_PIXELS = 352 * 192, 512 * 288, 640 * 384
-CLEAR_HEAD, BLURRED_HEAD = 28, 16  # pixels, as the detector gets them
+BLURRED_HEAD, CLEAR_HEAD, HUGE_HEAD = 16, 28, 72  # pixels, as the detector gets them
 SMALLEST_HEAD = 16  # pixels of the picture; smaller ones are worth no closer look
 LIKELY_HEAD, SURE_BOX = 0.25, 0.85
 AT_EDGE = 0.02  # of the picture
@@ -37,6 +37,12 @@ def survey(detector: PersonDetector, picture: Picture, smallest_head: float | No
     wanted = USUAL_PIXELS if smallest_head is None else box_area(whole) * (CLEAR_HEAD / smallest_head) ** 2
     scale = math.sqrt(np.clip(MOST_PIXELS if thorough else wanted, FEWEST_PIXELS, MOST_PIXELS) / box_area(whole))
     found = detector.detect(picture, whole, min(scale, 2))
+    largest = max((head.width for head in found.heads if head.score > LIKELY_HEAD), default=0)
+    if largest * scale > HUGE_HEAD:  # the layer sees only parts of such a head, and takes each for a whole one
+        is_large, further = HUGE_HEAD / 2 / scale, detector.detect(picture, whole, HUGE_HEAD / 2 / largest)
+        heads = [head for head in further.heads if head.width > is_large and head.score > LIKELY_HEAD]
+        heads += [head for head in found.heads if not any(_is_part_of(head, other) for other in heads)]
+        found = found._replace(heads=sorted(heads, key=lambda head: -head.score))
     people = _people(found, picture.size)
     small = [each for each in people if SMALLEST_HEAD < each.head.width < BLURRED_HEAD / scale and each.box[4]]
     if small:
@@ -83,11 +89,16 @@ def _is_on_someone(hand: HandPeak, found: Detections, people: list[Candidate]) -
     return not on_a_head and bool((depth_in_box(hand.centre, found.boxes) > -0.2 * hand.size).any())
 
 
+def _is_part_of(head: Head, other: Head) -> bool:
+    return math.dist(head.centre, other.centre) < 0.55 * other.width
+
+
 def _is_clear(box: Array, region: Array) -> bool:
     return bool(depth_in_box(box[:4].reshape(2, 2), region).min() > 3)
 
 
 def _people(found: Detections, size: Size) -> list[Candidate]:
+    found = found._replace(heads=[head for head in found.heads if not _is_a_hand(head, found.hands)])
     costs = np.array([[_misfit(head, box) for box in found.boxes] for head in found.heads])
     boxes = dict(cheapest_pairs(costs.reshape(len(found.heads), len(found.boxes)), 0))
     people = [
@@ -101,6 +112,11 @@ def _people(found: Detections, size: Size) -> list[Candidate]:
         if place not in boxes.values() and box[4] > SURE_BOX and is_new and not _is_wearers(box, found.hands, size):
             people.append(Candidate(_head_guessed(box, size), box))
     return people
+
+
+def _is_a_hand(head: Head, hands: list[HandPeak]) -> bool:
+    same = (hand for hand in hands if math.dist(hand.centre, head.centre) < 0.35 * head.width < hand.size)
+    return head.score < 0.5 and any(hand.score > head.score for hand in same)
 
 
 def _misfit(head: Head, box: Array) -> float:
@@ -119,11 +135,20 @@ def _is_wearers(box: Array, hands: list[HandPeak], size: Size) -> bool:
     own = sum(hand.score * (hand.wearer - 0.5) for hand in hands if depth_in_box(hand.centre, box) > 0)
     if box[1] < AT_EDGE * size[1]:
         return own > 0 and box[3] > (1 - AT_EDGE) * size[1]
+    if _side_cut(box, size) and box[1] < size[1] / 3:  # a neighbour at the table, whose head is beside the picture
+        return False
     return own > 0 or bool(depth_in_box(box[:4].reshape(2, 2), np.array([0, 0, *size])).min() < AT_EDGE * max(size))
+
+
+def _side_cut(box: Array, size: Size) -> int:
+    """-1 if a box is cut by the picture's left edge alone, and 1 by the right."""
+    return int(box[2] > (1 - AT_EDGE) * size[0]) - int(box[0] < AT_EDGE * size[0])
 
 
 def _head_guessed(box: Array, size: Size) -> Head:
     width, height = (box[2:4] - box[:2]).tolist()
     is_cut = box[1] < AT_EDGE * size[1]
+    if not is_cut and (side := _side_cut(box, size)):
+        return Head(np.array([box[1 + side] + side * 0.25 * height, box[1]]), max(0.3 * height, 4.0), 0.0)
     head = 0.36 * width if is_cut else min(0.7 * width, math.sqrt(width * height) / 3.5)
     return Head(np.array([box[0] + width / 2, box[1] + head * (-0.9 if is_cut else 0.55)]), max(head, 4.0), 0.0)

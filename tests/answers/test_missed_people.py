@@ -1,0 +1,71 @@
+"""People who were detected but not believed in, and people who were tracked twice."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import handspan
+from handspan.demo.walkthrough import conversation
+from handspan.solve import identity
+from tests.helpers import cli, part, tamper
+
+
+@pytest.fixture
+def doubted(talk, monkeypatch):
+    """The first seconds of the conversation with its gaze, in which the solver does not believe in Ben."""
+    believed = identity.chance_of_someone
+    with monkeypatch.context() as patch:
+        patch.setattr(identity, "chance_of_someone", lambda s, h: 0.3 if s["faces"][0, 0, 0] > 480 else believed(s, h))
+        return handspan.track("talk.mp4", start=2.4, end=3.4, gaze="talk.gaze.csv", again=True)
+
+
+def looked_at(run):
+    return set(run.table("gaze").query("3 < time_s < 3.35")[["person", "target"]].fillna("").itertuples(False, None))
+
+
+def test_gaze_on_someone_untracked_is_ambiguous_and_asked_about_first(doubted):
+    first = doubted.questions()[0]
+    assert (first.reason, first.gaze_s) == ("someone", pytest.approx(0.5, abs=0.1))
+    assert (first.x, first.y) == pytest.approx(conversation(first.frame / 30).in_view()["2"].face, abs=20)
+    assert looked_at(doubted) == {("", "ambiguous")}
+    assert cli("questions", "talk.handspan").stdout.splitlines()[0].endswith('x","y"')
+
+
+def test_a_click_on_them_brings_their_whole_path(doubted):
+    first = doubted.questions()[0]
+    Path("talk.mp4").unlink()  # the path is stored, so no picture is needed
+    doubted.answer(first.frame, part="face", x=first.x, y=first.y)
+    ((name, target),) = looked_at(doubted)
+    assert (len(part(doubted.table(), name, "face")), target) == (30, "face")
+    assert all(question.x is None for question in doubted.questions())
+    doubted.undo()
+    assert looked_at(doubted) == {("", "ambiguous")}
+
+
+def test_nobody_at_one_place_says_nothing_of_another(doubted):
+    first = doubted.questions()[0]
+    doubted.say(lambda book: [book.nobody(first.start_frame, first.end_frame, 20, 20)])
+    assert doubted.questions()[0] == first
+    doubted.answer_nobody(first)
+    assert looked_at(handspan.open("talk.handspan")) == {("", "background")}
+
+
+def test_the_page_marks_the_place(doubted, serve, visit):
+    expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright").expect
+    first, page = doubted.questions()[0], visit(serve("review", "talk.handspan", "--no-browser")[1])
+    assert page.inner_text("#panel h2") == "Is there someone at the mark?"
+    assert [float(value) for value in page.get_attribute("#stage", "data-mark").split(",")] == [first.x, first.y]
+    page.keyboard.press("n")
+    expect(page.locator("#panel h2")).not_to_have_text("Is there someone at the mark?")
+    assert looked_at(doubted) == {("", "background")}
+
+
+def test_a_duplicate_is_merged_into_the_original_that_it_overlaps(talk):
+    def onto_the_first(rows):
+        first, second = (np.flatnonzero(rows["person"] == person) for person in (1, 2))
+        rows["centre"][second] = rows["centre"][first] + 4
+
+    run = tamper("talk.handspan", onto_the_first)
+    run.merge(1, 2)
+    assert run.table().person.tolist() == ["1"] * 4 * 180
