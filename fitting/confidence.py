@@ -60,8 +60,14 @@ def examples(labelled: Sequence[Clip], all_visible: bool = False) -> pd.DataFram
     return pd.DataFrame([example for clip in labelled for example in _examples_of(clip, all_visible)])
 
 
-def examples_of_people(with_heads: Sequence[Clip]) -> pd.DataFrame:
-    found = []
+def examples_of_people(with_heads: Sequence[Clip], labelled: Sequence[Clip] = ()) -> pd.DataFrame:
+    found = [
+        example | {"group": clip.group}
+        for clip in labelled
+        if clip.truth.parent.name
+        in ("actions", "talking")  # the other sets' people are all easy, or have heads labelled
+        for example in head_examples.of_labelled_people(clip.run, pd.read_csv(clip.truth))
+    ]
     for clip in with_heads:
         labels = pd.read_csv(clip.truth)
         of_clip = [
@@ -147,7 +153,7 @@ def calibration_error(chances: pd.Series, outcomes: pd.Series) -> float:
 def refit(labelled: Sequence[Clip], with_heads: Sequence[Clip], published: Sequence[Clip] = ()) -> pd.DataFrame:
     models = calibration.models()
     for _ in range(2):  # who is anyone decides which heads there are to judge
-        models |= {model: fit(rows) for model, rows in examples_of_people(with_heads).groupby("model")}
+        models |= {model: fit(rows) for model, rows in examples_of_people(with_heads, labelled).groupby("model")}
     visibility = examples(labelled, all_visible=True)
     # Wrist labels say nothing of visibility, and a misplaced hand is wrong either way.
     usable = (

@@ -35,6 +35,12 @@ def of_tracks(run: handspan.Run, labels: pd.DataFrame) -> Iterator[Example]:
             }
 
 
+def of_labelled_people(run: handspan.Run, truth: pd.DataFrame) -> Iterator[Example]:
+    """Where only some faces are labelled, only the tracks on those say anything."""
+    faces = truth[(truth.part == "face") & truth.x.notna()].assign(width=lambda rows: 2 * rows.tolerance, ignore=np.nan)
+    return (example for example in (of_tracks(run, faces) if len(faces) else ()) if example["target"])
+
+
 def of_faces(rows: np.ndarray, seen: dict, labels: pd.DataFrame) -> Iterator[Example]:
     """`seen` has each model's signs by frame, person and part."""
     faces, found = rows[(rows["part"] == Part.FACE) & (rows["state"] != State.OUTSIDE)], []

@@ -81,6 +81,10 @@ class BodyPath:
         body = self.at(index)
         return body.points[CARRIED], 1.4 * body.width
 
+    def accepts(self, body: Body, index: int, picture: Picture, others: Sequence["BodyPath"]) -> bool:
+        """Whether a reading can be this person's by what else is known of them. Of a mere body, nothing is."""
+        return True
+
     def alone(self, index: int, body: Body) -> "BodyPath":
         """A path of one picture, with a body that has been carried there from another."""
         return replace(self, readings={0: body}, offsets=np.zeros((1, 2)))
@@ -188,6 +192,7 @@ def reread(
         body = read_among(read, picture, crop, others)
         found = Place.of(body)
         is_own = place.apart(found) < LONGEST_JUMP and all(other.apart(found) > SAME_HEAD for other in others)
+        is_own = is_own and path.accepts(body, index, picture, [*ahead, *behind])
         if body.quality > READABLE and is_own and depth_inside(body.points, picture.size).max() > 0:
             return body
     return None

@@ -9,16 +9,18 @@ from handspan.model.evidence import SIGHTING, Evidence
 from handspan.model.geometry import Array
 from handspan.model.skeleton import distance_from_trunk, face_centre, hand_centre, hand_length
 from handspan.networks.body import Body
-from handspan.networks.detectors import Detection
-from handspan.networks.hand import Hand, recrop
+from handspan.networks.detectors import PALMS, Detection, detect
+from handspan.networks.hand import Hand, crop_of_palm, recrop
 from handspan.networks.people import HandPeak
 from handspan.networks.runtime import Runtime
 from handspan.observe.arms import Arms
 from handspan.observe.bodies import Bodies
-from handspan.observe.hand_paths import SURE, HandFollower, HandPath
+from handspan.observe.hand_paths import FOUND, SURE, HandFollower, HandPath
 from handspan.observe.pace import Pace
 from handspan.observe.peak_paths import PeakFollower
 from handspan.observe.shots import Stretch
+
+CLEAR_PEAK = 0.4  # a score of the person detector's
 
 
 class HandFinder:
@@ -74,7 +76,13 @@ def probe_spots(bodies: Bodies, hands: HandFollower) -> None:
             if peak is not None:
                 followed = (hand_centre(path.points[index]) for path in hands.at(index))
                 if all(math.dist(centre, peak.centre) > 0.45 * peak.size for centre in followed):
-                    hands.probe(index, recrop(hands.runtime, bodies.stretch.pictures[index], crop))
+                    picture = bodies.stretch.pictures[index]
+                    # The hand network needs the hand upright, and the palm detector knows better which way that is.
+                    if hands.probe(index, recrop(hands.runtime, picture, crop)) < FOUND and peak.score > CLEAR_PEAK:
+                        for found in detect(hands.runtime, PALMS, picture, crop._replace(side=1.7 * crop.side), 0.35)[
+                            :1
+                        ]:
+                            hands.probe(index, crop_of_palm(found))
             elif palm is None:
                 crop = recrop(hands.runtime, bodies.stretch.pictures[index], crop)
                 if not any(_lies_on(body, crop.centre, crop.side / 2) for body in people):

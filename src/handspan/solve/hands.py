@@ -77,6 +77,7 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
     arm = window.without_spikes(np.stack([arm_ends(body)[:, side], body[:, WRISTS[side]]], axis=1))
     errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
     peaked = person.read & ~followed & (seat.peaks["score"] > SURE_PEAK)
+    peaked &= length(seat.peaks["centre"] - arm[:, 0]) < SAME_WRIST * widths
     errors[peaked] = (seat.peaks["centre"] - arm[:, 0])[peaked, None]
     before, after, since, until = window.neighbours(followed | peaked)
     trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]

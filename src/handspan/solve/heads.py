@@ -10,6 +10,7 @@ from handspan.solve.calibration import logit, probability
 from handspan.solve.window import Person, Window
 
 TURNING_S = 0.3  # how long what is known of a head's turn lasts
+AWAY = 0.3  # the chance at which as many backs are taken for profiles as profiles for backs
 REAL_FACE = 0.62  # the body network's mean heat on a face that is really there
 FACE_FOUND, HEAD_FOUND = 0.3, 0.1  # the detectors' scores
 AT_TOP = 0.03  # of the picture's height
@@ -28,7 +29,7 @@ def is_away(window: Window, person: Person) -> Array:
         "turned_shoulders": _steadied(window, person, (shoulders[:, LEFT] < shoulders[:, RIGHT]) & person.read),
         "cold_face": 1 - _steadied(window, person, person.rows["heat"][:, FACE].mean(axis=1)),
     }
-    return probability("head_is_away", blank_rows(window.frames, person.number, Part.FACE), signs) > 0.5
+    return probability("head_is_away", blank_rows(window.frames, person.number, Part.FACE), signs) > AWAY
 
 
 def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:

@@ -55,6 +55,11 @@ def seat_hands(window: Window) -> Seating:
     bodiless = _bodiless_costs(window, points, lengths) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
     bodiless += 1.5 * _doubt(window)[:, None]
     bodiless += 3 * _on_someone(window, centres, lengths)[:, None]
+    # Whoever has a hand in the picture has a box as well, so a hand in someone's box is seldom a stranger's.
+    in_a_box = np.any(
+        [np.zeros(len(hands), bool), *(_beyond_box(window, person) == 0 for person in window.people)], axis=0
+    )
+    bodiless[:, 2:] += (FAR * window.rough + 1.5 * in_a_box)[:, None]
     costs = np.concatenate([*by_owner, bodiless], axis=1)
     # Faces pass for hands, so a hand on one needs an arm that leads there.
     costs *= 1 + 0.6 * _on_a_face(window, centres)[:, None]
@@ -62,6 +67,9 @@ def seat_hands(window: Window) -> Seating:
     # A hand with landmarks goes before one without.
     costs += ROUGH_COST * window.rough[:, None]
     costs += np.tile(-np.log(np.stack([1 - right, right], axis=1)), costs.shape[1] // 2)
+    # The survey saw which side the wearer's arm comes from.
+    by_arm = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["right"]).clip(-2, 2), 0)
+    costs[:, -4:-2] += np.maximum(by_arm[:, None] * (1, -1), 0)
 
     # Where the body network ran, arms are exact; elsewhere they are carried, and lag behind a quick hand.
     read = np.zeros(len(window.frames), bool)
@@ -87,7 +95,7 @@ def seat_hands(window: Window) -> Seating:
 def _doubt(window: Window) -> Array:
     """How far each hand is from surely being one, 0 to 1."""
     by_peak = 1 - np.minimum(window.hand_peaks["score"].astype(float) / SURE_PEAK, 1)
-    return np.where(window.rough, by_peak, 1 - window.hands["score"].astype(float) ** 3)
+    return by_peak * np.where(window.rough, 1, 1 - window.hands["score"].astype(float) ** 3)
 
 
 def _arm_costs(window: Window, person: Person) -> Array:
@@ -100,7 +108,10 @@ def _arm_costs(window: Window, person: Person) -> Array:
     elsewhere = 2.3 + 3 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
     costs = elsewhere * -np.expm1(-((gaps / ARM_SPREAD) ** 2) / 2 / elsewhere)
     # An arm that the network itself does not see, such as a portrait's, claims less.
-    costs += 0.5 * np.clip(-rows["shown"][:, ELBOWS] - rows["shown"][:, WRISTS], 0, 4)
+    beyond = _beyond_box(window, person)
+    costs += np.where(beyond == 0, 0.15, 0.5)[:, None] * np.clip(
+        -rows["shown"][:, ELBOWS] - rows["shown"][:, WRISTS], 0, 4
+    )
     costs += (
         3 * rows["heat"][:, ELBOWS] * np.maximum(length(wrists - body[:, ELBOWS]) / widths - FOREARM - 0.5 * rough, 0)
     )
@@ -110,10 +121,14 @@ def _arm_costs(window: Window, person: Person) -> Array:
     costs = np.where(
         person.read[window.hand_places, None], costs, IN_BOX_COST + 0.4 * np.tanh(across * toward) * (-1, 1)
     )
-    heads = person.heads[window.hand_places]
-    beyond = np.nan_to_num(-depth_in_box(window.hand_centres, heads["box"]) / widths[:, 0]).clip(0, 2)
     is_hidden = FAR * person.covered[window.hand_places]
-    return costs + (np.where(person.read[window.hand_places], 0.7, 2) * beyond + is_hidden)[:, None]
+    return costs + (np.where(person.read[window.hand_places], 0.7, 2) * np.nan_to_num(beyond) + is_hidden)[:, None]
+
+
+def _beyond_box(window: Window, person: Person) -> Array:
+    """How far each hand is outside a person's box, in face widths up to 2. NaN if they have none."""
+    places = window.hand_places
+    return (-depth_in_box(window.hand_centres, person.heads["box"][places]) / person.widths[places]).clip(0, 2)
 
 
 def _misfit(window: Window, person: Person, lengths: Array) -> Array:
@@ -123,7 +138,7 @@ def _misfit(window: Window, person: Person, lengths: Array) -> Array:
     wrong_size = np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.5, 0)
     # A clear hand of another colour may be a glove; a doubtful one is mostly a fold of cloth.
     unlike = np.nan_to_num(1 - skin_likeness(window.hands["colour"].astype(float), rows["colour"]))
-    wrong_colour = unlike * (1 - window.hands["score"].astype(float) ** 3)
+    wrong_colour = unlike * _doubt(window)
     return 3 * too_far + 4 * wrong_size + 3 * wrong_colour[:, None]
 
 
@@ -137,7 +152,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     own += 3 * np.minimum(np.log(lengths / (0.2 * window.sizes[places].min(axis=1))), 0)
     # The person detector sees the arm as well. Its word is pooled along the track, like every other.
     by_look = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["wearer"]), 0)
-    own = np.where(window.rough, 3 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.5), own) + by_look
+    own = np.where(window.rough, 0.5, own) + by_look
     # A camera that never moves is on nobody's head. One picture alone cannot show that.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)

@@ -31,6 +31,7 @@ MOST_MISSES = 3
 ONE_HEAD = 0.45  # head widths between two that cannot both be seen
 JOSTLED = 1.3  # and between two that the body network confuses
 NO_MATCH = 2.0
+CLEAR_HEAD = 0.5  # a score
 LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
 
 # Those whom the detector sees on a picture, if it looks there, given how much it is needed.
@@ -114,6 +115,8 @@ class Follower:
                 head, box = carried.seen.moved((Place.of(body).face - place.face) * (not is_jostled))
                 head = head._replace(width=head.width * (body.width / expected.width) ** 0.5)
                 need = Need.SOON if is_jostled or carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
+                if is_jostled and likeness(picture, carried)[0] < STILL_THERE:
+                    need = Need.NOW
                 return _Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
         alike, shift = likeness(picture, carried)
         need = Need.SOON if alike > UNCHANGED and not expected.is_read else Need.NOW
@@ -129,6 +132,9 @@ class Follower:
             costs[:, person] += 3 * np.maximum(
                 difference(look, np.array([guess.path.look for guess in guesses])) - 0.3, 0
             )
+            # Between neighbours, the head's own look decides.
+            for place in np.flatnonzero(costs[:, person] < NO_MATCH):
+                costs[place, person] += 0.5 - likeness(picture, guesses[place].carried._replace(seen=people[person]))[0]
         return cheapest_pairs(costs, NO_MATCH)
 
     def _renew(self, guess: _Guess, seen: Candidate, index: int, others: list[Place]) -> None:
@@ -160,7 +166,9 @@ class Follower:
         ):
             return False
         if body is not None:
-            fix = fix._replace(patch=patch_of(picture, fix.seen), vouched_at=picture.time_s)
+            fix = fix._replace(
+                patch=fix.patch if guess.need else patch_of(picture, fix.seen), vouched_at=picture.time_s
+            )
         elif guess.likeness < STILL_THERE or picture.time_s - fix.vouched_at > UNVOUCHED_S or _has_left(guess, picture):
             return False
         self._add(guess.path, index, body or stand_in_for(fix.seen), fix)
@@ -221,8 +229,11 @@ def _misfit(guess: _Guess, seen: Candidate) -> float:
 def _is_same(seen: Candidate, other: Candidate) -> bool:
     if math.dist(seen.head.centre, other.head.centre) < ONE_HEAD * max(seen.head.width, other.head.width):
         return True
+    # A hood or long hair beside a face can make a second summit, but seldom a second box.
+    is_beside = math.dist(seen.head.centre, other.head.centre) < max(seen.head.width, other.head.width)
+    shares_box = not (seen.box[4] and other.box[4]) or _overlap(seen.box, other.box) > 0.5
     if seen.head.score > LIKELY_HEAD:
-        return False
+        return is_beside and shares_box and min(seen.head.score, other.head.score) < CLEAR_HEAD
     return _overlap(seen.box, other.box) > 0.4 or bool(
         depth_in_box(other.head.centre, seen.box) > 0 and not other.box[4]
     )

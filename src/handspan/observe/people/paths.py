@@ -1,5 +1,6 @@
 """A person's path: a body path that also knows the head, and goes on where the body network cannot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from handspan.model.skeleton import face_centre
 from handspan.networks.body import Body
 from handspan.networks.people import Head
 from handspan.observe.body_paths import BodyPath
+from handspan.observe.people.reading import is_own, place_of
 from handspan.observe.people.surveys import Candidate
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
@@ -71,7 +73,12 @@ class PersonPath(BodyPath):
         return fix if nearest == index else fix.moved(self.offsets[index] - self.offsets[nearest])
 
     def marks(self, index: int, size: Size) -> tuple[Array, float]:
-        return super().marks(index, size) if self.at(index).is_read else flow_marks(self.fix_at(index).seen, size)
+        seen = self.fix_at(index).seen
+        return super().marks(index, size) if self.at(index).is_read and not seen.head.score else flow_marks(seen, size)
+
+    def accepts(self, body: Body, index: int, picture: Picture, others: Sequence[BodyPath]) -> bool:
+        places = [place_of(other.fix_at(index).seen) for other in others if isinstance(other, PersonPath)]
+        return is_own(body, self.fix_at(index).seen, places, picture, slack=1.0)
 
     def alone(self, index: int, body: Body) -> "PersonPath":
         fix = self.fix_at(index)

@@ -16,6 +16,7 @@ from handspan.observe.people.surveys import Candidate
 from handspan.video.picture import Picture
 
 OWN_FACE = 0.6  # head widths between a head and the face that a network finds in it
+ALONE = 3.0  # head widths from anyone else
 OWN_SIZE = math.log(1.8)
 GOOD, HOPELESS = 0.6, 0.12  # a reading's quality
 WITHOUT_HEAD = 0.48  # the least quality of a reading that no head bears out
@@ -37,6 +38,10 @@ def is_own(body: Body, seen: Candidate, others: list[Place], picture: Picture, s
         return False
     if head.score:
         fits = abs(math.log(HEAD_WIDTH * body.width / head.width)) < OWN_SIZE
+        # With nobody near to slide onto, a clear reading is more likely right than a head that does not fit it.
+        is_alone = all(math.dist(head.centre, other.face) > ALONE * head.width for other in others)
+        if is_alone and body.quality > WITHOUT_HEAD and gap < max(head.width, body.width):
+            return True
         return body.quality > READABLE and fits and gap < (slack or 1) * OWN_FACE * head.width
     neck = np.maximum(middle(body.points, SHOULDERS), (-np.inf, seen.box[1] + 1))
     return body.quality > (READABLE if slack else WITHOUT_HEAD) and bool(depth_in_box(neck, seen.box) > 0)
@@ -86,5 +91,6 @@ def _crops(seen: Candidate) -> Iterator[Crop]:
     side = max(bottom - top, 0.8 * (right - left))
     if seen.head.score:
         yield Crop(middle, top + 0.6 * side, 1.6 * side)
+        yield Crop(middle, top + 0.85 * side, 2.2 * side)
     else:
         yield from (Crop(middle, top + side * low, side * wide) for low, wide in ((0.75, 2.0), (0.5, 1.2), (0.6, 3.0)))

@@ -14,6 +14,7 @@ FEWEST_PIXELS, USUAL_PIXELS, MOST_PIXELS = 352 * 192, 512 * 288, 640 * 384
 BLURRED_HEAD, CLEAR_HEAD, HUGE_HEAD = 16, 28, 72  # pixels, as the detector gets them
 SMALLEST_HEAD = 16  # pixels of the picture; smaller ones are worth no closer look
 LIKELY_HEAD, SURE_BOX = 0.25, 0.85
+MOST_ENLARGED = 1.25
 AT_EDGE = 0.02  # of the picture
 NO_BOX = np.zeros(5)
 
@@ -36,7 +37,8 @@ def survey(detector: PersonDetector, picture: Picture, smallest_head: float | No
     whole = np.array([0, 0, *picture.size])
     wanted = USUAL_PIXELS if smallest_head is None else box_area(whole) * (CLEAR_HEAD / smallest_head) ** 2
     scale = math.sqrt(np.clip(MOST_PIXELS if thorough else wanted, FEWEST_PIXELS, MOST_PIXELS) / box_area(whole))
-    found = detector.detect(picture, whole, min(scale, 2))
+    scale = min(scale, MOST_ENLARGED)
+    found = detector.detect(picture, whole, scale)
     largest = max((head.width for head in found.heads if head.score > LIKELY_HEAD), default=0)
     if largest * scale > HUGE_HEAD:  # the layer sees only parts of such a head, and takes each for a whole one
         is_large, further = HUGE_HEAD / 2 / scale, detector.detect(picture, whole, HUGE_HEAD / 2 / largest)
@@ -52,7 +54,39 @@ def survey(detector: PersonDetector, picture: Picture, smallest_head: float | No
         if closer > 1.3 * scale:
             found = _joined(found, detector.detect(picture, region, closer), region, 2 * BLURRED_HEAD / scale)
             people = _people(found, picture.size)
-    return Survey(people, [hand for hand in found.hands if _is_on_someone(hand, found, people)])
+    arms = found.boxes[[_is_wearers_arm(box, people, picture.size) for box in found.boxes]].reshape(-1, 5)
+    hands = [hand for hand in found.hands if _is_on_someone(hand, found, people)]
+    if any(hand.size * scale > HUGE_HEAD * 0.8 and _arm_of(hand, arms) is not None for hand in hands):
+        further = [hand for hand in detector.detect(picture, whole, scale / 2).hands if _arm_of(hand, arms) is not None]
+        hands = further + [
+            hand for hand in hands if not any(math.dist(hand.centre, o.centre) < 0.7 * o.size for o in further)
+        ]
+    return Survey(people, [_with_arm(hand, _arm_of(hand, arms), picture.size) for hand in hands])
+
+
+def _is_wearers_arm(box: Array, people: list[Candidate], size: Size) -> bool:
+    is_known = any(
+        shared_area(box, each.box) > 0.7 * box_area(box)
+        for each in people
+        if each.box[4] and (each.head.score > LIKELY_HEAD or not each.head.score)
+    )
+    return not is_known and bool(box[3] > (1 - AT_EDGE) * size[1] or _side_cut(box, size))
+
+
+def _arm_of(hand: HandPeak, arms: Array) -> Array | None:
+    return min(arms[depth_in_box(hand.centre, arms) > 0], key=lambda box: float(box_area(box)), default=None)
+
+
+def _with_arm(hand: HandPeak, arm: Array | None, size: Size) -> HandPeak:
+    """An arm with no body is probably the wearer's, and comes from its own side of the picture."""
+
+    def times(chance: float, odds: float) -> float:
+        return chance * odds / (chance * odds + 1 - chance)
+
+    if arm is None:
+        return hand._replace(wearer=times(hand.wearer, 0.3))
+    rightward = ((arm[0] + arm[2] + hand.centre[0]) / 3 / size[0] - 0.5) * 12
+    return hand._replace(wearer=times(hand.wearer, 4), right=times(min(max(hand.right, 0.3), 0.7), math.exp(rightward)))
 
 
 def box_under(head: Head) -> Array:
