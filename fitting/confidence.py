@@ -28,7 +28,7 @@ from handspan.solve import calibration
 VISIBILITY = "arm_end_is_visible"
 # The signs that speak for a model's outcome. Every other speaks against it.
 FOR = {
-    VISIBILITY: {"skin", "skin_of_late", "elbow_heat", "peak"},
+    VISIBILITY: {"skin", "skin_of_late", "elbow_heat", "wrist_heat", "peak"},
     "track_is_someone": {"head", "box", "face", "body", "seen"},
     "head_is_away": {"back", "no_face", "turned_landmarks", "cold_face", "turned_shoulders"},
 }

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fitting.heads.pictures import Labelled, all_clips, pictures_of
-from fitting.heads.views import SIDE, back_of_head, close_hand, random_view, wanted_maps
+from fitting.heads.views import SIDE, back_of_head, close_hand, random_view, wanted_maps, with_gaze_markers
 from handspan.networks import detr_graph
 from handspan.networks.runtime import ov
 
@@ -27,6 +27,7 @@ def extract(weights: dict[str, np.ndarray], tracks_of: Callable[[Path], pd.DataF
         pictures, random = pictures_of(clip, tracks_of), np.random.default_rng(zlib.crc32(clip.stem.encode()))
         usual[clip.stem] = [random_view(pictures[place % len(pictures)], random) for place in range(count)]
         special[f"{clip.stem}.special"] = _special_views(pictures, count, random)
+        special[f"{clip.stem}.marked"] = _marked_views(pictures, count, random)
     _find_basis(weights, [view.rgb for views in usual.values() for view in views][::40], work / "basis.npz")
     _save_examples(weights, usual | special, work)
 
@@ -43,6 +44,11 @@ def _special_views(pictures: list[Labelled], count: int, random: np.random.Gener
     return [
         make(among[random.integers(len(among))], random) for make, among, many in kinds if among for _ in range(many)
     ]
+
+
+def _marked_views(pictures: list[Labelled], count: int, random: np.random.Generator) -> list[Labelled]:
+    among = [each for each in pictures if each.every_hand and each.hands[:, 3].any()]
+    return [with_gaze_markers(among[random.integers(len(among))], random) for _ in range(min(count // 3, 30)) if among]
 
 
 def _find_basis(weights: dict[str, np.ndarray], sample: list[np.ndarray], path: Path) -> None:

@@ -120,7 +120,7 @@ def test_a_newcomer_is_found_within_two_seconds_by_a_detector_that_works_aside(f
 
     seen = follow(script, 3.3)
     assert next(t for t, people in seen if "2" in people) < 3.1
-    assert seen[-1][1]["2"]["face"].facing == "away"
+    assert abs(seen[-1][1]["2"]["face"].place - complex(760, 196)) < 20
     assert threading.main_thread() not in threads[1:]
 
 

@@ -10,6 +10,7 @@ from handspan.model.tracks import Facing, Origin, Part, State, names, person_nam
 # The one-euro filter: little smoothing at speed, so no lag, and much at rest. In hertz, and face widths a second.
 RESTING_HZ, HZ_FOR_SPEED, SPEED_HZ = 2.0, 5.0, 4.0
 COASTING_S, BRAKING_S, EASING_S = 0.35, 0.12, 0.35
+FASTEST = 45.0  # face widths a second
 LINGERING_S = 3.0  # someone who has gone is still reported, unseen, for this long
 REST = (1.3, 4.2)  # of the left hand, in face widths from the face
 
@@ -114,7 +115,8 @@ class Steadier:
         before, now, is_hand = motion.last.place, part.place, part.part.endswith("hand")
         width = 2 * (face.semi_minor or part.semi_major or motion.last.semi_major or 25)
         if now is not None and (part.state == "visible" or not is_hand):
-            if before is None or motion.unseen_s > 0:
+            # A leap is a change of mind about where the part is, and no speed to coast on.
+            if before is None or motion.unseen_s > 0 or abs(now - before) > FASTEST * width * step_s:
                 before, motion.velocity = now, 0
             motion.unseen_s = 0.0
             motion.velocity += _share(SPEED_HZ, step_s) * ((now - before) / step_s - motion.velocity)

@@ -24,7 +24,7 @@ Reader = Callable[[Picture, Crop, Sequence[Array]], Body]
 CARRIED = [NOSE, *EYES, *EARS, *MOUTH, *SHOULDERS]
 READABLE, KEEP = 0.36, 0.44  # the least quality of one reading, and of a track over time
 PATIENCE_S = 0.4  # how long a body that cannot be read is carried on
-SAME_HEAD, LONGEST_JUMP = 0.7, 1.1  # face widths
+ASTRAY, SAME_HEAD, LONGEST_JUMP = 0.6, 0.7, 1.1  # face widths
 SOMEONE_ELSE = 0.55  # difference in look
 _TURNS = np.arange(8) * np.pi / 4
 _HEAD_OUTLINE = np.stack([0.7 * np.cos(_TURNS), 0.9 * np.sin(_TURNS)], axis=1)
@@ -99,8 +99,12 @@ class BodyPath:
         rows["frame"], rows["track"] = indices + stretch.pictures[0].frame, self.track
         rows["probe"] = rows["skin"] = rows["colour"] = np.nan
         for (start, first), (end, last) in pairwise(zip(read, bodies, strict=True)):
-            pair = _posed_like(first, last), _posed_like(last, first)
-            rows["points"][start - read[0] : end - read[0]] = between(*pair, self.offsets[start : end + 1])[:-1]
+            origin, target = _posed_like(first, last), _posed_like(last, first)
+            # A hand that passes the face drags the flow along, which then does not arrive where the reading is.
+            offsets = self.offsets[start : end + 1]
+            astray = math.dist(face_centre(origin) + offsets[-1] - offsets[0], face_centre(target)) / last.width
+            trusted = offsets / (1 + (astray / ASTRAY) ** 4)
+            rows["points"][start - read[0] : end - read[0]] = between(origin, target, trusted)[:-1]
         rows["points"][-1], rows["detected"][np.array(read) - read[0]] = bodies[-1].points, True
         nearest = self.nearest_readings()
         rows["shown"] = np.array([body.shown for body in bodies])[nearest]

@@ -30,7 +30,7 @@ class Seat(NamedTuple):
     margins: Array  # and how much more its next best seat would have cost
     visibility: Array  # the probability that an arm's end with no followed hand shows one
     peaks: Array  # the person detector's hand, where one is seated; all zero elsewhere
-    by_colour: Array  # where the state would be another if colour were unknown
+    by_colour: Array  # where colour decides the state, or speaks against it
 
 
 def fill_seat(window: Window, person: int, side: int, seated: Array, margins: Array) -> Seat:
@@ -90,12 +90,16 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
     inside = share_inside(guessed, window.sizes[gaps])
     unfollowed_s = np.minimum(*window.neighbours(followed)[2:])
     skin = _skin_at_arm(window, person, side, followed, unfollowed_s, others)
+    on_body = (centres - middle(body, SHOULDERS)) / widths[:, None]
+    steady = np.stack([mean_nearby(values + 100, window.clock / 0.15) for values in on_body.clip(-99).T], axis=1)
+    steps = np.nan_to_num(length(np.diff(steady, axis=0, prepend=steady[:1])))
     signs = {
         "skin": skin,
         "skin_of_late": skin * np.exp(-unfollowed_s),
         "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
-        **_peak_signs(window, person, seat, centres),
+        "wrist_heat": person.rows["heat"][:, WRISTS[side]],
+        **_peak_signs(window, person, seat, steps),
     }
     signs = {name: values[gaps] for name, values in signs.items()}
     colourless = signs | {
@@ -103,8 +107,11 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
         "skin_of_late": UNKNOWN_SKIN * np.exp(-unfollowed_s[gaps]),
     }
     by_shape = probability("arm_end_is_visible", guessed, colourless) * (inside >= A_THIRD)
-    visible = seat.visibility[gaps] = probability("arm_end_is_visible", guessed, signs) * (inside >= A_THIRD)
-    seat.by_colour[gaps] = (visible > 0.5) != (by_shape > 0.5)
+    with_colour = probability("arm_end_is_visible", guessed, signs) * (inside >= A_THIRD)
+    # Lack of skin cannot overrule a hand that the detector saw, or that was followed just before and after.
+    is_vouched = (signs["peak"] > SURE_PEAK / 3) | (np.add(*window.neighbours(followed)[2:])[gaps] < 2 * BRIDGED_S)
+    visible = seat.visibility[gaps] = np.maximum(with_colour, by_shape * is_vouched)
+    seat.by_colour[gaps] = ((with_colour > 0.5) != (by_shape > 0.5)) | ((visible > 0.5) & (skin[gaps] < UNKNOWN_SKIN / 2))
     # The body network gives someone seen from behind hands on their back, which are really in front of them.
     behind = away[gaps] & (distance_from_trunk(body[gaps], centres[gaps], arms=False) < widths[gaps])
     visible[behind] = seat.visibility[gaps[behind]] = 0
@@ -126,20 +133,17 @@ def _complete_unread(window: Window, person: Person, rows: Array) -> None:
         rows["state"][unread & ~is_placed & beyond] = State.OUTSIDE
 
 
-def _peak_signs(window: Window, person: Person, seat: Seat, centres: Array) -> dict[str, Array]:
+def _peak_signs(window: Window, person: Person, seat: Seat, steps: Array) -> dict[str, Array]:
     """What the person detector said of this arm's end. It holds for as long as the hand stays where it was."""
     surveyed = person.heads["surveyed"] & (person.heads["frame"] == window.frames) & person.read
-    on_body = (centres - middle(person.rows["points"], SHOULDERS)) / person.widths[:, None]
-    steady = np.stack([mean_nearby(values + 100, window.clock / 0.15) for values in on_body.T], axis=1)
-    way = (
-        window.clock / PEAK_S + np.cumsum(np.nan_to_num(length(np.diff(steady, axis=0, prepend=steady[:1])))) / OVERLAP
-    )
+    surveyed &= len(window.peaks) > 0  # live, surveys come too late to say anything of hands
+    way = window.clock / PEAK_S + np.cumsum(steps) / OVERLAP
     score = seat.peaks["score"].astype(float)
     found, looked = sum_nearby(np.stack([surveyed * score, surveyed * 1.0], axis=1), way).T
     looked = np.maximum(looked, 1e-9)
     return {
-        "peak": found / np.maximum(looked, 1),
-        "no_peak": np.minimum(looked, 1) * (1 - found / looked / SURE_PEAK).clip(0),
+        "peak": np.maximum(found / np.maximum(looked, 1), score),
+        "no_peak": np.minimum(looked, 1) * (1 - found / looked / SURE_PEAK).clip(0) * (score == 0),
     }
 
 

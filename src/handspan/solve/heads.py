@@ -13,6 +13,7 @@ TURNING_S = 0.3  # how long what is known of a head's turn lasts
 AWAY = 0.3  # the chance at which as many backs are taken for profiles as profiles for backs
 REAL_FACE = 0.62  # the body network's mean heat on a face that is really there
 FACE_FOUND, HEAD_FOUND = 0.3, 0.1  # the detectors' scores
+JOSTLED = 2.0  # face widths
 AT_TOP = 0.03  # of the picture's height
 
 
@@ -54,6 +55,11 @@ def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:
     if person.is_detected:  # the landmarks of a face that is not there are a guess
         unseen = (face["state"] == State.HIDDEN) & np.isfinite(person.heads["centre"][:, 0])
         face["centre"][unseen] = person.heads["centre"][unseen]
+        # Beside another head the landmarks are drawn toward it, further than a face ever is from its head's middle.
+        offsets = face["centre"] - person.heads["centre"]
+        furthest = (0.15 + 0.3 * person.heads["profile"]) * person.heads["width"]
+        drawn = (_to_neighbour(window, person) < JOSTLED) & (length(offsets) > furthest)
+        face["centre"][drawn] -= offsets[drawn] * (1 - furthest[drawn] / length(offsets[drawn]))[:, None]
     # Given no head, the body network squeezes one in under the picture's edge.
     if person.is_detected:
         is_cut_off = no_head & no_face & (person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1])
@@ -71,18 +77,21 @@ def _confidence(window: Window, person: Person, rows: Array, landmarks: slice | 
     cold = 1 - person.rows["heat"][:, landmarks].mean(axis=1)
     if not person.is_detected:
         return probability("face_is_right", rows, {"cold": cold}) * person.sureness
-    gaps = [length(face_centre(other.rows["points"]) - face_centre(person.rows["points"])) for other in window.people]
-    nearest = np.fmin.reduce(
-        [np.full(len(rows), np.inf), *(gap for gap, o in zip(gaps, window.people, strict=True) if o is not person)]
-    )
     signs = {
         "cold": cold,
         "faint": 1 - _surveyed(window, person, person.heads["score"]),
-        "jostled": np.exp(-((nearest / person.widths / 2) ** 2)),
+        "jostled": np.exp(-((_to_neighbour(window, person) / JOSTLED) ** 2)),
         "unsure_who": 1 - person.sureness,
         "crowd": np.full(len(rows), np.log(len(window.people))),
     }
     return probability("head_is_right", rows, signs)
+
+
+def _to_neighbour(window: Window, person: Person) -> Array:
+    """The distance to the nearest other face, in face widths."""
+    own = face_centre(person.rows["points"])
+    gaps = [length(face_centre(other.rows["points"]) - own) for other in window.people if other is not person]
+    return np.fmin.reduce([np.full(len(own), np.inf), *gaps]) / person.widths
 
 
 def _surveyed(window: Window, person: Person, values: Array) -> Array:

@@ -94,7 +94,9 @@ def seat_hands(window: Window) -> Seating:
 
 def _doubt(window: Window) -> Array:
     """How far each hand is from surely being one, 0 to 1."""
-    by_peak = 1 - np.minimum(window.hand_peaks["score"].astype(float) / SURE_PEAK, 1)
+    # At the end of an arm that comes from the camera, even a faint peak is a hand.
+    sure = SURE_PEAK * (1 - 0.3 * window.hand_peaks["wearer"].astype(float))
+    by_peak = 1 - np.minimum(window.hand_peaks["score"] / sure, 1)
     return by_peak * np.where(window.rough, 1, 1 - window.hands["score"].astype(float) ** 3)
 
 

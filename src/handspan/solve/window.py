@@ -51,7 +51,6 @@ class Window:
         self.hands, self.hand_peaks, self.rough = with_peaks(evidence.hands, evidence.peaks)
         self.hand_places = self.places(self.hands["frame"])
         self.hand_centres = hand_centre(self.hands["points"].astype(float))
-        self.is_surveyed = len(evidence.heads) + len(evidence.peaks) > 0
         numbers, of_heads = (_by_track(table, cast.person_of_track, 0) for table in (evidence.bodies, evidence.heads))
         self.people = [
             self._person(number, evidence.bodies[numbers == number], evidence.heads[of_heads == number], cast)

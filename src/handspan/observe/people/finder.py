@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from handspan.model.geometry import Array, Crop
-from handspan.model.skeleton import arm_ends
+from handspan.model.skeleton import HIPS, arm_ends
 from handspan.networks.body import read_body
 from handspan.networks.face import read_face
 from handspan.networks.people import PersonDetector
@@ -17,13 +17,14 @@ from handspan.networks.runtime import Runtime
 from handspan.observe.bodies import Bodies
 from handspan.observe.body_paths import Place
 from handspan.observe.pace import Pace
-from handspan.observe.people.following import Follower
+from handspan.observe.people.following import CLEAR_HEAD, Follower, Places, places_of
 from handspan.observe.people.paths import PersonPath
 from handspan.observe.people.reading import place_of
 from handspan.observe.people.schedule import Need, Schedule
 from handspan.observe.people.surveys import LIKELY_HEAD, SMALLEST_HEAD, Candidate, Survey, survey
 from handspan.observe.search import Spot
 from handspan.observe.shots import Stretch, may_be_head_worn
+from handspan.video.picture import Picture
 
 FOLLOWED_BACK_S = 30.0  # at most
 LIKELY_HAND = 0.25
@@ -81,10 +82,13 @@ class PeopleFinder:
             paths = list(paths)
         for place, (start, index) in enumerate(pairwise(keyframes), 1):
             self._schedule.note_motion(stretch, start, index)
-            present, others = follower.step(present, start, index, [], surveyor)
+            clear = {path.track for path in present if path.fix_at(start).seen.head.score > CLEAR_HEAD}
+            present, others = follower.step(present, start, index, lambda _: [], surveyor)
+            if clear - {path.track for path in present}:
+                self._schedule.note_loss(stretch.pictures[index])
             if others := others or self._glance(stretch, index):
                 new = self._welcome(follower, others, present, index)
-                self._follow_back(follower, new, keyframes[place::-1], partial(_places, list(paths)), unclaimed)
+                self._follow_back(follower, new, keyframes[place::-1], partial(places_of, list(paths)), unclaimed)
                 unclaimed[index] = [
                     seen for seen in others if all(seen.head is not p.fixes[index].seen.head for p in new)
                 ]
@@ -114,39 +118,42 @@ class PeopleFinder:
 
     def _first_survey(self, stretch: Stretch) -> Survey:
         found = survey(self._detector, stretch.pictures[0], None)
-        self._note(stretch, 0, found, [])
+        self._schedule.note_cut()
+        self._note(stretch.pictures[0], found, [])
         return found
 
     def _survey_if_due(self, stretch: Stretch, index: int, need: Need, present: list[PersonPath]) -> Survey | None:
         picture, schedule = stretch.pictures[index], self._schedule
         head_worn = may_be_head_worn(schedule.restless)
-        if not schedule.is_due(picture, need, [_reach(path, index) for path in present], head_worn):
+        explained = [_reach(path, index) for path in present]
+        if not schedule.is_due(picture, need, explained, head_worn):
             return None
         # Behind a lone speaker on a tripod, nobody is sought further off than the usual survey sees.
         thorough = (head_worn or len(present) != 1) and schedule.wants_thorough(picture)
         found = survey(self._detector, picture, self._memory.smallest_head, thorough)
-        self._note(stretch, index, found, present)
+        self._note(picture, found, explained)
         return found
 
     def _glance(self, stretch: Stretch, index: int) -> list[Candidate]:
         """Whoever can be seen cheaply between surveys. Offline there is no need: the detector is called at once."""
         return []
 
-    def _note(self, stretch: Stretch, index: int, found: Survey, present: list[PersonPath]) -> None:
+    def _note(self, picture: Picture, found: Survey, explained: list[Array]) -> None:
         self._schedule.has_own_hands = any(hand.wearer > 0.5 and hand.score > LIKELY_HAND for hand in found.hands)
-        self._schedule.note_survey(stretch.pictures[index], 0 < len(present) < self._note_sizes(found))
+        self._schedule.note_survey(picture, explained)
+        self._note_sizes(found)
 
-    def _note_sizes(self, found: Survey) -> int:
-        """Returns the number of people clearly seen."""
+    def _note_sizes(self, found: Survey) -> None:
         heads = [seen.head.width for seen in found.people if seen.box[4] and seen.head.score > LIKELY_HEAD]
         self._memory.smallest_head = min((width for width in heads if width > SMALLEST_HEAD), default=1e6)
-        return len(heads)
 
     def _welcome(
         self, follower: Follower, people: list[Candidate], present: list[PersonPath], index: int
     ) -> list[PersonPath]:
         new = follower.newcomers(people, present, index, self._next_track)
         self._next_track += len(new)
+        if any(path.at(index).is_read for path in new):
+            self._schedule.note_newcomer()
         return new
 
     def _follow_back(
@@ -154,13 +161,13 @@ class PeopleFinder:
         follower: Follower,
         paths: list[PersonPath],
         keyframes: list[int],
-        bystanders: Callable[[int], list[Place]],
+        bystanders: Places,
         unclaimed: dict[int, list[Candidate]],
     ) -> None:
         """What an earlier survey saw too faintly to start a track is enough to go on with one."""
         for start, index in pairwise(keyframes):
             if paths:
-                paths, left = follower.step(paths, start, index, bystanders(index), lambda at, _: unclaimed.get(at))
+                paths, left = follower.step(paths, start, index, bystanders, lambda at, _: unclaimed.get(at))
                 if index in unclaimed:
                     unclaimed[index] = left
 
@@ -177,12 +184,8 @@ class PeopleFinder:
         self._memory.heads = heads
 
 
-def _places(paths: list[PersonPath], index: int) -> list[Place]:
-    return [place_of(path.fix_at(index).seen) for path in paths if path.covers(index)]
-
-
 def _reach(path: PersonPath, index: int) -> Array:
     """The box in which a person's own movements change the picture."""
     body, box = path.at(index), path.fix_at(index).seen.box
-    points = np.vstack([box[:2], box[2:4], arm_ends(body.points)])
+    points = np.vstack([box[:2], box[2:4], arm_ends(body.points), body.points[HIPS]])
     return np.concatenate([points.min(axis=0) - 1.2 * body.width, points.max(axis=0) + 1.2 * body.width])

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handspan.model.geometry import Array, box_area, cheapest_pairs, depth_in_box, depth_inside, shared_area
+from handspan.model.geometry import Array, box_area, cheapest_pairs, depth_in_box, depth_inside, length, shared_area
 from handspan.model.look import difference
 from handspan.model.shapes import facing_of
-from handspan.model.skeleton import HEAD_WIDTH, face_centre
+from handspan.model.skeleton import HEAD_WIDTH, SHOULDERS, arm_ends, face_centre
 from handspan.model.tracks import Facing
 from handspan.networks.body import Body, crop_under_face
 from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import SOMEONE_ELSE, Place, Reader, carry_path, read_among
-from handspan.observe.colour import look_of
+from handspan.observe.colour import face_colour, look_of, skin_share
 from handspan.observe.people.paths import Fix, PersonPath, landmark_of, likeness, patch_of
 from handspan.observe.people.reading import face_in, is_own, place_of, seed_body, stand_in_for
 from handspan.observe.people.schedule import Need
@@ -29,13 +29,14 @@ UNCHANGED, STILL_THERE = 0.85, 0.7  # a head's likeness to its earlier self
 UNVOUCHED_S = 2.5  # how long that alone holds a person
 MOST_MISSES = 3
 ONE_HEAD = 0.45  # head widths between two that cannot both be seen
-JOSTLED = 1.3  # and between two that the body network confuses
+LITTLE_SKIN, POCKETS = 0.1, 2.6  # a share; face widths below the shoulders
 NO_MATCH = 2.0
 CLEAR_HEAD = 0.5  # a score
 LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
 
 # Those whom the detector sees on a picture, if it looks there, given how much it is needed.
 Surveyor = Callable[[int, Need], list[Candidate] | None]
+Places = Callable[[int], list[Place]]  # of some people on a picture
 
 
 @dataclass
@@ -57,29 +58,30 @@ class Follower:
     stretch: Stretch
 
     def step(
-        self, paths: list[PersonPath], start: int, index: int, bystanders: list[Place], surveyor: Surveyor
+        self, paths: list[PersonPath], start: int, index: int, bystanders_at: Places, surveyor: Surveyor
     ) -> tuple[list[PersonPath], list[Candidate]]:
         """Those who are still there, and whoever else the detector saw."""
         for path in paths:
             carry_path(self.stretch, path, start, index)
-        places = {path.track: place_of(path.fix_at(index).seen) for path in paths}
+        places, bystanders = {path.track: place_of(path.fix_at(index).seen) for path in paths}, bystanders_at(index)
         guesses = [self._guess(path, index, _others(places, path.track, bystanders)) for path in paths]
         people = surveyor(index, max((guess.need for guess in guesses), default=Need.NONE))
         matches = self._match(guesses, people or [], index)
         found = {guesses[guess].path.track: (people or [])[person] for guess, person in matches}
         places |= {track: place_of(seen) for track, seen in found.items() if seen.head.score}
         kept: list[PersonPath] = []
+        unmatched = [seen for place, seen in enumerate(people or []) if all(place != person for _, person in matches)]
+        strangers = [*bystanders, *(place_of(seen) for seen in unmatched if seen.head.score > CLEAR_HEAD)]
         for guess in sorted(guesses, key=lambda guess: (guess.path.track not in found, -guess.fix.seen.head.width)):
             path, others = guess.path, _others(places, guess.path.track, bystanders)
-            taken = [*bystanders, *(place_of(each.fixes[index].seen) for each in kept)]
+            taken = [*strangers, *places_of(kept, index)]
             if path.track in found:
                 self._renew(guess, found[path.track], index, others)
             elif not self._hold(guess, index, people is not None, taken):
-                self._find_last(path, start, index, others, taken)
+                self._find_last(path, start, index, lambda at: [*bystanders_at(at), *places_of(kept, at)])
                 continue
             kept.append(path)
-        unmatched = set(range(len(people or []))) - {person for _, person in matches}
-        return kept, [(people or [])[place] for place in sorted(unmatched)]
+        return kept, unmatched
 
     def newcomers(self, people: list[Candidate], present: list[PersonPath], index: int, track: int) -> list[PersonPath]:
         picture, known = self.stretch.pictures[index], [path.fix_at(index).seen for path in present]
@@ -103,19 +105,18 @@ class Follower:
         if self.stretch.is_unchanged(last, index, expected.crop):
             fix, body = path.fixes[last].moved(np.zeros(2)), path.readings[last]
             return _Guess(path, fix, fix, body if body.is_read else None, 1.0, Need.NONE if body.is_read else Need.SOON)
-        place, (head, _) = Place.of(expected), carried.seen
-        is_jostled = any(math.dist(head.centre, other.face) < JOSTLED * head.width for other in others)
+        place, is_jostled = Place.of(expected), path.is_jostled(index, others)
         for crop in (expected.crop, crop_under_face(place.face, place.width)) * expected.is_read:
             body = read_among(self.read, picture, crop, others)
             if (
-                is_own(body, carried.seen, others, picture, slack=1.0 if is_jostled else 1.6)
+                path.goes_on_as(body, index, picture, others)
                 and difference(look_of(picture, body), path.look) < SOMEONE_ELSE
             ):
                 # Beside another head, step by step, the readings could lead over to it.
                 head, box = carried.seen.moved((Place.of(body).face - place.face) * (not is_jostled))
                 head = head._replace(width=head.width * (body.width / expected.width) ** 0.5)
                 need = Need.SOON if is_jostled or carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
-                if is_jostled and likeness(picture, carried)[0] < STILL_THERE:
+                if (is_jostled and likeness(picture, carried)[0] < STILL_THERE) or _moves_unseen(picture, body, expected):
                     need = Need.NOW
                 return _Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
         alike, shift = likeness(picture, carried)
@@ -129,9 +130,8 @@ class Follower:
         )
         for person in np.flatnonzero((costs < NO_MATCH).any(axis=0)):
             look = look_of(picture, stand_in_for(people[person]))
-            costs[:, person] += 3 * np.maximum(
-                difference(look, np.array([guess.path.look for guess in guesses])) - 0.3, 0
-            )
+            unlike = difference(look, np.array([guess.path.look for guess in guesses]))
+            costs[:, person] += 3 * np.maximum(unlike - 0.3, 0) + 12 * np.maximum(unlike - SOMEONE_ELSE, 0)
             # Between neighbours, the head's own look decides.
             for place in np.flatnonzero(costs[:, person] < NO_MATCH):
                 costs[place, person] += 0.5 - likeness(picture, guesses[place].carried._replace(seen=people[person]))[0]
@@ -171,20 +171,24 @@ class Follower:
             )
         elif guess.likeness < STILL_THERE or picture.time_s - fix.vouched_at > UNVOUCHED_S or _has_left(guess, picture):
             return False
+        elif difference(look_of(picture, stand_in_for(fix.seen)), guess.path.look) > SOMEONE_ELSE:
+            return False
         self._add(guess.path, index, body or stand_in_for(fix.seen), fix)
         return True
 
-    def _find_last(self, path: PersonPath, seen: int, gone: int, others: list[Place], taken: list[Place]) -> None:
+    def _find_last(self, path: PersonPath, seen: int, gone: int, others_at: Places) -> None:
         """Find the picture on which someone went, by halving."""
         while abs(gone - seen) > 1:
-            half = (seen + gone) // 2
-            seen, gone = (
-                (half, gone) if self._hold(self._guess(path, half, others), half, False, taken) else (seen, half)
-            )
+            others = others_at(half := (seen + gone) // 2)
+            seen, gone = (half, gone) if self._hold(self._guess(path, half, others), half, False, others) else (seen, half)
 
     def _add(self, path: PersonPath, index: int, body: Body, fix: Fix) -> None:
         path.add(index, body, look_of(self.stretch.pictures[index], body))
         path.fixes[index] = fix
+
+
+def places_of(paths: list[PersonPath], index: int) -> list[Place]:
+    return [place_of(path.fix_at(index).seen) for path in paths if path.covers(index)]
 
 
 def _others(places: dict[int, Place], track: int, bystanders: list[Place]) -> list[Place]:
@@ -196,6 +200,14 @@ def _others(places: dict[int, Place], track: int, bystanders: list[Place]) -> li
 def _has_left(guess: _Guess, picture: Picture) -> bool:
     """Beyond the picture its edge is repeated, and that always looks the same."""
     return bool(depth_inside(landmark_of(guess.fix.seen, picture.size)[0], picture.size) < 0)
+
+
+def _moves_unseen(picture: Picture, body: Body, expected: Body) -> bool:
+    """Whether an arm moves with no skin at its end. The detector knows a hand in a glove, or under a marker."""
+    ends = arm_ends(body.points)
+    moves = (length(ends - arm_ends(expected.points)) > 0.3 * body.width) & (depth_inside(ends, picture.size) > body.width / 2)
+    moves &= ends[:, 1] < body.points[SHOULDERS, 1] + POCKETS * body.width
+    return bool(moves.any() and (skin_share(picture, body, face_colour(picture, body))[moves] < LITTLE_SKIN).any())
 
 
 def _is_away(body: Body) -> bool:
@@ -228,6 +240,9 @@ def _misfit(guess: _Guess, seen: Candidate) -> float:
 
 def _is_same(seen: Candidate, other: Candidate) -> bool:
     if math.dist(seen.head.centre, other.head.centre) < ONE_HEAD * max(seen.head.width, other.head.width):
+        return True
+    # A backpack has a box of its own, within its bearer's.
+    if 0 < seen.head.score < CLEAR_HEAD * other.head.score + 0.1 and shared_area(seen.box, other.box) > 0.8 * box_area(seen.box) and other.box[4]:
         return True
     # A hood or long hair beside a face can make a second summit, but seldom a second box.
     is_beside = math.dist(seen.head.centre, other.head.centre) < max(seen.head.width, other.head.width)

@@ -1,5 +1,6 @@
 """A person's path: a body path that also knows the head, and goes on where the body network cannot."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from handspan.model.geometry import Array, Crop, Size, depth_inside
 from handspan.model.skeleton import face_centre
 from handspan.networks.body import Body
 from handspan.networks.people import Head
-from handspan.observe.body_paths import BodyPath
+from handspan.observe.body_paths import BodyPath, Place
 from handspan.observe.people.reading import is_own, place_of
 from handspan.observe.people.surveys import Candidate
 from handspan.observe.shots import Stretch
@@ -20,6 +21,8 @@ from handspan.video.picture import Picture
 
 PATCH, PLAY = 16, 2  # pixels: of a head's likeness, and how far it is sought each way
 PATCH_SIDE = 1.3  # head widths
+JOSTLED = 1.6  # head widths between two that the body network confuses
+SHORT_JUMP = 0.4  # face widths
 _GRID = np.array([(x, y) for x in (-0.27, 0, 0.27) for y in (-0.27, 0, 0.27)])
 
 
@@ -78,7 +81,18 @@ class PersonPath(BodyPath):
 
     def accepts(self, body: Body, index: int, picture: Picture, others: Sequence[BodyPath]) -> bool:
         places = [place_of(other.fix_at(index).seen) for other in others if isinstance(other, PersonPath)]
-        return is_own(body, self.fix_at(index).seen, places, picture, slack=1.0)
+        return self.goes_on_as(body, index, picture, places)
+
+    def is_jostled(self, index: int, others: list[Place]) -> bool:
+        head = self.fix_at(index).seen.head
+        return any(math.dist(head.centre, other.face) < JOSTLED * head.width for other in others)
+
+    def goes_on_as(self, body: Body, index: int, picture: Picture, others: list[Place]) -> bool:
+        """Beside another head, the body network puts a face halfway between the two, so it may not jump at all."""
+        expected, is_jostled = self.at(index), self.is_jostled(index, others)
+        if is_jostled and math.dist(face_centre(body.points), face_centre(expected.points)) > SHORT_JUMP * expected.width:
+            return False
+        return is_own(body, self.fix_at(index).seen, others, picture, slack=1.0 if is_jostled else 1.6)
 
     def alone(self, index: int, body: Body) -> "PersonPath":
         fix = self.fix_at(index)

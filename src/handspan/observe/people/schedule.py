@@ -10,7 +10,10 @@ from handspan.model.geometry import Array
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
 
-SHORTEST_S, WORN_S, WATCHFUL_S, WEARY_S, LONGEST_S = 0.3, 0.7, 1.2, 8.0, 12.0  # between surveys
+SHORTEST_S, WORN_S, WATCHFUL_S, WEARY_S, LONGEST_S = 0.3, 0.7, 1.2, 6.0, 12.0  # between surveys
+AWAITED_S = 5.0  # how long someone who was lost is expected back
+NEVER = -1e9
+HABIT = 4  # surveys for which a place that changed in vain is not heeded
 NEW_VIEW = 0.15  # of the picture, swept since the last survey
 THUMBNAIL_SIDE, CHANGED = 160, 14  # pixels at most; grey levels
 NEWCOMER_AREA = 600  # pixels: the head and shoulders of the smallest person who counts
@@ -33,7 +36,10 @@ class Schedule:
     restless: float = -1.0
     has_own_hands: bool = False  # the last survey saw the wearer's
     patience_s: float = SHORTEST_S  # with change that no track explains
+    lost_at: float = NEVER
+    occupied: list[list[float]] = field(default_factory=list)  # the boxes in which people were at the last survey
     thumbnail: list[list[int]] = field(default_factory=list)  # of the picture last surveyed
+    habits: list[list[int]] = field(default_factory=list)  # for each of its pixels, the surveys left of `HABIT`
 
     def note_motion(self, stretch: Stretch, start: int, end: int) -> None:
         self.swept += stretch.swept(start, end)
@@ -46,32 +52,59 @@ class Schedule:
         if waited < SHORTEST_S:
             return False
         # The wearer's hands come without warning, and nothing else follows those that have no landmarks.
-        if (head_worn and (self.has_own_hands or waited > WORN_S)) or self.swept > NEW_VIEW:
+        if (head_worn and self.has_own_hands) or self.swept > NEW_VIEW:
+            return True
+        # Whoever comes out from behind another does so where change is expected.
+        if waited > WORN_S and (head_worn or picture.time_s - self.lost_at < AWAITED_S):
             return True
         if waited > (WATCHFUL_S if need else LONGEST_S):
             return True
-        return waited > self.patience_s and self._unexplained(picture, explained) > NEWCOMER_AREA
+        return waited > self.patience_s and self._has_news(picture, explained)
 
-    def note_survey(self, picture: Picture, found_someone: bool) -> None:
-        """Leaves and screens change all the time, so each survey in vain doubles the wait for the next."""
-        self.patience_s = SHORTEST_S if found_someone else min(2 * self.patience_s, WEARY_S)
-        self.surveyed_at, self.swept, self.thumbnail = picture.time_s, 0.0, _thumbnail(picture)[0].tolist()
+    def note_cut(self) -> None:
+        self.thumbnail, self.patience_s, self.lost_at = [], WORN_S, NEVER
+
+    def note_survey(self, picture: Picture, explained: list[Array]) -> None:
+        """Leaves and screens change all the time, so such places are soon not heeded."""
+        thumbnail = _thumbnail(picture)[0]
+        habits = np.zeros_like(thumbnail, int)
+        if self.thumbnail:
+            changed = cv2.dilate(self._changed(picture, explained), np.ones((5, 5)))
+            habits = np.maximum(np.array(self.habits) - 1, HABIT * changed)
+            if self._has_news(picture, explained):
+                self.patience_s = min(3 * self.patience_s, WEARY_S)
+            elif picture.time_s - self.surveyed_at > WEARY_S:
+                self.patience_s = WORN_S
+        self.surveyed_at, self.swept = picture.time_s, 0.0
+        self.thumbnail, self.habits = thumbnail.tolist(), habits.tolist()
+        self.occupied = [box.tolist() for box in explained]
+
+    def note_newcomer(self) -> None:
+        self.patience_s = SHORTEST_S
+
+    def note_loss(self, picture: Picture) -> None:
+        self.patience_s, self.lost_at = SHORTEST_S, picture.time_s
 
     def wants_thorough(self, picture: Picture) -> bool:
         """Now and then the detector gets all the pixels that it can use, to find those far away."""
-        if is_due := picture.time_s - self.thorough_at > THOROUGH_S and self._unexplained(picture, []) > 0:
+        is_frozen = np.shape(self.thumbnail) == _thumbnail(picture)[0].shape and not self._changed(picture, []).any()
+        if is_due := picture.time_s - self.thorough_at > THOROUGH_S and not is_frozen:
             self.thorough_at = picture.time_s
         return is_due
 
-    def _unexplained(self, picture: Picture, explained: list[Array]) -> float:
+    def _has_news(self, picture: Picture, explained: list[Array]) -> bool:
+        changed = self._changed(picture, explained) * (np.array(self.habits) == 0)
+        areas = cv2.connectedComponentsWithStats(changed)[2][1:, cv2.CC_STAT_AREA]
+        return bool(areas.max(initial=0) * _thumbnail(picture)[1] ** 2 > NEWCOMER_AREA)
+
+    def _changed(self, picture: Picture, explained: list[Array]) -> Array:
         now, step = _thumbnail(picture)
         change = now - np.array(self.thumbnail, float)
         changed = (np.abs(change - np.median(change)) > CHANGED).astype(np.uint8)
-        for box in explained:
+        for box in [*explained, *map(np.array, self.occupied * bool(explained))]:
             left, top, right, bottom = np.maximum(box[:4] / step + (0, 0, 1, 1), 0).astype(int)
             changed[top:bottom, left:right] = 0
-        areas = cv2.connectedComponentsWithStats(changed)[2][1:, cv2.CC_STAT_AREA]
-        return float(areas.max(initial=0) * step**2)
+        return changed
 
 
 def _thumbnail(picture: Picture) -> tuple[Array, int]:

@@ -13,7 +13,7 @@ from handspan.video.picture import Picture
 FEWEST_PIXELS, USUAL_PIXELS, MOST_PIXELS = 352 * 192, 512 * 288, 640 * 384
 BLURRED_HEAD, CLEAR_HEAD, HUGE_HEAD = 16, 28, 72  # pixels, as the detector gets them
 SMALLEST_HEAD = 16  # pixels of the picture; smaller ones are worth no closer look
-LIKELY_HEAD, SURE_BOX = 0.25, 0.85
+LIKELY_HEAD, SURE_HAND, SURE_BOX = 0.25, 0.6, 0.85
 MOST_ENLARGED = 1.25
 AT_EDGE = 0.02  # of the picture
 NO_BOX = np.zeros(5)
@@ -86,7 +86,7 @@ def _with_arm(hand: HandPeak, arm: Array | None, size: Size) -> HandPeak:
     if arm is None:
         return hand._replace(wearer=times(hand.wearer, 0.3))
     rightward = ((arm[0] + arm[2] + hand.centre[0]) / 3 / size[0] - 0.5) * 12
-    return hand._replace(wearer=times(hand.wearer, 4), right=times(min(max(hand.right, 0.3), 0.7), math.exp(rightward)))
+    return hand._replace(wearer=times(max(hand.wearer, 0.1), 4), right=times(min(max(hand.right, 0.3), 0.7), math.exp(rightward)))
 
 
 def box_under(head: Head) -> Array:
@@ -117,10 +117,11 @@ def _joined(wide: Detections, close: Detections, region: Array, largest: float) 
 
 
 def _is_on_someone(hand: HandPeak, found: Detections, people: list[Candidate]) -> bool:
-    """Flowers and faces pass for hands, but the detector boxes every arm, the wearer's too."""
+    """Flowers and faces pass for hands, but the detector boxes nearly every arm, the wearer's too."""
     heads = (head for head, box in people if box[4] and head.score > hand.score)
     on_a_head = any(math.dist(hand.centre, head.centre) < 0.45 * head.width for head in heads)
-    return not on_a_head and bool((depth_in_box(hand.centre, found.boxes) > -0.2 * hand.size).any())
+    is_boxed = bool((depth_in_box(hand.centre, found.boxes) > -0.2 * hand.size).any())
+    return not on_a_head and (is_boxed or hand.score > SURE_HAND)
 
 
 def _is_part_of(head: Head, other: Head) -> bool:
