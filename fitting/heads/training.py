@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from handspan.networks.head_layer import MAPS
 
-EPOCHS, BATCH, WIDE, NARROW = 8, 16, 48, 24
+EPOCHS, BATCH, WIDE, NARROW = 9, 16, 48, 24
 HEATS = [MAPS.index("head"), MAPS.index("hand")]
 AMOUNTS = [place for place, name in enumerate(MAPS) if "_" in name]
 CLASSES = [place for place in range(len(MAPS)) if place not in HEATS + AMOUNTS]

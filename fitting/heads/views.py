@@ -64,10 +64,17 @@ def with_gaze_markers(picture: Labelled, random: np.random.Generator) -> Labelle
     scale = min(random.uniform(22, 60) / hand[2], 2.5)
     view = _view(picture, random, hand[:2] + random.uniform(-0.3, 0.3, 2) * SIDE / scale, scale, 8)
     rgb, elsewhere = view.rgb.copy(), np.append(random.uniform(0.1, 0.9, 2) * SIDE, hand[2] * scale)
-    marked = [*view.hands[random.random(len(view.hands)) < 0.6], *view.heads[random.random(len(view.heads)) < 0.2], elsewhere]
+    marked = [
+        *view.hands[random.random(len(view.hands)) < 0.6],
+        *view.heads[random.random(len(view.heads)) < 0.2],
+        elsewhere,
+    ]
     for x, y, size, *_ in marked:
         at = np.round((x, y) + random.normal(0, 0.12, 2) * size).astype(int).tolist()
-        radius, (fill, rim) = round(min(random.uniform(0.25, 0.7) * size, 30)), random.choice([0, 90, 180, 255], (2, 3)).tolist()
+        radius, (fill, rim) = (
+            round(min(random.uniform(0.25, 0.7) * size, 30)),
+            random.choice([0, 90, 180, 255], (2, 3)).tolist(),
+        )
         opacity = random.choice([0, 0.25, 0.4, 0.5])
         rgb = cv2.addWeighted(cv2.circle(rgb.copy(), at, radius, fill, cv2.FILLED), opacity, rgb, 1 - opacity, 0)
         cv2.circle(rgb, at, radius, rim, max(round(radius * random.uniform(0.08, 0.3)), 1), cv2.LINE_AA)

@@ -70,11 +70,13 @@ def observe(
 
     hands, late_track = hand_finder(state.get("hands")), state.get("late_track", LATE_TRACKS)
 
-    def recall(frame: int, oldest: int) -> Stretch:
+    def recall(frame: int, oldest: int) -> Stretch | None:
         """Decoded anew, since keeping pictures for the rare newcomer would take gigabytes."""
         start = max(frame - length, oldest)
-        stretch = ShotFinder(stills=False).divide(source.pictures(start, frame + 1, rough=True))[-1]
-        return replace(stretch, continues=oldest < start == stretch.pictures[0].frame)
+        stretches = ShotFinder(stills=False).divide(source.pictures(start, frame + 1, rough=True))
+        if not stretches or stretches[-1].pictures[-1].frame != frame:
+            return None
+        return replace(stretches[-1], continues=oldest < start == stretches[-1].pictures[0].frame)
 
     def past_of(stretch: Stretch) -> Iterator[Evidence]:
         nonlocal late_track

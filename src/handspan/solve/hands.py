@@ -111,7 +111,9 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
     # Lack of skin cannot overrule a hand that the detector saw, or that was followed just before and after.
     is_vouched = (signs["peak"] > SURE_PEAK / 3) | (np.add(*window.neighbours(followed)[2:])[gaps] < 2 * BRIDGED_S)
     visible = seat.visibility[gaps] = np.maximum(with_colour, by_shape * is_vouched)
-    seat.by_colour[gaps] = ((with_colour > 0.5) != (by_shape > 0.5)) | ((visible > 0.5) & (skin[gaps] < UNKNOWN_SKIN / 2))
+    seat.by_colour[gaps] = ((with_colour > 0.5) != (by_shape > 0.5)) | (
+        (visible > 0.5) & (skin[gaps] < UNKNOWN_SKIN / 2)
+    )
     # The body network gives someone seen from behind hands on their back, which are really in front of them.
     behind = away[gaps] & (distance_from_trunk(body[gaps], centres[gaps], arms=False) < widths[gaps])
     visible[behind] = seat.visibility[gaps[behind]] = 0

@@ -14,6 +14,7 @@ from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
     HAND_LENGTH,
+    HEAD_WIDTH,
     KNUCKLES,
     SHOULDERS,
     WRIST,
@@ -33,7 +34,7 @@ REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand,
 # Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm.
 FAR = 12.0
 WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.1, 5.0
-ROUGH_COST, SURE_PEAK, IN_BOX_COST = 1.0, 0.55, 1.8
+ROUGH_COST, SURE_PEAK, IN_BOX_COST = 1.0, 0.55, 2.4
 UNSEATED = -1
 
 
@@ -136,8 +137,14 @@ def _beyond_box(window: Window, person: Person) -> Array:
 def _misfit(window: Window, person: Person, lengths: Array) -> Array:
     """What speaks against each hand being a person's wherever their arms are: distance, size and colour."""
     rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
-    too_far = np.maximum(length(window.hand_centres[:, None] - rows["points"][:, SHOULDERS]) / widths - REACH, 0)
-    wrong_size = np.maximum(np.abs(np.log(lengths[:, None] / widths / HAND_LENGTH)) - 0.5, 0)
+    # The landmarks of a bowed or turned face are too close together, so the head says how large the person is.
+    largest = np.fmax(widths, person.heads["width"][window.hand_places, None] / HEAD_WIDTH)
+    too_far = np.maximum(length(window.hand_centres[:, None] - rows["points"][:, SHOULDERS]) / largest - REACH, 0)
+    too_large, too_small = (
+        np.log(lengths[:, None] / largest / HAND_LENGTH),
+        np.log(widths * HAND_LENGTH / lengths[:, None]),
+    )
+    wrong_size = np.maximum(np.maximum(too_large, too_small) - 0.5, 0)
     # A clear hand of another colour may be a glove; a doubtful one is mostly a fold of cloth.
     unlike = np.nan_to_num(1 - skin_likeness(window.hands["colour"].astype(float), rows["colour"]))
     wrong_colour = unlike * _doubt(window)

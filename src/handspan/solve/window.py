@@ -119,9 +119,12 @@ class Window:
     def _bridge_behind_others(self, person: Person) -> None:
         points = person.rows["points"].copy()
         gaps = self.bridge(points, person.present, COVERED_S)
+        before, after, _, _ = self.neighbours(person.present)
         faces, behind = face_centre(points[gaps]), np.zeros(len(gaps), bool)
         for other in self.people:
-            behind |= (depth_in_box(faces, other.heads["box"][gaps]) > 0) & ~other.covered[gaps]
+            # Someone who comes just as this one goes has not passed in front: the scene has changed.
+            passes = other.present[before[gaps]] & other.present[after[gaps]] & ~other.covered[gaps]
+            behind |= passes & (depth_in_box(faces, other.heads["box"][gaps]) > 0)
         if behind.any():
             gaps = gaps[behind]
             person.rows["points"][gaps], person.present[gaps], person.covered[gaps] = points[gaps], True, True

@@ -11,10 +11,11 @@ from handspan.networks.runtime import Runtime
 from handspan.observe.bodies import SURE_FACE, Bodies
 from handspan.observe.flow import carry
 from handspan.observe.pace import LIVE
+from handspan.observe.people.candidates import Candidate, box_under
 from handspan.observe.people.finder import PeopleFinder
 from handspan.observe.people.paths import PersonPath, flow_marks
 from handspan.observe.people.schedule import Need
-from handspan.observe.people.surveys import Candidate, Survey, box_under, survey
+from handspan.observe.people.surveys import Survey, survey
 from handspan.observe.search import Searcher
 from handspan.observe.shots import Stretch, may_be_head_worn
 

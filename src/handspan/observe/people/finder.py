@@ -17,19 +17,20 @@ from handspan.networks.runtime import Runtime
 from handspan.observe.bodies import Bodies
 from handspan.observe.body_paths import Place
 from handspan.observe.pace import Pace
-from handspan.observe.people.following import CLEAR_HEAD, Follower, Places, places_of
+from handspan.observe.people.candidates import CLEAR_HEAD, LIKELY_HEAD, Candidate
+from handspan.observe.people.following import Follower, Places, places_of
 from handspan.observe.people.paths import PersonPath
 from handspan.observe.people.reading import place_of
 from handspan.observe.people.schedule import Need, Schedule
-from handspan.observe.people.surveys import LIKELY_HEAD, SMALLEST_HEAD, Candidate, Survey, survey
+from handspan.observe.people.surveys import SMALLEST_HEAD, Survey, survey
 from handspan.observe.search import Spot
 from handspan.observe.shots import Stretch, may_be_head_worn
 from handspan.video.picture import Picture
 
 FOLLOWED_BACK_S = 30.0  # at most
 LIKELY_HAND = 0.25
-# The pictures that lead up to a frame, and no earlier than another.
-Recall = Callable[[int, int], Stretch]
+# The pictures that lead up to a frame, and no earlier than another; or None if they are damaged.
+Recall = Callable[[int, int], Stretch | None]
 
 
 @dataclass
@@ -68,7 +69,7 @@ class PeopleFinder:
         self._schedule.restless = stretch.restlessness(self._schedule.restless)
         keyframes = stretch.keyframes(self._pace.body_s)
         present = [PersonPath.resumed(state, stretch) for state in self._live] if stretch.continues else []
-        paths, unclaimed, first_new = list(present), dict[int, list[Candidate]](), self._next_track
+        unclaimed, first_new = dict[int, list[Candidate]](), self._next_track
 
         def surveyor(index: int, need: Need) -> list[Candidate] | None:
             if found := self._survey_if_due(stretch, index, need, present):
@@ -78,8 +79,8 @@ class PeopleFinder:
         if not stretch.continues:
             self._memory = Memory(stretch.pictures[0].frame)
             surveys[0] = self._first_survey(stretch)
-            present = paths = self._welcome(follower, surveys[0].people, [], 0)
-            paths = list(paths)
+            present = self._welcome(follower, surveys[0].people, [], 0)
+        paths = list(present)
         for place, (start, index) in enumerate(pairwise(keyframes), 1):
             self._schedule.note_motion(stretch, start, index)
             clear = {path.track for path in present if path.fix_at(start).seen.head.score > CLEAR_HEAD}
@@ -107,8 +108,7 @@ class PeopleFinder:
         """The past of those whom `find` has just followed back to the start of its stretch, latest first."""
         late, first = self._late, stretch.pictures[0]
         frame, oldest = first.frame, max(self._memory.first_frame, self._memory.heads[0][1])
-        while late and frame > oldest:
-            before = recall(frame, oldest)
+        while late and frame > oldest and (before := recall(frame, oldest)):
             paths = [PersonPath.resumed(state, before, before.last) for state in late]
             bystanders = partial(self._remembered, before.pictures[0].frame, {path.track for path in paths})
             self._follow_back(self._follower(before), paths, before.keyframes(self._pace.body_s)[::-1], bystanders, {})

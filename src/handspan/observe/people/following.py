@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handspan.model.geometry import Array, box_area, cheapest_pairs, depth_in_box, depth_inside, length, shared_area
+from handspan.model.geometry import depth_inside, length
 from handspan.model.look import difference
 from handspan.model.shapes import facing_of
 from handspan.model.skeleton import HEAD_WIDTH, SHOULDERS, arm_ends, face_centre
@@ -18,37 +18,23 @@ from handspan.networks.body import Body, crop_under_face
 from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import SOMEONE_ELSE, Place, Reader, carry_path, read_among
 from handspan.observe.colour import face_colour, look_of, skin_share
+from handspan.observe.people.candidates import CLEAR_HEAD, LIKELY_HEAD, Candidate
+from handspan.observe.people.matching import ONE_HEAD, Guess, is_same, match
 from handspan.observe.people.paths import Fix, PersonPath, landmark_of, likeness, patch_of
 from handspan.observe.people.reading import face_in, is_own, place_of, seed_body, stand_in_for
 from handspan.observe.people.schedule import Need
-from handspan.observe.people.surveys import LIKELY_HEAD, Candidate
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
 
 UNCHANGED, STILL_THERE = 0.85, 0.7  # a head's likeness to its earlier self
 UNVOUCHED_S = 2.5  # how long that alone holds a person
 MOST_MISSES = 3
-ONE_HEAD = 0.45  # head widths between two that cannot both be seen
 LITTLE_SKIN, POCKETS = 0.1, 2.6  # a share; face widths below the shoulders
-NO_MATCH = 2.0
-CLEAR_HEAD = 0.5  # a score
 LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
 
 # Those whom the detector sees on a picture, if it looks there, given how much it is needed.
 Surveyor = Callable[[int, Need], list[Candidate] | None]
 Places = Callable[[int], list[Place]]  # of some people on a picture
-
-
-@dataclass
-class _Guess:
-    """A person on the next keyframe, before the detector has spoken."""
-
-    path: PersonPath
-    carried: Fix  # by optical flow
-    fix: Fix  # and corrected by the body network, or by the head's look
-    body: Body | None
-    likeness: float
-    need: Need
 
 
 @dataclass
@@ -66,7 +52,7 @@ class Follower:
         places, bystanders = {path.track: place_of(path.fix_at(index).seen) for path in paths}, bystanders_at(index)
         guesses = [self._guess(path, index, _others(places, path.track, bystanders)) for path in paths]
         people = surveyor(index, max((guess.need for guess in guesses), default=Need.NONE))
-        matches = self._match(guesses, people or [], index)
+        matches = match(self.stretch.pictures[index], guesses, people or [])
         found = {guesses[guess].path.track: (people or [])[person] for guess, person in matches}
         places |= {track: place_of(seen) for track, seen in found.items() if seen.head.score}
         kept: list[PersonPath] = []
@@ -88,7 +74,7 @@ class Follower:
         new: list[Candidate] = []
         for seen in people:
             is_likely = seen.head.score > (LIKELY_HEAD if seen.box[4] else LONE_HEAD) or seen.box[4] > 0.9
-            if is_likely and not any(_is_same(seen, other) for other in known + new):
+            if is_likely and not any(is_same(seen, other) for other in known + new):
                 new.append(seen)
         paths: list[PersonPath] = []
         for seen in new:
@@ -99,12 +85,12 @@ class Follower:
             paths.append(PersonPath(track + len(paths), {index: body}, offsets, look, False, 1.0, {index: fix}))
         return paths
 
-    def _guess(self, path: PersonPath, index: int, others: list[Place]) -> _Guess:
+    def _guess(self, path: PersonPath, index: int, others: list[Place]) -> Guess:
         picture, expected, carried = self.stretch.pictures[index], path.at(index), path.fix_at(index)
         last = min(path.readings, key=lambda other: abs(other - index))
         if self.stretch.is_unchanged(last, index, expected.crop):
             fix, body = path.fixes[last].moved(np.zeros(2)), path.readings[last]
-            return _Guess(path, fix, fix, body if body.is_read else None, 1.0, Need.NONE if body.is_read else Need.SOON)
+            return Guess(path, fix, fix, body if body.is_read else None, 1.0, Need.NONE if body.is_read else Need.SOON)
         place, is_jostled = Place.of(expected), path.is_jostled(index, others)
         for crop in (expected.crop, crop_under_face(place.face, place.width)) * expected.is_read:
             body = read_among(self.read, picture, crop, others)
@@ -116,28 +102,16 @@ class Follower:
                 head, box = carried.seen.moved((Place.of(body).face - place.face) * (not is_jostled))
                 head = head._replace(width=head.width * (body.width / expected.width) ** 0.5)
                 need = Need.SOON if is_jostled or carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
-                if (is_jostled and likeness(picture, carried)[0] < STILL_THERE) or _moves_unseen(picture, body, expected):
+                if (is_jostled and likeness(picture, carried)[0] < STILL_THERE) or _moves_unseen(
+                    picture, body, expected
+                ):
                     need = Need.NOW
-                return _Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
+                return Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
         alike, shift = likeness(picture, carried)
         need = Need.SOON if alike > UNCHANGED and not expected.is_read else Need.NOW
-        return _Guess(path, carried, carried.moved(shift * (alike > STILL_THERE)), None, alike, need)
+        return Guess(path, carried, carried.moved(shift * (alike > STILL_THERE)), None, alike, need)
 
-    def _match(self, guesses: list[_Guess], people: list[Candidate], index: int) -> list[tuple[int, int]]:
-        picture = self.stretch.pictures[index]
-        costs = np.array([[_misfit(guess, seen) for seen in people] for guess in guesses]).reshape(
-            len(guesses), len(people)
-        )
-        for person in np.flatnonzero((costs < NO_MATCH).any(axis=0)):
-            look = look_of(picture, stand_in_for(people[person]))
-            unlike = difference(look, np.array([guess.path.look for guess in guesses]))
-            costs[:, person] += 3 * np.maximum(unlike - 0.3, 0) + 12 * np.maximum(unlike - SOMEONE_ELSE, 0)
-            # Between neighbours, the head's own look decides.
-            for place in np.flatnonzero(costs[:, person] < NO_MATCH):
-                costs[place, person] += 0.5 - likeness(picture, guesses[place].carried._replace(seen=people[person]))[0]
-        return cheapest_pairs(costs, NO_MATCH)
-
-    def _renew(self, guess: _Guess, seen: Candidate, index: int, others: list[Place]) -> None:
+    def _renew(self, guess: Guess, seen: Candidate, index: int, others: list[Place]) -> None:
         picture, body = self.stretch.pictures[index], guess.body
         if not seen.head.score:  # the box is there, so the head is bowed, covered or cut off where it was
             seen = seen._replace(head=guess.fix.seen.head._replace(score=0.0))
@@ -154,7 +128,7 @@ class Follower:
         fix = Fix(seen, patch_of(picture, seen), picture.time_s, True, face.score if face else 0.0)
         return body or stand_in_for(seen), fix
 
-    def _hold(self, guess: _Guess, index: int, surveyed: bool, taken: list[Place]) -> bool:
+    def _hold(self, guess: Guess, index: int, surveyed: bool, taken: list[Place]) -> bool:
         """Keep someone whom the detector did not see, if anything else does."""
         picture, fix, body = self.stretch.pictures[index], guess.fix, guess.body
         head, box = fix.seen
@@ -169,9 +143,12 @@ class Follower:
             fix = fix._replace(
                 patch=fix.patch if guess.need else patch_of(picture, fix.seen), vouched_at=picture.time_s
             )
-        elif guess.likeness < STILL_THERE or picture.time_s - fix.vouched_at > UNVOUCHED_S or _has_left(guess, picture):
-            return False
-        elif difference(look_of(picture, stand_in_for(fix.seen)), guess.path.look) > SOMEONE_ELSE:
+        elif (
+            guess.likeness < STILL_THERE
+            or picture.time_s - fix.vouched_at > UNVOUCHED_S
+            or _has_left(guess, picture)
+            or difference(look_of(picture, stand_in_for(fix.seen)), guess.path.look) > SOMEONE_ELSE
+        ):
             return False
         self._add(guess.path, index, body or stand_in_for(fix.seen), fix)
         return True
@@ -180,7 +157,9 @@ class Follower:
         """Find the picture on which someone went, by halving."""
         while abs(gone - seen) > 1:
             others = others_at(half := (seen + gone) // 2)
-            seen, gone = (half, gone) if self._hold(self._guess(path, half, others), half, False, others) else (seen, half)
+            seen, gone = (
+                (half, gone) if self._hold(self._guess(path, half, others), half, False, others) else (seen, half)
+            )
 
     def _add(self, path: PersonPath, index: int, body: Body, fix: Fix) -> None:
         path.add(index, body, look_of(self.stretch.pictures[index], body))
@@ -197,7 +176,7 @@ def _others(places: dict[int, Place], track: int, bystanders: list[Place]) -> li
     return [other for other in others if math.dist(other.face, own.face) > ONE_HEAD * HEAD_WIDTH * own.width]
 
 
-def _has_left(guess: _Guess, picture: Picture) -> bool:
+def _has_left(guess: Guess, picture: Picture) -> bool:
     """Beyond the picture its edge is repeated, and that always looks the same."""
     return bool(depth_inside(landmark_of(guess.fix.seen, picture.size)[0], picture.size) < 0)
 
@@ -205,50 +184,12 @@ def _has_left(guess: _Guess, picture: Picture) -> bool:
 def _moves_unseen(picture: Picture, body: Body, expected: Body) -> bool:
     """Whether an arm moves with no skin at its end. The detector knows a hand in a glove, or under a marker."""
     ends = arm_ends(body.points)
-    moves = (length(ends - arm_ends(expected.points)) > 0.3 * body.width) & (depth_inside(ends, picture.size) > body.width / 2)
+    moves = (length(ends - arm_ends(expected.points)) > 0.3 * body.width) & (
+        depth_inside(ends, picture.size) > body.width / 2
+    )
     moves &= ends[:, 1] < body.points[SHOULDERS, 1] + POCKETS * body.width
     return bool(moves.any() and (skin_share(picture, body, face_colour(picture, body))[moves] < LITTLE_SKIN).any())
 
 
 def _is_away(body: Body) -> bool:
     return bool(facing_of(body.points[None], np.array([body.width]))[0] == Facing.AWAY)
-
-
-def _overlap(box: Array, other: Array) -> float:
-    shared = shared_area(box, other)
-    return float(shared / max(box_area(box) + box_area(other) - shared, 1.0))
-
-
-def _misfit(guess: _Guess, seen: Candidate) -> float:
-    """Like a negative log likelihood that the detector has seen this person."""
-    (head, box), expected = seen, guess.fix.seen
-    apart = 1 - _overlap(box, expected.box)
-    if not head.score:
-        return 0.6 + 2 * apart
-    gap = sum(math.dist(head.centre, fix.seen.head.centre) for fix in (guess.carried, guess.fix)) / 2
-    gap /= max(head.width, expected.head.width)
-    if not expected.head.score:  # that head was a guess, so the box says more
-        return 0.4 * gap + 2 * apart
-    return (
-        gap
-        + 0.4 * gap**2
-        + abs(math.log(head.width / expected.head.width))
-        + 0.4 * apart
-        + 0.5 * max(0.5 - head.score, 0)
-    )
-
-
-def _is_same(seen: Candidate, other: Candidate) -> bool:
-    if math.dist(seen.head.centre, other.head.centre) < ONE_HEAD * max(seen.head.width, other.head.width):
-        return True
-    # A backpack has a box of its own, within its bearer's.
-    if 0 < seen.head.score < CLEAR_HEAD * other.head.score + 0.1 and shared_area(seen.box, other.box) > 0.8 * box_area(seen.box) and other.box[4]:
-        return True
-    # A hood or long hair beside a face can make a second summit, but seldom a second box.
-    is_beside = math.dist(seen.head.centre, other.head.centre) < max(seen.head.width, other.head.width)
-    shares_box = not (seen.box[4] and other.box[4]) or _overlap(seen.box, other.box) > 0.5
-    if seen.head.score > LIKELY_HEAD:
-        return is_beside and shares_box and min(seen.head.score, other.head.score) < CLEAR_HEAD
-    return _overlap(seen.box, other.box) > 0.4 or bool(
-        depth_in_box(other.head.centre, seen.box) > 0 and not other.box[4]
-    )

@@ -14,8 +14,8 @@ from handspan.model.skeleton import face_centre
 from handspan.networks.body import Body
 from handspan.networks.people import Head
 from handspan.observe.body_paths import BodyPath, Place
+from handspan.observe.people.candidates import Candidate
 from handspan.observe.people.reading import is_own, place_of
-from handspan.observe.people.surveys import Candidate
 from handspan.observe.shots import Stretch
 from handspan.video.picture import Picture
 
@@ -90,7 +90,10 @@ class PersonPath(BodyPath):
     def goes_on_as(self, body: Body, index: int, picture: Picture, others: list[Place]) -> bool:
         """Beside another head, the body network puts a face halfway between the two, so it may not jump at all."""
         expected, is_jostled = self.at(index), self.is_jostled(index, others)
-        if is_jostled and math.dist(face_centre(body.points), face_centre(expected.points)) > SHORT_JUMP * expected.width:
+        if (
+            is_jostled
+            and math.dist(face_centre(body.points), face_centre(expected.points)) > SHORT_JUMP * expected.width
+        ):
             return False
         return is_own(body, self.fix_at(index).seen, others, picture, slack=1.0 if is_jostled else 1.6)
 

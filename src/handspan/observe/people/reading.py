@@ -12,7 +12,7 @@ from handspan.networks.detectors import FACE_BOX, FACES, Detection, detect
 from handspan.networks.face import stand_in
 from handspan.networks.runtime import Runtime
 from handspan.observe.body_paths import READABLE, Place, Reader, read_among
-from handspan.observe.people.surveys import Candidate
+from handspan.observe.people.candidates import Candidate
 from handspan.video.picture import Picture
 
 OWN_FACE = 0.6  # head widths between a head and the face that a network finds in it
