@@ -20,6 +20,7 @@ from handspan.observe.hand_paths import HandFollower, HandPath
 AT_ARMS_END = 0.9  # face widths between a followed hand and the body network's idea of it
 IN_VIEW = -0.4  # face widths inside the picture; an arm that ends further out shows no hand
 NO_SKIN = 0.04
+AT_REST = 0.12  # face widths
 HAND_GRID = np.array([(x, y) for x in (-0.18, 0, 0.18) for y in (-0.18, 0, 0.18)])
 
 
@@ -103,7 +104,12 @@ class Arms:
             if promising[side] or before or after:
                 trail = carry(self._stretch, start, end, origin + HAND_GRID * width, width)
                 self._trails[start, side] = trail
-                travel = max(travel, length(trail - body_path).max(), math.dist(origin + trail[-1], target))
+                moved, astray = length(trail - body_path).max(), math.dist(origin + trail[-1], target)
+                # Where nothing moves at either place, the network wavers, and asking it again does not help.
+                if moved < AT_REST * width and astray > pace.arm_travel * width:
+                    back = carry(self._stretch, end, start, target + HAND_GRID * width, width)[::-1]
+                    astray *= length(back - body_path + body_path[-1]).max() > AT_REST * width
+                travel = max(travel, moved, astray)
             elif first.in_view[side] or last.in_view[side]:
                 travel = max(travel, math.dist(origin + body_path[-1], target) / 3)
         has_room = self._stretch.times[end] - self._stretch.times[start] > 1.5 * pace.shortest_s

@@ -16,6 +16,7 @@ OVERLAP = 0.7  # face widths between two centres
 SKIN_OF_A_HAND = 0.5  # the usual share
 UNKNOWN_SKIN = 0.5  # the root of a share that speaks neither way
 SAME_WRIST = 1.2  # face widths
+UNSURE_WRIST = 0.4  # the heat
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
 SURE_PEAK, PEAK_S = 0.35, 4.0  # a score of the person detector's, and how long its word on a hand at rest lasts
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
@@ -76,8 +77,10 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
         return
     arm = window.without_spikes(np.stack([arm_ends(body)[:, side], body[:, WRISTS[side]]], axis=1))
     errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
+    heat = person.rows["heat"][:, WRISTS[side]]
     peaked = person.read & ~followed & (seat.peaks["score"] > SURE_PEAK)
-    peaked &= length(seat.peaks["centre"] - arm[:, 0]) < SAME_WRIST * widths
+    # The detector's hands are coarse, so they mend only an arm that the body network is unsure of.
+    peaked &= (length(seat.peaks["centre"] - arm[:, 0]) < SAME_WRIST * widths) & (heat < UNSURE_WRIST)
     errors[peaked] = (seat.peaks["centre"] - arm[:, 0])[peaked, None]
     before, after, since, until = window.neighbours(followed | peaked)
     trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]
@@ -98,7 +101,10 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
         "skin_of_late": skin * np.exp(-unfollowed_s),
         "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
-        "wrist_heat": person.rows["heat"][:, WRISTS[side]],
+        "wrist_heat": heat,
+        # Even where the hand network cannot follow a hand, it scores one higher than a sleeve or a pocket.
+        "unnoticed": 1 - np.nan_to_num(mean_nearby(np.sqrt(person.rows["probe"][:, side]), window.clock)),
+        "crowd": np.full(len(rows), np.log(len(window.people))),
         **_peak_signs(window, person, seat, steps),
     }
     signs = {name: values[gaps] for name, values in signs.items()}

@@ -1,7 +1,10 @@
 """Each person's face and torso: where they are, which way the head is turned, and whether the face can be seen."""
 
+from functools import partial
+
 import numpy as np
 
+from handspan.model.evidence import is_cut_off
 from handspan.model.geometry import Array, length, mean_nearby
 from handspan.model.shapes import A_THIRD, facing_of, set_face, set_torso, share_inside
 from handspan.model.skeleton import EARS, FACE, LEFT, NOSE, RIGHT, SHOULDERS, face_centre, middle
@@ -9,7 +12,7 @@ from handspan.model.tracks import NO_TRACK, Facing, Origin, Part, State, blank_r
 from handspan.solve.calibration import logit, probability
 from handspan.solve.window import Person, Window
 
-TURNING_S = 0.3  # how long what is known of a head's turn lasts
+STEADY_S, TURNING_S = 0.3, 1.0  # how long what is known of a face lasts, and of a turned back
 AWAY = 0.3  # the chance at which as many backs are taken for profiles as profiles for backs
 REAL_FACE = 0.62  # the body network's mean heat on a face that is really there
 FACE_FOUND, HEAD_FOUND = 0.3, 0.1  # the detectors' scores
@@ -23,12 +26,13 @@ def is_away(window: Window, person: Person) -> Array:
     if not person.is_detected:
         return by_landmarks
     shoulders = person.rows["points"][:, SHOULDERS, 0]
+    surveyed, steadied = (partial(pool, window, person, span_s=TURNING_S) for pool in (_surveyed, _steadied))
     signs = {
-        "back": logit(_surveyed(window, person, person.heads["back"])),
-        "no_face": 1 - _surveyed(window, person, person.heads["face"]),
-        "turned_landmarks": _steadied(window, person, by_landmarks & person.read),
-        "turned_shoulders": _steadied(window, person, (shoulders[:, LEFT] < shoulders[:, RIGHT]) & person.read),
-        "cold_face": 1 - _steadied(window, person, person.rows["heat"][:, FACE].mean(axis=1)),
+        "back": logit(surveyed(person.heads["back"])),
+        "no_face": 1 - surveyed(person.heads["face"]),
+        "turned_landmarks": steadied(by_landmarks & person.read),
+        "turned_shoulders": steadied((shoulders[:, LEFT] < shoulders[:, RIGHT]) & person.read),
+        "cold_face": 1 - steadied(person.rows["heat"][:, FACE].mean(axis=1)),
     }
     return probability("head_is_away", blank_rows(window.frames, person.number, Part.FACE), signs) > AWAY
 
@@ -62,10 +66,12 @@ def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:
         face["centre"][drawn] -= offsets[drawn] * (1 - furthest[drawn] / length(offsets[drawn]))[:, None]
     # Given no head, the body network squeezes one in under the picture's edge.
     if person.is_detected:
-        is_cut_off = no_head & no_face & (person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1])
+        at_top = person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1]
+        never_seen = not person.heads["score"].any()  # else the head has bowed, and its box has shrunk
+        is_beyond = no_head & no_face & (at_top | (never_seen & is_cut_off(person.heads)))
     else:
-        is_cut_off = is_cold & (face["centre"][:, 1] < person.widths)
-    face["state"][is_cut_off] = State.OUTSIDE
+        is_beyond = is_cold & (face["centre"][:, 1] < person.widths)
+    face["state"][is_beyond] = State.OUTSIDE
     for rows, landmarks in ((face, FACE), (torso, SHOULDERS)):
         rows["state"][share_inside(rows, window.sizes) < A_THIRD] = State.OUTSIDE
         rows["confidence"] = _confidence(window, person, rows, landmarks)
@@ -94,12 +100,12 @@ def _to_neighbour(window: Window, person: Person) -> Array:
     return np.fmin.reduce([np.full(len(own), np.inf), *gaps]) / person.widths
 
 
-def _surveyed(window: Window, person: Person, values: Array) -> Array:
+def _surveyed(window: Window, person: Person, values: Array, span_s: float = STEADY_S) -> Array:
     """The mean over the nearest surveys, however far off they are. NaN if there are none."""
     known = np.where(person.heads["surveyed"] & (person.heads["frame"] == window.frames), values, np.nan)
-    pooled = mean_nearby(known, window.clock / TURNING_S)
+    pooled = mean_nearby(known, window.clock / span_s)
     return np.where(np.isnan(pooled) & person.is_detected, np.nan_to_num(values), pooled)
 
 
-def _steadied(window: Window, person: Person, values: Array) -> Array:
-    return mean_nearby(np.where(person.present, values, np.nan), window.clock / TURNING_S)
+def _steadied(window: Window, person: Person, values: Array, span_s: float = STEADY_S) -> Array:
+    return mean_nearby(np.where(person.present, values, np.nan), window.clock / span_s)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from handspan.model.answers import Anchor
-from handspan.model.geometry import Array, depth_in_box
+from handspan.model.evidence import is_cut_off
+from handspan.model.geometry import Array
 from handspan.model.look import difference
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
@@ -16,6 +17,7 @@ from handspan.solve.calibration import probability
 ALIKE, ALIKE_IN_PLACE = 0.45, 0.56
 CLOSE_CALL = 0.1  # a difference this near to the first is worth a question
 MOST_DOUBTS = 100
+A_FACE, A_BODY = 0.4, 0.55  # the face detector's score, and a reading's quality
 WORTH_ASKING = 0.05  # the least chance that something is a person
 SHORT_BREAK_S = 2.0
 WALKING_PACE = 4.0  # face widths a second
@@ -119,7 +121,10 @@ def chance_of_someone(sightings: Array, heads: Array) -> float:
     if not len(surveyed):
         return 0.0
     if signs := signs_of_someone(surveyed):
-        return float(probability("track_is_someone", surveyed[:1], signs)[0])
+        chance = float(probability("track_is_someone", surveyed[:1], signs)[0])
+        # Balls and lamps pass for the back of a head, but no other network sees a person there.
+        is_borne_out = (surveyed["box_score"] > 0) | (surveyed["face"] > A_FACE) | (surveyed["body"] > A_BODY)
+        return chance if is_borne_out.any() else chance / 2
     # Not fitted: nobody whose head is out of the picture is labelled. Boxes of what is nobody seldom score so high.
     borne_out = surveyed["body"].any() or (surveyed["box_score"] > 0).sum() > 1
     return float(surveyed["box_score"].max()) ** 8 * (1 if borne_out else 0.6)
@@ -128,8 +133,7 @@ def chance_of_someone(sightings: Array, heads: Array) -> float:
 def signs_of_someone(surveyed: Array) -> dict[str, Array]:
     """From one track's surveys. There are none if its head is out of the picture."""
     boxes, scores = surveyed["box"], surveyed["score"].astype(float)
-    is_cut_off = (boxes[:, 1] < surveyed["width"] / 4) | (depth_in_box(surveyed["centre"], boxes) < 0)
-    if ((scores == 0) & is_cut_off).mean() >= 0.5:
+    if ((scores == 0) & is_cut_off(surveyed)).mean() >= 0.5:
         return {}
 
     def usual(values: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import HEAD_WORN_SPEED, Array, depth_in_box, length, mean_nearby, sum_nearby
+from handspan.model.geometry import HEAD_WORN_SPEED, Array, depth_in_box, depth_inside, length, mean_nearby, sum_nearby
 from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
@@ -35,6 +35,8 @@ REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand,
 FAR = 12.0
 WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.1, 5.0
 ROUGH_COST, SURE_PEAK, IN_BOX_COST = 1.0, 0.55, 2.4
+OWN_SIDE, STAYING_S = (0.2, 0.4), 1.5  # shares of the width from the far edge, between which a hand may be one's own
+ARM_LENGTH = 3.0  # hand lengths
 UNSEATED = -1
 
 
@@ -64,10 +66,12 @@ def seat_hands(window: Window) -> Seating:
     costs = np.concatenate([*by_owner, bodiless], axis=1)
     # Faces pass for hands, so a hand on one needs an arm that leads there.
     costs *= 1 + 0.6 * _on_a_face(window, centres)[:, None]
-    right = np.clip(hands["right"].astype(float), 0.1, 0.9)
     # A hand with landmarks goes before one without.
     costs += ROUGH_COST * window.rough[:, None]
-    costs += np.tile(-np.log(np.stack([1 - right, right], axis=1)), costs.shape[1] // 2)
+    by_side = np.tile(-np.log(_sides(window).clip(0.1, 0.9)), costs.shape[1] // 2)
+    # The hand network often mistakes the side of a hand that is seen from its owner's head.
+    by_side[:, -4:-2] /= 2
+    costs += by_side
     # The survey saw which side the wearer's arm comes from.
     by_arm = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["right"]).clip(-2, 2), 0)
     costs[:, -4:-2] += np.maximum(by_arm[:, None] * (1, -1), 0)
@@ -91,6 +95,12 @@ def seat_hands(window: Window) -> Seating:
     chosen = costs[np.arange(len(seats)), seats]
     costs[np.arange(len(seats)), seats] = np.inf
     return Seating(np.where(seats < last, seats // 2, UNSEATED), seats % 2, costs.min(axis=1) - chosen)
+
+
+def _sides(window: Window) -> Array:
+    """The networks' chances that each hand is a left and a right one."""
+    right = window.hands["right"].astype(float)
+    return np.stack([1 - right, right], axis=1)
 
 
 def _doubt(window: Window) -> Array:
@@ -157,17 +167,37 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     forward = points[:, KNUCKLES].mean(axis=1) - points[:, WRIST]
     upward = -forward[:, 1] / np.maximum(length(forward), 1e-6)
     above_foot = (window.sizes[places, 1] - points[:, WRIST, 1]) / lengths
-    own = 1.5 * (1.5 - above_foot) + 2.0 * upward + 6 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.6)
+    low = 6 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.6)
+    own = 1.5 * (1.5 - above_foot) + 2.0 * upward + low
     own += 3 * np.minimum(np.log(lengths / (0.2 * window.sizes[places].min(axis=1))), 0)
     # The person detector sees the arm as well. Its word is pooled along the track, like every other.
     by_look = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["wearer"]), 0)
-    own = np.where(window.rough, 0.5, own) + by_look
+    own = (np.where(window.rough, np.minimum(low, 0.5), own) + by_look)[:, None]
+    # One's own hand passes the far side of the view as the head turns. One that stays there is a neighbour's.
+    across, lasted_s = _across_the_view(window)
+    stays_across = ((across * _sides(window)).sum(axis=1) * np.minimum(lasted_s / STAYING_S, 1))[:, None]
+    own = own - 8 * np.maximum(2 * stays_across - 1, 0)
     # A camera that never moves is on nobody's head. One picture alone cannot show that.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
-    on_tripod = speed[places] < HEAD_WORN_SPEED
-    wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod
-    return np.repeat(np.fmin(np.stack([wearer, STRANGER_COST + np.logaddexp(0, own - 1)], axis=1), FAR), 2, axis=1)
+    on_tripod = speed[places, None] < HEAD_WORN_SPEED
+    wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod + 3 * across
+    # An arm whose body is out of the picture must reach in from its edge.
+    from_edge = depth_inside(window.hand_centres, window.sizes[places]) / lengths
+    stranger = STRANGER_COST + np.logaddexp(0, own - 1) + (from_edge - ARM_LENGTH).clip(0)[:, None]
+    return np.fmin(np.concatenate([wearer, stranger, stranger], axis=1), FAR)
+
+
+def _across_the_view(window: Window) -> tuple[Array, Array]:
+    """How far each hand's whole track is on the wrong side for a left and for a right hand, 0 to 1; and its duration."""
+    starts = np.flatnonzero(np.diff(window.hands["track"], prepend=-1))
+    if not len(starts):
+        return np.zeros((0, 2)), np.zeros(0)
+    x = window.hand_centres[:, 0] / window.sizes[window.hand_places, 0]
+    time_s = window.clock[window.hand_places]
+    furthest = np.maximum.reduceat(np.stack([1 - x, x, time_s, -time_s], axis=1), starts)
+    furthest = np.repeat(furthest, np.diff(starts, append=len(x)), axis=0)
+    return np.interp(furthest[:, :2], OWN_SIDE, (1, 0)), furthest[:, 2] + furthest[:, 3]
 
 
 def _on_someone(window: Window, centres: Array, lengths: Array) -> Array:

@@ -50,8 +50,11 @@ def side_cut(box: Array, size: Size) -> int:
 
 
 def _is_a_hand(head: Head, hands: list[HandPeak]) -> bool:
-    same = (hand for hand in hands if math.dist(hand.centre, head.centre) < 0.35 * head.width < hand.size)
-    return head.score < 0.5 and any(hand.score > head.score for hand in same)
+    """A faint head on a clearer hand is that hand, and one beside a much clearer hand is what it holds."""
+    near = ((hand, math.dist(hand.centre, head.centre) / head.width) for hand in hands if hand.size > 0.35 * head.width)
+    return head.score < CLEAR_HEAD and any(
+        (gap < 0.35 and hand.score > head.score) or (gap < 0.8 and hand.score > 1.7 * head.score) for hand, gap in near
+    )
 
 
 def _misfit(head: Head, box: Array) -> float:
@@ -68,10 +71,8 @@ def _misfit(head: Head, box: Array) -> float:
 def _is_wearers(box: Array, hands: list[HandPeak], size: Size) -> bool:
     """The wearer's own arms and legs come in from below or from the side, and never have a head."""
     own = sum(hand.score * (hand.wearer - 0.5) for hand in hands if depth_in_box(hand.centre, box) > 0)
-    if box[1] < AT_EDGE * size[1]:
-        return own > 0 and box[3] > (1 - AT_EDGE) * size[1]
-    if side_cut(box, size) and box[1] < size[1] / 3:  # a neighbour at the table, whose head is beside the picture
-        return False
+    if box[1] < size[1] / 3:  # mostly someone whose head is above or beside the picture, or was missed
+        return own > 0 and box[3] > (1 - AT_EDGE) * size[1] and (box[1] < AT_EDGE * size[1] or not side_cut(box, size))
     return own > 0 or bool(depth_in_box(box[:4].reshape(2, 2), np.array([0, 0, *size])).min() < AT_EDGE * max(size))
 
 

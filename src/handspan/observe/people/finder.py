@@ -1,5 +1,6 @@
 """Finding everyone in each stretch, and following whoever is found late back to where they appeared."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from handspan.model.geometry import Array, Crop
+from handspan.model.geometry import Array, Crop, box_area
 from handspan.model.skeleton import HIPS, arm_ends
 from handspan.networks.body import read_body
 from handspan.networks.face import read_face
@@ -22,13 +23,14 @@ from handspan.observe.people.following import Follower, Places, places_of
 from handspan.observe.people.paths import PersonPath
 from handspan.observe.people.reading import place_of
 from handspan.observe.people.schedule import Need, Schedule
-from handspan.observe.people.surveys import SMALLEST_HEAD, Survey, survey
+from handspan.observe.people.surveys import SMALLEST_HEAD, Survey, survey, survey_of
 from handspan.observe.search import Spot
 from handspan.observe.shots import Stretch, may_be_head_worn
 from handspan.video.picture import Picture
 
 FOLLOWED_BACK_S = 30.0  # at most
 LIKELY_HAND = 0.25
+CLOSE_SHARE = 0.6  # of the picture: a larger part costs nearly as much as the whole
 # The pictures that lead up to a frame, and no earlier than another; or None if they are damaged.
 Recall = Callable[[int, int], Stretch | None]
 
@@ -128,6 +130,12 @@ class PeopleFinder:
         explained = [_reach(path, index) for path in present]
         if not schedule.is_due(picture, need, explained, head_worn):
             return None
+        # When only those who are followed need the detector, it need only look where they are.
+        if not schedule.is_due(picture, Need.NONE, explained, head_worn) and not head_worn:
+            region = np.concatenate([np.min(explained, axis=0)[:2], np.max(explained, axis=0)[2:]])
+            if box_area(region.clip(0, picture.size * 2)) < CLOSE_SHARE * math.prod(picture.size):
+                schedule.looked_at = picture.time_s
+                return survey_of(self._detector, picture, self._memory.smallest_head or 1e6, region)
         # Behind a lone speaker on a tripod, nobody is sought further off than the usual survey sees.
         thorough = (head_worn or len(present) != 1) and schedule.wants_thorough(picture)
         found = survey(self._detector, picture, self._memory.smallest_head, thorough)

@@ -31,6 +31,7 @@ class Need(IntEnum):
 @dataclass
 class Schedule:
     surveyed_at: float = 0.0
+    looked_at: float = 0.0  # at those who are followed, if not at the whole picture
     thorough_at: float = 0.0
     swept: float = 0.0
     restless: float = -1.0
@@ -47,7 +48,7 @@ class Schedule:
     def is_due(self, picture: Picture, need: Need, explained: list[Array], head_worn: bool) -> bool:
         """`explained` are the boxes in which change is expected."""
         waited = picture.time_s - self.surveyed_at
-        if need == Need.NOW and waited > SHORTEST_S / 3:
+        if need and min(waited, picture.time_s - self.looked_at) > (SHORTEST_S / 3 if need == Need.NOW else WATCHFUL_S):
             return True
         if waited < SHORTEST_S:
             return False
@@ -57,7 +58,7 @@ class Schedule:
         # Whoever comes out from behind another does so where change is expected.
         if waited > WORN_S and (head_worn or picture.time_s - self.lost_at < AWAITED_S):
             return True
-        if waited > (WATCHFUL_S if need else LONGEST_S):
+        if waited > LONGEST_S:
             return True
         return waited > self.patience_s and self._has_news(picture, explained)
 

@@ -43,6 +43,19 @@ def survey(detector: PersonDetector, picture: Picture, smallest_head: float | No
     return Survey(people, [with_arm(hand, arm_of(hand, arms), picture.size) for hand in hands])
 
 
+def survey_of(detector: PersonDetector, picture: Picture, smallest_head: float, region: Array) -> Survey:
+    """A look at one part of a picture. Whoever its edge cuts is left to the next survey of the whole."""
+    region = region.clip(0, picture.size * 2)
+    scale = min(GOOD_WIDTH / smallest_head, math.sqrt(MOST_PIXELS / box_area(region)), MOST_ENLARGED)
+    look = partial(detector.detect, picture, region)
+    found = _with_large_heads(look(scale := max(scale, math.sqrt(FEWEST_PIXELS / 2 / box_area(region)))), scale, look)
+    # Where the region ends with the picture, it cuts off nothing more.
+    inner = np.where(region == (0, 0, *picture.size), np.array([-1, -1, 1, 1]) * np.inf, region)
+    people = [seen for seen in candidates(found, picture.size) if seen.head.score or _is_clear(seen.box, inner)]
+    hands = [with_arm(hand, None, picture.size) for hand in found.hands if is_on_someone(hand, found, people)]
+    return Survey(people, hands)
+
+
 def _with_large_heads(found: Detections, scale: float, look: Callable[[float], Detections]) -> Detections:
     """The layer sees only parts of a huge head, and takes each for a whole one."""
     largest = max((head.width for head in found.heads if head.score > LIKELY_HEAD), default=0)
