@@ -43,7 +43,7 @@ def check(*arguments: str) -> None:
     run(programs / "ruff", "format", "--check")
     run(programs / "mypy")
     run(programs / "lint-imports", "--no-cache")
-    run(programs / "pytest", *arguments)
+    run(programs / "pytest", "--numprocesses", "2", *arguments)
 
 
 def benchmark(*arguments: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import HEAD_SETS, clips, heads_of, reference_scorer
 from fitting.heads.folds import left_out
@@ -15,12 +16,21 @@ from handspan.engine.rendering import heads_to_mask
 from handspan.export.masks import GREY, Masks
 from handspan.model.progress import silently
 from handspan.networks import weights
+from handspan.video.opening import open_source
 
+AFTER_S = 3.0
 AROUND_S = 0.5  # masking looks only at the pictures nearby, so the rest of a clip need not be searched
 
 
+def tracked_past_labels(clip: Path, work: Path, **options: Any) -> handspan.Run:
+    """One clip goes on for two minutes after its last label."""
+    times = open_source(clip).times
+    end = float(times[pd.read_csv(heads_of(clip)).frame.max()]) + AFTER_S
+    return tracked(clip, work, end=end if end < times[-1] else None, **options)
+
+
 def score_heads(clip: Path, work: Path, **options: Any) -> Counter[str]:
-    run = tracked(clip, work, **options)
+    run = tracked_past_labels(clip, work, **options)
     table = run.export(run.path.with_suffix(".csv"), force=True)[0]
     return reference_scorer("score_heads")["score_clip"](heads_of(clip), table)
 
@@ -38,7 +48,11 @@ def wrong_heads(work: Path, peer: Path | None) -> Iterator[str]:
 
 def bare_heads(clip: Path, work: Path, every: int = 1) -> Counter[str]:
     """A head is bare if the mask leaves a tenth of it, as far as it is in the picture, uncovered."""
-    run, labels, counts = tracked(clip, work), pd.read_csv(heads_of(clip)).dropna(subset="x"), Counter[str]()
+    run, labels, counts = (
+        tracked_past_labels(clip, work),
+        pd.read_csv(heads_of(clip)).dropna(subset="x"),
+        Counter[str](),
+    )
     source = run.source()
     rows, columns = np.mgrid[: source.size[1], : source.size[0]]
     for frame, heads in list(labels.groupby("frame"))[::every]:

@@ -18,6 +18,7 @@ import pandas as pd
 import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import HEAD_SETS, SETS, clips, heads_of, truth_of
+from benchmarks.people import tracked_past_labels
 from fitting import head_examples
 from handspan.engine.solving import solve_blocks
 from handspan.model.tracks import HANDS, Part
@@ -46,8 +47,16 @@ def labelled_clips(work: Path) -> list[Clip]:
     return [Clip(tracked(clip, work), truth_of(clip), clip.stem) for name in SETS for clip in clips(name)]
 
 
+def other_readings(work: Path) -> list[Clip]:
+    """The same clips by the other finder, whose arms differ. Few unclear hands are labelled, so each is used twice."""
+    sets = (name for name in SETS if name not in ("actions", "stills"))  # their labels say nothing of visibility
+    return [Clip(tracked(clip, work, finder="faces"), truth_of(clip), clip.stem) for s in sets for clip in clips(s)]
+
+
 def clips_with_heads(work: Path) -> list[Clip]:
-    return [Clip(tracked(clip, work), heads_of(clip), clip.stem) for name in HEAD_SETS for clip in clips(name)]
+    return [
+        Clip(tracked_past_labels(clip, work), heads_of(clip), clip.stem) for name in HEAD_SETS for clip in clips(name)
+    ]
 
 
 def published_clips(work: Path) -> list[Clip]:
@@ -150,11 +159,13 @@ def calibration_error(chances: pd.Series, outcomes: pd.Series) -> float:
     return float((chances - outcomes).groupby(np.minimum(chances * 10 // 1, 9)).sum().abs().sum() / len(chances))
 
 
-def refit(labelled: Sequence[Clip], with_heads: Sequence[Clip], published: Sequence[Clip] = ()) -> pd.DataFrame:
+def refit(
+    labelled: Sequence[Clip], others: Sequence[Clip], with_heads: Sequence[Clip], published: Sequence[Clip]
+) -> None:
     models = calibration.models()
     for _ in range(2):  # who is anyone decides which heads there are to judge
         models |= {model: fit(rows) for model, rows in examples_of_people(with_heads, labelled).groupby("model")}
-    visibility = examples(labelled, all_visible=True)
+    visibility = examples([*labelled, *others], all_visible=True)
     # Wrist labels say nothing of visibility, and a misplaced hand is wrong either way.
     usable = (
         (visibility.model == VISIBILITY) & (visibility.point == "centre") & visibility.outcome.isin(["hit", "invented"])
@@ -165,9 +176,8 @@ def refit(labelled: Sequence[Clip], with_heads: Sequence[Clip], published: Seque
     if published:
         models |= {model: fit(rows) for model, rows in examples(published).groupby("model")}
     calibration.FILE.write_text(json.dumps(models, indent=2) + "\n")
-    return table
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        refit(labelled_clips(Path(folder)), clips_with_heads(Path(folder)), published_clips(Path(folder)))
+        refit(*(gather(Path(folder)) for gather in (labelled_clips, other_readings, clips_with_heads, published_clips)))

@@ -1,12 +1,18 @@
 """A gate on real footage. Runs differ by a few hands between processors, so each limit leaves room for that."""
 
+from collections import Counter
+
 import pytest
 
 from benchmarks.accuracy import tracked
-from benchmarks.material import clips, truth_of
+from benchmarks.material import DATA, clips, truth_of
+from benchmarks.people import bare_heads, score_heads
 from handspan.engine.simulation import simulate
+from tests.helpers import part
+from tests.tracking.cast import people_in
 
-MOST_WRONG = {"talking": 62, "signing": 16, "actions": 139, "scenes": 112, "tabletop": 75, "stills": 25}
+MOST_WRONG = {"talking": 50, "signing": 16, "actions": 139, "scenes": 112, "tabletop": 52, "stills": 32}
+MOST_WRONG_HEADS = {"headworn": (9, 5), "groups": (26, 11)}  # wrong, and turned
 
 
 @pytest.mark.parametrize("name", MOST_WRONG)
@@ -17,6 +23,37 @@ def test_wrong_hands(shared, models, tmp_path, name):
     assert sum(score.wrong for score in scores) <= MOST_WRONG[name]
     if name in ("talking", "signing"):
         assert sum(score.extra_people for score in scores) < hands / 100
+
+
+@pytest.mark.parametrize("name", MOST_WRONG_HEADS)
+def test_wrong_and_bare_heads(shared, models, tmp_path, name):
+    scores = sum((score_heads(clip, tmp_path) for clip in clips(name)), Counter())
+    assert scores["heads"] > 100
+    assert scores["wrong"] <= MOST_WRONG_HEADS[name][0]
+    assert scores["turned"] <= MOST_WRONG_HEADS[name][1]
+    masks = sum((bare_heads(clip, tmp_path, every=6) for clip in clips(name)), Counter())
+    assert masks["heads"] > 20
+    assert masks["bare heads"] <= 1
+
+
+def test_a_neighbours_hands_are_not_the_wearers(shared, models, tmp_path):
+    """They rest in the lower left corner throughout."""
+    table = tracked(DATA / "scenes/card-game.mp4", tmp_path).table()
+    in_corner = table.query("part.str.endswith('hand') and state == 'visible' and x < 130 and y > 240")
+    assert len(in_corner) > 200
+    assert (in_corner.person == "wearer").mean() < 0.1
+
+
+def test_a_face_above_the_picture_is_outside(shared, models, tmp_path):
+    """A black bar lies between this picture and the video's edge."""
+    run = tracked(DATA / "talking/no-face.mp4", tmp_path)
+    assert people_in(run) == ["1"]
+    assert set(part(run.table(), "1", "face").state) == {"outside"}
+    assert set(part(run.table(), "1", "torso").state) == {"visible"}
+
+
+def test_someones_own_hand_is_not_a_second_person(shared, models, tmp_path):
+    assert "2" not in people_in(tracked(shared / "samples/tobii_g3/person_in_view", tmp_path, stills=False))
 
 
 @pytest.mark.parametrize(("method", "most_wrong"), [("skin", 185), ("psm", 205)])

@@ -16,7 +16,6 @@ OVERLAP = 0.7  # face widths between two centres
 SKIN_OF_A_HAND = 0.5  # the usual share
 UNKNOWN_SKIN = 0.5  # the root of a share that speaks neither way
 SAME_WRIST = 1.2  # face widths
-UNSURE_WRIST = 0.4  # the heat
 CORRECTION_S = 0.25  # how long the hand network's correction of an arm's end is trusted
 SURE_PEAK, PEAK_S = 0.35, 4.0  # a score of the person detector's, and how long its word on a hand at rest lasts
 BRIDGED_S = 0.4  # a hand with no arm to go by, lost for less than this, was there all along
@@ -79,8 +78,8 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
     errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
     heat = person.rows["heat"][:, WRISTS[side]]
     peaked = person.read & ~followed & (seat.peaks["score"] > SURE_PEAK)
-    # The detector's hands are coarse, so they mend only an arm that the body network is unsure of.
-    peaked &= (length(seat.peaks["centre"] - arm[:, 0]) < SAME_WRIST * widths) & (heat < UNSURE_WRIST)
+    # The detector's hands are coarse, so they mend only an arm that the body network is less sure of.
+    peaked &= (length(seat.peaks["centre"] - arm[:, 0]) < SAME_WRIST * widths) & (heat < seat.peaks["score"])
     errors[peaked] = (seat.peaks["centre"] - arm[:, 0])[peaked, None]
     before, after, since, until = window.neighbours(followed | peaked)
     trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]
@@ -92,7 +91,7 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
     set_arm_end(guessed, centres[gaps], wrists[gaps], widths[gaps])
     inside = share_inside(guessed, window.sizes[gaps])
     unfollowed_s = np.minimum(*window.neighbours(followed)[2:])
-    skin = _skin_at_arm(window, person, side, followed, unfollowed_s, others)
+    skin, noticed = _look_of_arm_end(window, person, side, followed, unfollowed_s, others)
     on_body = (centres - middle(body, SHOULDERS)) / widths[:, None]
     steady = np.stack([mean_nearby(values + 100, window.clock / 0.15) for values in on_body.clip(-99).T], axis=1)
     steps = np.nan_to_num(length(np.diff(steady, axis=0, prepend=steady[:1])))
@@ -102,8 +101,7 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
         "elbow_heat": person.rows["heat"][:, ELBOWS[side]],
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
         "wrist_heat": heat,
-        # Even where the hand network cannot follow a hand, it scores one higher than a sleeve or a pocket.
-        "unnoticed": 1 - np.nan_to_num(mean_nearby(np.sqrt(person.rows["probe"][:, side]), window.clock)),
+        "unnoticed": 1 - noticed,
         "crowd": np.full(len(rows), np.log(len(window.people))),
         **_peak_signs(window, person, seat, steps),
     }
@@ -155,21 +153,25 @@ def _peak_signs(window: Window, person: Person, seat: Seat, steps: Array) -> dic
     }
 
 
-def _skin_at_arm(
+def _look_of_arm_end(
     window: Window, person: Person, side: int, followed: Array, unfollowed_s: Array, others: Array
-) -> Array:
-    """How much skin an arm's end shows. Over the other hand or the face it says nothing, so nearby frames decide."""
+) -> tuple[Array, Array]:
+    """How much skin an arm's end shows, and the hand network's score there, which is higher on a hand that it cannot
+    follow than on a sleeve. Over the other hand or the face they say nothing, so nearby frames decide.
+    """
     body, places = person.rows["points"], window.hand_places
     ends = arm_ends(body)[:, side]
     covering = length(ends[places] - window.hand_centres) < OVERLAP * person.widths[places]
-    skin = np.where(length(ends - face_centre(body)) < OVERLAP * person.widths, np.nan, person.rows["skin"][:, side])
-    skin[places[covering]] = np.nan
+    is_clear = ~(length(ends - face_centre(body)) < OVERLAP * person.widths)
+    is_clear[places[covering]] = False
+    skin, probes = (np.where(is_clear, person.rows[name][:, side], np.nan) for name in ("skin", "probe"))
     # An arm whose own hand is not to be seen is drawn to the nearest hand, whoever's it is.
     borrowed = places[covering & others]
     unseen = (unfollowed_s > 1.5) | (person.rows["shown"][:, WRISTS[side]] < -1)
     skin[borrowed[(person.rows["detected"] & unseen)[borrowed]]] = 0
     skin[followed & person.rows["detected"]] = SKIN_OF_A_HAND
-    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=UNKNOWN_SKIN)
+    noticed = np.nan_to_num(mean_nearby(np.sqrt(probes), window.clock))
+    return np.nan_to_num(mean_nearby(np.sqrt(skin), window.clock / 0.07), nan=UNKNOWN_SKIN), noticed
 
 
 def complete_without_arm(window: Window, rows: Array) -> Array:

@@ -189,7 +189,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
 
 
 def _across_the_view(window: Window) -> tuple[Array, Array]:
-    """How far each hand's whole track is on the wrong side for a left and for a right hand, 0 to 1; and its duration."""
+    """How far each hand's track is on the wrong side for a left and a right hand, 0 to 1; and how long it is."""
     starts = np.flatnonzero(np.diff(window.hands["track"], prepend=-1))
     if not len(starts):
         return np.zeros((0, 2)), np.zeros(0)
