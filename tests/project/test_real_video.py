@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of
 from benchmarks.people import bare_heads, score_heads
@@ -50,6 +51,19 @@ def test_a_face_above_the_picture_is_outside(shared, models, tmp_path):
     assert people_in(run) == ["1"]
     assert set(part(run.table(), "1", "face").state) == {"outside"}
     assert set(part(run.table(), "1", "torso").state) == {"visible"}
+
+
+def test_the_wearers_long_arms_are_nobody(shared, models, tmp_path):
+    """The camera looks down on them, so they reach the top of the picture. Nobody else is there after 2 s."""
+    table = handspan.track(DATA / "unlabelled/wearer-bricks.mp4", tmp_path / "run.handspan", start=3).table()
+    assert (table.query("state == 'visible'").person == "wearer").mean() > 0.95
+    assert table.query("state == 'visible'").frame.nunique() > 100
+
+
+def test_someone_followed_back_does_not_end_on_a_bystander(shared, models, tmp_path):
+    """A man stands up at 18 s, and gets a second track. Before that he sits still."""
+    table = handspan.track(DATA / "unlabelled/wearer-walking.mp4", tmp_path / "run.handspan", end=21).table()
+    assert table.query("part == 'face' and frame < 450 and x < 300").groupby("frame").size().max() == 1
 
 
 def test_someones_own_hand_is_not_a_second_person(shared, models, tmp_path):

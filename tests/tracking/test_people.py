@@ -172,8 +172,9 @@ def test_the_wearers_arms_are_nobody(film):
     assert people_in(run) == ["wearer"]
 
 
-def test_nothing_moves_in_a_frozen_picture(shared, models, tmp_path):
-    (picture,) = open_source(shared / "data/groups/meeting-table.mp4").pictures(100, 101)
+@pytest.mark.parametrize("clip", ["groups/meeting-table", "headworn/card-game"])
+def test_nothing_moves_in_a_frozen_picture(shared, models, tmp_path, clip):
+    (picture,) = open_source(shared / f"data/{clip}.mp4").pictures(100, 101)
     video = encode(tmp_path / "frozen.mp4", [picture.rgb()] * 75, np.arange(75) / 25, options={"crf": "16"})
     run = handspan.track(video, tmp_path / "frozen.handspan")
     hands = run.table().query("part.str.endswith('hand') and state == 'visible'")

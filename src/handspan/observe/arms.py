@@ -80,7 +80,9 @@ class Arms:
         in_view = (depth_inside(centres, picture.size) > IN_VIEW * body.width) & body.is_read
         colour = face_colour(picture, body)
         ends = self._ends[index] = Ends(centres, in_view, colour, skin_share(picture, body, colour), [np.nan, np.nan])
-        if index == 0 and self._stretch.continues:
+        # In a frozen picture a reading is repeated, and asking again would only find what the encoder's noise allows.
+        is_repeated = any(other is body for earlier, other in self._path.readings.items() if earlier < index)
+        if is_repeated or (index == 0 and self._stretch.continues):
             return
         wanted = in_view if regardless or not self._hands.pace.hand_s else ends.promising
         for side, hand in enumerate(self.held(index)):

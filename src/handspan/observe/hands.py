@@ -1,6 +1,7 @@
 """Finding hands by both routes: from the end of an arm, and from a palm or hand found on its own."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,8 @@ class HandFinder:
         follower = PeakFollower(stretch, hands.next_track, self._peaks if stretch.continues else {})
         peaks = follower.follow(found)
         self._peaks, self._next_track = follower.live, follower.next_track
-        self._live = {path.track: path.readings[stretch.last] for path in worth_following(bodies, people, hands)}
+        going_on = worth_following(bodies, people, hands, [peak for peak, _ in self._peaks.values()])
+        self._live = {path.track: path.readings[stretch.last] for path in going_on}
         return evidence_of(stretch, people, hands, peaks)
 
 
@@ -98,14 +100,18 @@ def _is_explained(palm: Detection, hands: list[Array], people: list[Body]) -> bo
     return any(math.dist(palm.centre, face_centre(body.points)) < 0.55 * body.width for body in people)
 
 
-def worth_following(bodies: Bodies, people: list[Arms], hands: HandFollower) -> list[HandPath]:
+def worth_following(
+    bodies: Bodies, people: list[Arms], hands: HandFollower, peaks: Sequence[HandPeak] = ()
+) -> list[HandPath]:
     """The hands to take into the next stretch. The network can hold on to a forearm or a bald head for ever."""
     last = bodies.stretch.last
     held = {hand.track for arms in people for hand in arms.held(last) if hand}
     sure = [path.at(last) for path, arms in zip(bodies.paths, people, strict=True) if arms.are_accounted_for(last)]
 
     def is_stuck(points: Array) -> bool:
-        return any(_lies_on(body, hand_centre(points), float(hand_length(points))) for body in sure)
+        centre = hand_centre(points)
+        is_detected = any(peak.score > CLEAR_PEAK and math.dist(peak.centre, centre) < peak.size / 2 for peak in peaks)
+        return not is_detected and any(_lies_on(body, centre, float(hand_length(points))) for body in sure)
 
     return [path for path in hands.at(last) if path.track in held or not is_stuck(path.points[last])]
 

@@ -68,7 +68,8 @@ def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:
     if person.is_detected:
         at_top = person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1]
         never_seen = not person.heads["score"].any()  # else the head has bowed, and its box has shrunk
-        is_beyond = no_head & no_face & (at_top | (never_seen & is_cut_off(person.heads)))
+        is_squeezed = _surveyed(window, person, is_cut_off(person.heads)) > 0.5
+        is_beyond = no_head & no_face & (at_top | (never_seen & is_squeezed))
     else:
         is_beyond = is_cold & (face["centre"][:, 1] < person.widths)
     face["state"][is_beyond] = State.OUTSIDE

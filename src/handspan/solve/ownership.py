@@ -174,30 +174,29 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     by_look = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["wearer"]), 0)
     own = (np.where(window.rough, np.minimum(low, 0.5), own) + by_look)[:, None]
     # One's own hand passes the far side of the view as the head turns. One that stays there is a neighbour's.
-    across, lasted_s = _across_the_view(window)
+    x, time_s = window.hand_centres[:, 0] / window.sizes[places, 0], window.clock[places]
+    across = np.interp(_most_on_track(window, np.stack([1 - x, x], axis=1)), OWN_SIDE, (1, 0))
+    lasted_s = _most_on_track(window, time_s) + _most_on_track(window, -time_s)
     stays_across = ((across * _sides(window)).sum(axis=1) * np.minimum(lasted_s / STAYING_S, 1))[:, None]
     own = own - 8 * np.maximum(2 * stays_across - 1, 0)
-    # A camera that never moves is on nobody's head. One picture alone cannot show that.
+    # A camera that does not move is on nobody's head, unless the detector is sure of the arm. Stills cannot show it.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
-    on_tripod = speed[places, None] < HEAD_WORN_SPEED
+    is_vouched = _most_on_track(window, (window.hand_peaks["score"] > SURE_PEAK) * window.hand_peaks["wearer"]) > 0.9
+    on_tripod = ((speed[places] < HEAD_WORN_SPEED) & ~is_vouched)[:, None]
     wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod + 3 * across
     # An arm whose body is out of the picture must reach in from its edge.
     from_edge = depth_inside(window.hand_centres, window.sizes[places]) / lengths
     stranger = STRANGER_COST + np.logaddexp(0, own - 1) + (from_edge - ARM_LENGTH).clip(0)[:, None]
+    # The person detector boxes even part of a stranger, so where it found nobody, there is seldom one.
+    stranger += 2.0 * (len(window.peaks) > 0 and not window.people)
     return np.fmin(np.concatenate([wearer, stranger, stranger], axis=1), FAR)
 
 
-def _across_the_view(window: Window) -> tuple[Array, Array]:
-    """How far each hand's track is on the wrong side for a left and a right hand, 0 to 1; and how long it is."""
+def _most_on_track(window: Window, values: Array) -> Array:
+    """For each hand row, the greatest of the values on its track."""
     starts = np.flatnonzero(np.diff(window.hands["track"], prepend=-1))
-    if not len(starts):
-        return np.zeros((0, 2)), np.zeros(0)
-    x = window.hand_centres[:, 0] / window.sizes[window.hand_places, 0]
-    time_s = window.clock[window.hand_places]
-    furthest = np.maximum.reduceat(np.stack([1 - x, x, time_s, -time_s], axis=1), starts)
-    furthest = np.repeat(furthest, np.diff(starts, append=len(x)), axis=0)
-    return np.interp(furthest[:, :2], OWN_SIDE, (1, 0)), furthest[:, 2] + furthest[:, 3]
+    return np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(values)), axis=0)
 
 
 def _on_someone(window: Window, centres: Array, lengths: Array) -> Array:

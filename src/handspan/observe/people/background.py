@@ -4,11 +4,13 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+from handspan.model.geometry import Array
 from handspan.model.skeleton import HEAD_WIDTH
 from handspan.networks.detectors import FACE_BOX
 from handspan.networks.people import Head, PersonDetector
 from handspan.networks.runtime import Runtime
 from handspan.observe.bodies import SURE_FACE, Bodies
+from handspan.observe.body_paths import Place
 from handspan.observe.flow import carry
 from handspan.observe.pace import LIVE
 from handspan.observe.people.candidates import Candidate, box_under
@@ -18,6 +20,7 @@ from handspan.observe.people.schedule import Need
 from handspan.observe.people.surveys import Survey, survey
 from handspan.observe.search import Searcher
 from handspan.observe.shots import Stretch, may_be_head_worn
+from handspan.video.picture import Picture
 
 # A survey is used this long after its picture, however soon it is ready, so that results do not depend on timing.
 DELAY_S = 0.6
@@ -65,6 +68,9 @@ class BackgroundFinder(PeopleFinder):
         faces = self._searcher.near_faces(stretch.pictures[index], SURE_FACE) if self._misses_someone else []
         heads = [Head(face.centre, HEAD_WIDTH * face.side / FACE_BOX, face.score) for face in faces]
         return [Candidate(head, box_under(head)) for head in heads]
+
+    def _look_back(self, picture: Picture, region: Array, bystanders: list[Place]) -> None:
+        """No picture waits for the detector."""
 
     def _survey_if_due(self, stretch: Stretch, index: int, need: Need, present: list[PersonPath]) -> Survey | None:
         if index < stretch.last:

@@ -72,7 +72,7 @@ def _is_wearers(box: Array, hands: list[HandPeak], size: Size) -> bool:
     """The wearer's own arms and legs come in from below or from the side, and never have a head."""
     own = sum(hand.score * (hand.wearer - 0.5) for hand in hands if depth_in_box(hand.centre, box) > 0)
     if box[1] < size[1] / 3:  # mostly someone whose head is above or beside the picture, or was missed
-        return own > 0 and box[3] > (1 - AT_EDGE) * size[1] and (box[1] < AT_EDGE * size[1] or not side_cut(box, size))
+        return own > 0 and box[3] > (1 - AT_EDGE) * size[1]
     return own > 0 or bool(depth_in_box(box[:4].reshape(2, 2), np.array([0, 0, *size])).min() < AT_EDGE * max(size))
 
 

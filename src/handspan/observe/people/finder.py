@@ -20,6 +20,7 @@ from handspan.observe.body_paths import Place
 from handspan.observe.pace import Pace
 from handspan.observe.people.candidates import CLEAR_HEAD, LIKELY_HEAD, Candidate
 from handspan.observe.people.following import Follower, Places, places_of
+from handspan.observe.people.matching import ONE_HEAD
 from handspan.observe.people.paths import PersonPath
 from handspan.observe.people.reading import place_of
 from handspan.observe.people.schedule import Need, Schedule
@@ -30,6 +31,7 @@ from handspan.video.picture import Picture
 
 FOLLOWED_BACK_S = 30.0  # at most
 LIKELY_HAND = 0.25
+NO_HEAD = 1e6  # as the smallest head's width, this asks for the fewest pixels
 CLOSE_SHARE = 0.6  # of the picture: a larger part costs nearly as much as the whole
 # The pictures that lead up to a frame, and no earlier than another; or None if they are damaged.
 Recall = Callable[[int, int], Stretch | None]
@@ -41,6 +43,8 @@ class Memory:
 
     first_frame: int = 0
     smallest_head: float | None = None
+    sized_for: float | None = None  # the last survey of the whole picture
+    thorough: bool = False
     heads: list[list[Any]] = field(default_factory=list)  # at recent keyframes: time, frame and everyone's place
 
 
@@ -125,20 +129,23 @@ class PeopleFinder:
         return found
 
     def _survey_if_due(self, stretch: Stretch, index: int, need: Need, present: list[PersonPath]) -> Survey | None:
-        picture, schedule = stretch.pictures[index], self._schedule
+        picture, schedule, memory = stretch.pictures[index], self._schedule, self._memory
         head_worn = may_be_head_worn(schedule.restless)
         explained = [_reach(path, index) for path in present]
         if not schedule.is_due(picture, need, explained, head_worn):
             return None
-        # When only those who are followed need the detector, it need only look where they are.
-        if not schedule.is_due(picture, Need.NONE, explained, head_worn) and not head_worn:
-            region = np.concatenate([np.min(explained, axis=0)[:2], np.max(explained, axis=0)[2:]])
-            if box_area(region.clip(0, picture.size * 2)) < CLOSE_SHARE * math.prod(picture.size):
-                schedule.looked_at = picture.time_s
-                return survey_of(self._detector, picture, self._memory.smallest_head or 1e6, region)
-        # Behind a lone speaker on a tripod, nobody is sought further off than the usual survey sees.
-        thorough = (head_worn or len(present) != 1) and schedule.wants_thorough(picture)
-        found = survey(self._detector, picture, self._memory.smallest_head, thorough)
+        # A frozen picture is surveyed just as before, since at another size all that is in it would seem to move.
+        if not schedule.is_frozen(picture):
+            # When only those who are followed need the detector, it need only look where they are.
+            if not head_worn and not schedule.is_due(picture, Need.NONE, explained, head_worn):
+                region = _around(present, index)
+                if box_area(region.clip(0, picture.size * 2)) < CLOSE_SHARE * math.prod(picture.size):
+                    schedule.looked_at = picture.time_s
+                    return survey_of(self._detector, picture, memory.smallest_head or NO_HEAD, region)
+            # Behind a lone speaker on a tripod, nobody is sought further off than the usual survey sees.
+            memory.thorough = (head_worn or len(present) != 1) and schedule.wants_thorough(picture)
+            memory.sized_for = memory.smallest_head
+        found = survey(self._detector, picture, memory.sized_for, memory.thorough)
         self._note(picture, found, explained)
         return found
 
@@ -153,7 +160,7 @@ class PeopleFinder:
 
     def _note_sizes(self, found: Survey) -> None:
         heads = [seen.head.width for seen in found.people if seen.box[4] and seen.head.score > LIKELY_HEAD]
-        self._memory.smallest_head = min((width for width in heads if width > SMALLEST_HEAD), default=1e6)
+        self._memory.smallest_head = min((width for width in heads if width > SMALLEST_HEAD), default=NO_HEAD)
 
     def _welcome(
         self, follower: Follower, people: list[Candidate], present: list[PersonPath], index: int
@@ -173,11 +180,27 @@ class PeopleFinder:
         unclaimed: dict[int, list[Candidate]],
     ) -> None:
         """What an earlier survey saw too faintly to start a track is enough to go on with one."""
+
+        def surveyor(index: int, need: Need) -> list[Candidate] | None:
+            if index in unclaimed or not need:
+                return unclaimed.get(index)
+            return self._look_back(follower.stretch.pictures[index], _around(paths, index), bystanders(index))
+
         for start, index in pairwise(keyframes):
             if paths:
-                paths, left = follower.step(paths, start, index, bystanders, lambda at, _: unclaimed.get(at))
+                paths, left = follower.step(paths, start, index, bystanders, surveyor)
                 if index in unclaimed:
                     unclaimed[index] = left
+
+    def _look_back(self, picture: Picture, region: Array, bystanders: list[Place]) -> list[Candidate] | None:
+        """Left to itself, the body network would make a second person of a bystander's shoulder."""
+        people = survey_of(self._detector, picture, self._memory.smallest_head or NO_HEAD, region).people
+        return [
+            seen
+            for seen in people
+            if seen.head.score
+            and all(math.dist(seen.head.centre, o.face) > ONE_HEAD * seen.head.width for o in bystanders)
+        ]
 
     def _remembered(self, first: int, besides: set[int], index: int) -> list[Place]:
         places = min(self._memory.heads, key=lambda heads: abs(heads[1] - first - index))[2]
@@ -190,6 +213,11 @@ class PeopleFinder:
             rows = [[track, *np.round([*place.face, place.width], 1).tolist()] for track, place in places]
             heads.append([stretch.times[index], stretch.pictures[index].frame, rows])
         self._memory.heads = heads
+
+
+def _around(paths: list[PersonPath], index: int) -> Array:
+    boxes = np.array([_reach(path, index) for path in paths])
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
 def _reach(path: PersonPath, index: int) -> Array:

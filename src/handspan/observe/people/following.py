@@ -145,7 +145,7 @@ class Follower:
             )
         elif (
             guess.likeness < STILL_THERE
-            or picture.time_s - fix.vouched_at > UNVOUCHED_S
+            or abs(picture.time_s - fix.vouched_at) > UNVOUCHED_S
             or _has_left(guess, picture)
             or difference(look_of(picture, stand_in_for(fix.seen)), guess.path.look) > SOMEONE_ELSE
         ):

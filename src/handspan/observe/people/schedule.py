@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from handspan.model.geometry import Array
-from handspan.observe.shots import Stretch
+from handspan.observe.shots import NOISE, Stretch
 from handspan.video.picture import Picture
 
 SHORTEST_S, WORN_S, WATCHFUL_S, WEARY_S, LONGEST_S = 0.3, 0.7, 1.2, 6.0, 12.0  # between surveys
@@ -88,10 +88,14 @@ class Schedule:
 
     def wants_thorough(self, picture: Picture) -> bool:
         """Now and then the detector gets all the pixels that it can use, to find those far away."""
-        is_frozen = np.shape(self.thumbnail) == _thumbnail(picture)[0].shape and not self._changed(picture, []).any()
-        if is_due := picture.time_s - self.thorough_at > THOROUGH_S and not is_frozen:
+        if is_due := picture.time_s - self.thorough_at > THOROUGH_S:
             self.thorough_at = picture.time_s
         return is_due
+
+    def is_frozen(self, picture: Picture) -> bool:
+        """Since the last survey."""
+        now = _thumbnail(picture)[0]
+        return np.shape(self.thumbnail) == now.shape and np.abs(now - np.array(self.thumbnail)).max() <= NOISE
 
     def _has_news(self, picture: Picture, explained: list[Array]) -> bool:
         changed = self._changed(picture, explained) * (np.array(self.habits) == 0)

@@ -46,11 +46,13 @@ def survey(detector: PersonDetector, picture: Picture, smallest_head: float | No
 def survey_of(detector: PersonDetector, picture: Picture, smallest_head: float, region: Array) -> Survey:
     """A look at one part of a picture. Whoever its edge cuts is left to the next survey of the whole."""
     region = region.clip(0, picture.size * 2)
+    if (region[2:] - region[:2]).min() < SMALLEST_HEAD:
+        return Survey([], [])
     scale = min(GOOD_WIDTH / smallest_head, math.sqrt(MOST_PIXELS / box_area(region)), MOST_ENLARGED)
     look = partial(detector.detect, picture, region)
     found = _with_large_heads(look(scale := max(scale, math.sqrt(FEWEST_PIXELS / 2 / box_area(region)))), scale, look)
     # Where the region ends with the picture, it cuts off nothing more.
-    inner = np.where(region == (0, 0, *picture.size), np.array([-1, -1, 1, 1]) * np.inf, region)
+    inner = np.where(region == (0, 0, *picture.size), region + np.array([-9, -9, 9, 9]), region)
     people = [seen for seen in candidates(found, picture.size) if seen.head.score or _is_clear(seen.box, inner)]
     hands = [with_arm(hand, None, picture.size) for hand in found.hands if is_on_someone(hand, found, people)]
     return Survey(people, hands)
