@@ -122,7 +122,7 @@ def chance_of_someone(sightings: Array, heads: Array) -> float:
         return 0.0
     if signs := signs_of_someone(surveyed):
         chance = float(probability("track_is_someone", surveyed[:1], signs)[0])
-        # Balls and lamps pass for the back of a head, but no other network sees a person there.
+        # Balls and lamps pass for the back of a head, so it takes two networks to make someone.
         is_borne_out = (surveyed["box_score"] > 0) | (surveyed["face"] > A_FACE) | (surveyed["body"] > A_BODY)
         return chance if is_borne_out.any() else chance / 2
     # Not fitted: nobody whose head is out of the picture is labelled. Boxes of what is nobody seldom score so high.

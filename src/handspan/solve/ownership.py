@@ -187,7 +187,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod + 3 * across
     # An arm whose body is out of the picture must reach in from its edge.
     from_edge = depth_inside(window.hand_centres, window.sizes[places]) / lengths
-    stranger = STRANGER_COST + np.logaddexp(0, own - 1) + (from_edge - ARM_LENGTH).clip(0)[:, None]
+    stranger = STRANGER_COST + np.logaddexp(0, own - 1) + 2 * (from_edge - ARM_LENGTH).clip(0)[:, None]
     # The person detector boxes even part of a stranger, so where it found nobody, there is seldom one.
     stranger += 2.0 * (len(window.peaks) > 0 and not window.people)
     return np.fmin(np.concatenate([wearer, stranger, stranger], axis=1), FAR)

@@ -24,7 +24,11 @@ class Candidate(NamedTuple):
 def candidates(found: Detections, size: Size) -> list[Candidate]:
     found = found._replace(heads=[head for head in found.heads if not _is_a_hand(head, found.hands)])
     costs = np.array([[_misfit(head, box) for box in found.boxes] for head in found.heads])
-    boxes = dict(cheapest_pairs(costs.reshape(len(found.heads), len(found.boxes)), 0))
+    costs = costs.reshape(len(found.heads), len(found.boxes))
+    # It takes more than a faint head to make a person of the wearer's arms.
+    is_faint = np.array([head.score < LIKELY_HEAD for head in found.heads], bool)
+    costs[np.ix_(is_faint, np.array([_has_own_hands(box, found.hands, size) for box in found.boxes], bool))] = np.inf
+    boxes = dict(cheapest_pairs(costs, 0))
     people = [
         Candidate(head, found.boxes[boxes[place]] if place in boxes else box_under(head))
         for place, head in enumerate(found.heads)
@@ -60,7 +64,7 @@ def _is_a_hand(head: Head, hands: list[HandPeak]) -> bool:
 def _misfit(head: Head, box: Array) -> float:
     """Below 0 where a head may be the one of a box: inside it, near its top, and of a size to match."""
     width, height = (box[2:4] - box[:2]) / head.width
-    if depth_in_box(head.centre, box) < 0 or min(width, height) < 0.7:
+    if depth_in_box(head.centre, box) < -0.3 * head.width or min(width, height) < 0.7:
         return np.inf
     below_top = abs((head.centre[1] - box[1]) / head.width - 0.55)
     off_centre = abs(head.centre[0] - (box[0] + box[2]) / 2) / head.width / width
@@ -68,12 +72,18 @@ def _misfit(head: Head, box: Array) -> float:
     return float(0.4 * min(below_top, 2) + 0.5 * off_centre + 2 * too_small - 2 * head.score - box[4] + 0.3)
 
 
-def _is_wearers(box: Array, hands: list[HandPeak], size: Size) -> bool:
-    """The wearer's own arms and legs come in from below or from the side, and never have a head."""
+def _has_own_hands(box: Array, hands: list[HandPeak], size: Size) -> bool:
     own = sum(hand.score * (hand.wearer - 0.5) for hand in hands if depth_in_box(hand.centre, box) > 0)
-    if box[1] < size[1] / 3:  # mostly someone whose head is above or beside the picture, or was missed
-        return own > 0 and box[3] > (1 - AT_EDGE) * size[1]
-    return own > 0 or bool(depth_in_box(box[:4].reshape(2, 2), np.array([0, 0, *size])).min() < AT_EDGE * max(size))
+    return own > 0 and (box[1] > size[1] / 3 or box[3] > (1 - AT_EDGE) * size[1])
+
+
+def _is_wearers(box: Array, hands: list[HandPeak], size: Size) -> bool:
+    """The wearer's own arms and legs come in from below or from the side, and never have a head.
+
+    A box that reaches high is mostly someone whose head is above or beside the picture, or was missed.
+    """
+    is_cut = depth_in_box(box[:4].reshape(2, 2), np.array([0, 0, *size])).min() < AT_EDGE * max(size)
+    return _has_own_hands(box, hands, size) or bool(is_cut and box[1] > size[1] / 3)
 
 
 def _head_guessed(box: Array, size: Size) -> Head:
