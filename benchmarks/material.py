@@ -41,7 +41,7 @@ def joined_talks(path: Path, size: Size = (1280, 720)) -> Path:
     sources = (open_source(DATA / "talking" / f"{name}.mp4") for name in TALKS)
     margin = (1280 - 720 * size[0] // size[1]) // 2
     pictures = (picture.rgb()[:, margin : 1280 - margin] for source in sources for picture in source.pictures())
-    return _encode(path, (cv2.resize(rgb, size, interpolation=cv2.INTER_AREA) for rgb in pictures), size, {})
+    return encode(path, (cv2.resize(rgb, size, interpolation=cv2.INTER_AREA) for rgb in pictures), size, {})
 
 
 def under_changing_light(path: Path, clip: Path) -> Path:
@@ -52,7 +52,7 @@ def under_changing_light(path: Path, clip: Path) -> Path:
         cv2.transform(rgb, np.diag((1 + swing * np.array([0.2, 0, -0.2])) * (1 - 0.3 * swing**2)))
         for rgb, swing in swings
     )
-    return _encode(path, pictures, source.size, {"preset": "veryfast"})
+    return encode(path, pictures, source.size, {"preset": "veryfast"})
 
 
 def head_worn_pair(path: Path, repeats: int) -> Path:
@@ -67,7 +67,7 @@ def head_worn_pair(path: Path, repeats: int) -> Path:
                 view[:, 2] += (320 + 120 * x, 180 + 60 * y)
                 yield cv2.warpAffine(picture.rgb(), view, (1920, 1080), borderMode=cv2.BORDER_REPLICATE)
 
-    return _encode(path, pictures(), (1920, 1080), {"b": "5M", "bf": "0", "g": "30"})
+    return encode(path, pictures(), (1920, 1080), {"b": "5M", "bf": "0", "g": "30"})
 
 
 def repeated(path: Path, original: Path, times: int) -> Path:
@@ -86,7 +86,7 @@ def repeated(path: Path, original: Path, times: int) -> Path:
     return path
 
 
-def _encode(path: Path, pictures: Iterable[Array], size: Size, options: dict[str, str]) -> Path:
+def encode(path: Path, pictures: Iterable[Array], size: Size, options: dict[str, str]) -> Path:
     """With x264's defaults, as most people's files are, rather than anything that is quick to decode."""
     if not path.exists():
         with av.open(str(path.with_suffix(".partial")), "w", format="mp4") as output:

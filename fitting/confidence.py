@@ -20,13 +20,16 @@ from benchmarks.accuracy import tracked
 from benchmarks.material import HEAD_SETS, SETS, clips, heads_of, truth_of
 from benchmarks.people import tracked_past_labels
 from fitting import head_examples
+from fitting.altered import altered
+from fitting.heads.folds import DECIDING_MODELS, folds, left_out
 from handspan.engine.solving import solve_blocks
 from handspan.model.tracks import HANDS, Part
+from handspan.networks.head_layer import MEMBERS
 from handspan.scoring.labels import read_labels
 from handspan.scoring.score import judge
 from handspan.solve import calibration
 
-VISIBILITY = "arm_end_is_visible"
+VISIBILITY, BY_FACES = "arm_end_is_visible", "face_is_right"
 # The signs that speak for a model's outcome. Every other speaks against it.
 FOR = {
     VISIBILITY: {"skin", "skin_of_late", "elbow_heat", "wrist_heat", "peak"},
@@ -51,6 +54,15 @@ def other_readings(work: Path) -> list[Clip]:
     """The same clips by the other finder, whose arms differ. Few unclear hands are labelled, so each is used twice."""
     sets = (name for name in SETS if name not in ("actions", "stills"))  # their labels say nothing of visibility
     return [Clip(tracked(clip, work, finder="faces"), truth_of(clip), clip.stem) for s in sets for clip in clips(s)]
+
+
+def altered_clips(work: Path) -> list[Clip]:
+    found = []
+    for seed, clip in enumerate(clip for name in ("talking", "signing") for clip in clips(name) for _ in range(2)):
+        path = altered(clip, tracked(clip, work), work, seed)
+        with left_out(clip.stem):
+            found.append(Clip(handspan.track(path, path.with_suffix(".handspan")), truth_of(path), clip.stem))
+    return found
 
 
 def clips_with_heads(work: Path) -> list[Clip]:
@@ -160,24 +172,43 @@ def calibration_error(chances: pd.Series, outcomes: pd.Series) -> float:
 
 
 def refit(
-    labelled: Sequence[Clip], others: Sequence[Clip], with_heads: Sequence[Clip], published: Sequence[Clip]
+    labelled: Sequence[Clip],
+    others: Sequence[Clip],
+    disguised: Sequence[Clip],
+    with_heads: Sequence[Clip],
+    published: Sequence[Clip],
 ) -> None:
     models = calibration.models()
     for _ in range(2):  # who is anyone decides which heads there are to judge
-        models |= {model: fit(rows) for model, rows in examples_of_people(with_heads, labelled).groupby("model")}
-    visibility = examples([*labelled, *others], all_visible=True)
+        people = examples_of_people(with_heads, labelled)
+        models |= {model: fit(rows) for model, rows in people.groupby("model")}
+    visibility = examples([*labelled, *others, *disguised], all_visible=True)
     # Wrist labels say nothing of visibility, and a misplaced hand is wrong either way.
     usable = (
         (visibility.model == VISIBILITY) & (visibility.point == "centre") & visibility.outcome.isin(["hit", "invented"])
     )
     models[VISIBILITY] = fit(visibility[usable])
+    deciding = pd.concat([people.query("model != 'head_is_right'"), visibility[usable]])
+    without = (deciding[deciding.group.map(folds()) != fold] for fold in range(MEMBERS))
+    _write(DECIDING_MODELS, [{model: fit(rows) for model, rows in each.groupby("model")} for each in without])
     table = examples(labelled).query("model != @VISIBILITY")
     models |= {model: fit(rows) for model, rows in table.groupby("model")}
+    models[BY_FACES] = fit(examples(others).query("model == @BY_FACES"))
     if published:
-        models |= {model: fit(rows) for model, rows in examples(published).groupby("model")}
-    calibration.FILE.write_text(json.dumps(models, indent=2) + "\n")
+        of_published = examples(published).query("model != @BY_FACES")
+        models |= {model: fit(rows) for model, rows in of_published.groupby("model")}
+    _write(calibration.FILE, models)
+
+
+def _write(path: Path, models: object) -> None:
+    path.write_text(json.dumps(models, indent=2) + "\n")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        refit(*(gather(Path(folder)) for gather in (labelled_clips, other_readings, clips_with_heads, published_clips)))
+        refit(
+            *(
+                gather(Path(folder))
+                for gather in (labelled_clips, other_readings, altered_clips, clips_with_heads, published_clips)
+            )
+        )

@@ -1,13 +1,17 @@
-"""Which member of the layer was fitted without which clip, so that figures can be had from clips it never saw."""
+"""Which models were fitted without which clip, so that figures can be had from clips that they never saw."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
 from fitting.heads.pictures import all_clips
 from handspan.networks.head_layer import MEMBERS
+from handspan.solve import calibration
 
+DECIDING_MODELS = Path(__file__).parents[1] / "left_out.json"  # for each fold; `fitting.confidence` writes them
 SAME_PEOPLE = {"wearer-walking": "aria-meeting", "person_in_view": "tobii-profile"}
 
 
@@ -20,6 +24,9 @@ def folds() -> dict[str, int]:
 
 @contextmanager
 def left_out(clip: str) -> Iterator[None]:
-    """Track with the one member that has not seen a clip, instead of the mean of all."""
-    with patch("handspan.networks.detr.VOTERS", [folds()[clip]] if clip in folds() else list(range(MEMBERS))):
+    """Track with the one member of the layer, and the logistic models that decide states, that have not seen a clip."""
+    fold = folds().get(clip)
+    voters = list(range(MEMBERS)) if fold is None else [fold]
+    models = {} if fold is None else json.loads(DECIDING_MODELS.read_text())[fold]
+    with patch("handspan.networks.detr.VOTERS", voters), patch.dict(calibration.models(), models):
         yield

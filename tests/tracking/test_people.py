@@ -198,14 +198,21 @@ def test_colour_alone_does_not_make_a_hand_surely_absent(film):
     assert ((hands.state == "visible") | (hands.confidence <= 0.7)).all()
 
 
-def test_a_gaze_marker_drawn_on_a_hand_does_not_hide_it(film):
-    def marked(rgb, t):
-        at = waving(t).figures["1"].hand_centre(1).round().astype(int).tolist()
-        rgb = cv2.addWeighted(cv2.circle(rgb.copy(), at, 40, (0, 180, 64), cv2.FILLED), 0.4, rgb, 0.6, 0)
-        return cv2.circle(rgb, at, 40, (255, 255, 0), 7)
+@pytest.mark.parametrize("name", ["signing/bsl-1", "talking/desk-1"])
+def test_a_gaze_marker_drawn_on_a_hand_does_not_hide_it(shared, models, tmp_path, name):
+    clip = shared / f"data/{name}.mp4"
+    plain = handspan.track(clip, tmp_path / "plain.handspan", end=4).table()
+    hand, radius = part(plain, "1", "right_hand"), round(part(plain, "1", "face").semi_minor.median())
 
-    run = film(waving, 2, scene_type=filtered(marked))
-    assert run.score(run.truth).wrong <= 6
+    def marked(picture):
+        at, rgb = hand.loc[picture.frame, ["x", "y"]].astype(int).tolist(), picture.rgb()
+        rgb = cv2.addWeighted(cv2.circle(rgb.copy(), at, radius, (0, 180, 64), cv2.FILLED), 0.4, rgb, 0.6, 0)
+        return cv2.circle(rgb, at, radius, (255, 255, 0), radius // 5)
+
+    video = encode(tmp_path / "marked.mp4", list(map(marked, open_source(clip).pictures(0, len(hand)))), hand.time_s)
+    found = part(handspan.track(video, tmp_path / "marked.handspan").table(), "1", "right_hand")
+    is_right = (found.state == "visible") & (np.hypot(found.x - hand.x, found.y - hand.y) < 1.5 * radius)
+    assert is_right[hand.state == "visible"].mean() > 0.85
 
 
 @pytest.mark.parametrize(("method", "finder"), [("neural", "faces"), ("skin", "people")])

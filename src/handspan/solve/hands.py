@@ -102,7 +102,6 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
         "edge": np.clip(0.3 - depth_inside(centres, window.sizes) / widths, 0, 1.5),
         "wrist_heat": heat,
         "unnoticed": 1 - noticed,
-        "crowd": np.full(len(rows), np.log(len(window.people))),
         **_peak_signs(window, person, seat, steps),
     }
     signs = {name: values[gaps] for name, values in signs.items()}

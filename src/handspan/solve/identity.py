@@ -147,6 +147,7 @@ def signs_of_someone(surveyed: Array) -> dict[str, Array]:
         "face": usual(surveyed["face"]),
         "body": usual(surveyed["body"]),
         "seen": np.log([min((scores > 0.1).sum() + 0.5, 8)]),
+        "unboxed": np.log([min(len(surveyed), 8) + 1]) * (not surveyed["box_score"].any()),
         "low_in_box": np.median(below_top - 0.7, keepdims=True).clip(0, 1),
     }
 

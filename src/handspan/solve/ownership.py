@@ -34,7 +34,8 @@ REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand,
 # Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm.
 FAR = 12.0
 WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.1, 5.0
-ROUGH_COST, SURE_PEAK, IN_BOX_COST = 1.0, 0.55, 2.4
+ROUGH_COST, IN_BOX_COST = 1.0, 2.4
+CLEAR_PEAK, SURE_PEAK = 0.45, 0.55  # scores of the person detector's
 OWN_SIDE, STAYING_S = (0.2, 0.4), 1.5  # shares of the width from the far edge, between which a hand may be one's own
 ARM_LENGTH = 3.0  # hand lengths
 UNSEATED = -1
@@ -148,7 +149,7 @@ def _misfit(window: Window, person: Person, lengths: Array) -> Array:
     """What speaks against each hand being a person's wherever their arms are: distance, size and colour."""
     rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
     # The landmarks of a bowed or turned face are too close together, so the head says how large the person is.
-    largest = np.fmax(widths, person.heads["width"][window.hand_places, None] / HEAD_WIDTH)
+    largest = np.maximum(widths, person.heads["width"][window.hand_places, None] / HEAD_WIDTH)
     too_far = np.maximum(length(window.hand_centres[:, None] - rows["points"][:, SHOULDERS]) / largest - REACH, 0)
     too_large, too_small = (
         np.log(lengths[:, None] / largest / HAND_LENGTH),
@@ -182,14 +183,14 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     # A camera that does not move is on nobody's head, unless the detector is sure of the arm. Stills cannot show it.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
-    is_vouched = _most_on_track(window, (window.hand_peaks["score"] > SURE_PEAK) * window.hand_peaks["wearer"]) > 0.9
-    on_tripod = ((speed[places] < HEAD_WORN_SPEED) & ~is_vouched)[:, None]
+    vouched = _most_on_track(window, (window.hand_peaks["score"] > CLEAR_PEAK) * window.hand_peaks["wearer"])
+    on_tripod = ((speed[places] < HEAD_WORN_SPEED) & (vouched < 0.9))[:, None]
     wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod + 3 * across
     # An arm whose body is out of the picture must reach in from its edge.
     from_edge = depth_inside(window.hand_centres, window.sizes[places]) / lengths
     stranger = STRANGER_COST + np.logaddexp(0, own - 1) + 2 * (from_edge - ARM_LENGTH).clip(0)[:, None]
-    # The person detector boxes even part of a stranger, so where it found nobody, there is seldom one.
-    stranger += 2.0 * (len(window.peaks) > 0 and not window.people)
+    # With nobody else about, there is no reason to doubt the detector's word that a hand is the wearer's.
+    stranger += 2.0 * vouched[:, None] * (not window.people)
     return np.fmin(np.concatenate([wearer, stranger, stranger], axis=1), FAR)
 
 

@@ -64,7 +64,8 @@ def _is_a_hand(head: Head, hands: list[HandPeak]) -> bool:
 def _misfit(head: Head, box: Array) -> float:
     """Below 0 where a head may be the one of a box: inside it, near its top, and of a size to match."""
     width, height = (box[2:4] - box[:2]) / head.width
-    if depth_in_box(head.centre, box) < -0.3 * head.width or min(width, height) < 0.7:
+    # A box often leaves out the top of a head.
+    if max(depth_in_box(head.centre + np.array([(0, 0), (0, 0.3 * head.width)]), box)) < 0 or min(width, height) < 0.7:
         return np.inf
     below_top = abs((head.centre[1] - box[1]) / head.width - 0.55)
     off_centre = abs(head.centre[0] - (box[0] + box[2]) / 2) / head.width / width

@@ -12,7 +12,7 @@ import numpy as np
 from handspan.model.geometry import depth_inside, length
 from handspan.model.look import difference
 from handspan.model.shapes import facing_of
-from handspan.model.skeleton import HEAD_WIDTH, SHOULDERS, arm_ends, face_centre
+from handspan.model.skeleton import HEAD_WIDTH, SHOULDERS, arm_ends, face_centre, middle
 from handspan.model.tracks import Facing
 from handspan.networks.body import Body, crop_under_face
 from handspan.networks.runtime import Runtime
@@ -29,7 +29,7 @@ from handspan.video.picture import Picture
 UNCHANGED, STILL_THERE = 0.85, 0.7  # a head's likeness to its earlier self
 UNVOUCHED_S = 2.5  # how long that alone holds a person
 MOST_MISSES = 3
-LITTLE_SKIN, POCKETS = 0.1, 2.6  # a share; face widths below the shoulders
+LITTLE_SKIN = 0.1  # a share
 LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
 
 # Those whom the detector sees on a picture, if it looks there, given how much it is needed.
@@ -183,11 +183,9 @@ def _has_left(guess: Guess, picture: Picture) -> bool:
 
 def _moves_unseen(picture: Picture, body: Body, expected: Body) -> bool:
     """Whether an arm moves with no skin at its end. The detector knows a hand in a glove, or under a marker."""
-    ends = arm_ends(body.points)
-    moves = (length(ends - arm_ends(expected.points)) > 0.3 * body.width) & (
-        depth_inside(ends, picture.size) > body.width / 2
-    )
-    moves &= ends[:, 1] < body.points[SHOULDERS, 1] + POCKETS * body.width
+    ends, sway = arm_ends(body.points), middle(body.points, SHOULDERS) - middle(expected.points, SHOULDERS)
+    moves = length(ends - arm_ends(expected.points) - sway) > 0.3 * body.width
+    moves &= depth_inside(ends, picture.size) > body.width / 2
     return bool(moves.any() and (skin_share(picture, body, face_colour(picture, body))[moves] < LITTLE_SKIN).any())
 
 

@@ -1,0 +1,74 @@
+"""Real clips with one hand gloved or blurred, and the other painted out.
+
+Hands that the hand network cannot follow are labelled in only a few clips, too few to learn from which of them are
+visible. These add such hands of known state, from many people.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+import handspan
+from benchmarks.material import encode, truth_of
+from handspan.model.geometry import Array
+
+MOST_FRAMES = 240
+HANDS = ("left_hand", "right_hand")
+AROUND = 1.25  # semi-major axes that are altered around a hand's centre
+
+
+def altered(clip: Path, run: handspan.Run, work: Path, seed: int) -> Path:
+    """The new clip, with its labels beside it."""
+    random, table, source = np.random.default_rng(seed), run.table(), run.source()
+    erased, glove = random.choice(HANDS), random.uniform(0.1, 0.8, 3)
+    disguised = _blurred if seed % 2 else partial(_gloved, colour=glove)
+    hands = table[table.part.isin(HANDS) & (table.state == "visible") & (table.frame < MOST_FRAMES)]
+
+    def pictures() -> Iterator[Array]:
+        for picture in source.pictures(0, MOST_FRAMES):
+            rgb = picture.rgb().copy()
+            for hand in hands[hands.frame == picture.frame].itertuples():
+                radius = round(AROUND * hand.semi_major)
+                left, top = max(round(hand.x) - 2 * radius, 0), max(round(hand.y) - 2 * radius, 0)
+                patch = rgb[top : top + 4 * radius, left : left + 4 * radius]
+                if patch.size:
+                    disc = np.zeros(patch.shape[:2], np.uint8)
+                    cv2.circle(disc, (round(hand.x) - left, round(hand.y) - top), radius, 1, cv2.FILLED)
+                    patch[:] = (_erased if hand.part == erased else disguised)(patch, disc)
+            yield rgb
+
+    path = encode(work / f"{clip.stem}-altered-{seed}.mp4", pictures(), source.size, {"preset": "veryfast"})
+    labels = pd.read_csv(truth_of(clip)).query("frame < @MOST_FRAMES")
+    # Where hands touch, the change to one spoils the other. Labels of wrists say nothing of visibility.
+    labels.loc[labels.frame.isin(labels.frame[labels.contact.notna()]) & (labels.part != "face"), "point"] = "wrist"
+    is_erased = (labels.part == erased) & (labels.state == "visible") & (labels.point == "centre")
+    labels.loc[is_erased, ["state", "x", "y"]] = "hidden", np.nan, np.nan
+    labels.to_csv(truth_of(path), index=False)
+    return path
+
+
+def _erased(patch: Array, disc: Array) -> Array:
+    small, hole = (cv2.resize(each, (48, 48), interpolation=cv2.INTER_NEAREST) for each in (patch, disc))
+    # The arm's skin would otherwise run into the hole, and look like a blurred hand.
+    hole |= _is_skin(small, hole).astype(np.uint8)
+    filled = cv2.resize(cv2.inpaint(small, cv2.dilate(hole, np.ones((3, 3))), 3, cv2.INPAINT_TELEA), disc.shape[::-1])
+    return np.where(disc[..., None], filled, patch)
+
+
+def _blurred(patch: Array, disc: Array) -> Array:
+    return np.where(disc[..., None], cv2.blur(patch, (len(patch) // 7 + 1,) * 2), patch)
+
+
+def _gloved(patch: Array, disc: Array, colour: Array) -> Array:
+    shading = cv2.GaussianBlur(patch.mean(axis=2), (0, 0), len(patch) / 60)[..., None]
+    return np.where((_is_skin(patch, disc) & (disc > 0))[..., None], shading * colour, patch)
+
+
+def _is_skin(patch: Array, disc: Array) -> Array:
+    """Nearly as red as the reddest of the hand."""
+    redness = cv2.cvtColor(patch, cv2.COLOR_RGB2YCrCb)[..., 1].astype(float) - 128
+    return redness > 0.35 * np.quantile(redness[disc > 0], 0.85) if disc.any() else disc > 0
