@@ -40,6 +40,12 @@ def calibration(work: Path, peer: Path | None) -> Iterator[str]:
         said, found = chances[rows.index].mean(), rows.target.mean()
         yield f"| {band.left:g} to {band.right:g} | {len(rows)} | {said:.3f} | {found:.3f} |"
     yield f"\nExpected calibration error: {confidence.calibration_error(chances, table.target):.3f}"
+    heads = confidence.examples_of_people(confidence.clips_with_heads(work)).query("model == 'head_is_right'")
+    chances, is_right = confidence.left_out_chances(heads), heads.target.astype(bool)
+    yield (
+        f"For {len(heads)} heads: {confidence.calibration_error(chances, is_right):.3f}. "
+        f"Mean confidence of the right ones {chances[is_right].mean():.2f}, of the wrong {chances[~is_right].mean():.2f}"
+    )
 
 
 def _removed(curve: list[Score]) -> int:

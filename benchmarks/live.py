@@ -16,6 +16,7 @@ import handspan
 from benchmarks.accuracy import PUBLISHED_BEST
 from benchmarks.material import DATA, FPS, clips, joined_talks, reference_scorer, repeated
 from benchmarks.speed import HANDSPAN
+from fitting.heads.folds import left_out
 from handspan.video.opening import open_source
 
 
@@ -58,7 +59,9 @@ def causal_wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
         for method in ("neural", "skin", "psm"):
             (folder := work / f"causal-{name}-{method}").mkdir()
             for clip in clips(name):
-                pd.DataFrame(follow(clip, method)[0] or {"frame": []}).to_csv(folder / f"{clip.stem}.csv", index=False)
+                with left_out(clip.stem):
+                    rows = follow(clip, method)[0]
+                pd.DataFrame(rows or {"frame": []}).to_csv(folder / f"{clip.stem}.csv", index=False)
             wrong.append(sum(scorer["score_set"](DATA / name, folder).values(), Counter())["wrong"])
         target = PUBLISHED_BEST[name] * 3 // 4 if name in ("talking", "signing") else ""
         yield f"| `{name}` | {PUBLISHED_BEST[name]} | {target} | {' | '.join(map(str, wrong))} |"

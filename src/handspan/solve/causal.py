@@ -62,7 +62,8 @@ class Register:
                 break
             spans[place] = person, int(frames.min()), int(frames.max())
         unseen = None if self._is_full else self._count + 1
-        return Cast(self.person_of_track, np.array(spans, int).reshape(-1, 3), unseen, [], [])
+        placed = [(*span, *[self._known[span[0]].sighting["faces"][1, 0]] * 2) for span in spans]
+        return Cast(self.person_of_track, np.array(placed, int).reshape(-1, 5), unseen, [], [])
 
     @property
     def _is_full(self) -> bool:

@@ -20,6 +20,7 @@ MOST_DOUBTS = 100
 A_FACE, A_BODY = 0.4, 0.55  # the face detector's score, and a reading's quality
 WORTH_ASKING = 0.05  # the least chance that something is a person
 SHORT_BREAK_S = 2.0
+ACROSS = 0.6  # of the picture's width
 WALKING_PACE = 4.0  # face widths a second
 CONFIRMED_BODY, UNCONFIRMED_BODY = 0.48, 0.55  # the least mean quality of a track that is someone
 
@@ -60,23 +61,28 @@ class Cast:
 
     # Those who do not matter have negative numbers, so that their hands go to nobody else. What is nobody is left out.
     person_of_track: dict[int, int]
-    spans: Array  # (tracks, 3): person, first frame, last frame
+    spans: Array  # (tracks, 5): person, first frame, last frame, and the face's x on those two
     unseen: int | None  # the person for hands whose body is never in view; None if there is no room for one
     links: list[Link]
     sightings: list[Sighting]
     sureness: dict[int, float] = field(default_factory=dict)  # that a track has the right person, if below 1
 
-    def absent_nearest(self, frames: Array, in_stills: bool) -> Array:
-        """For each frame, who a hand without a body belongs to: the absent person seen nearest in time, or -1."""
+    def absent_nearest(self, frames: Array, in_stills: bool, hands_x: Array, widths: Array) -> Array:
+        """For each frame, who a hand without a body belongs to, or -1.
+
+        That is the absent person seen nearest in time, unless they were at the picture's other side.
+        """
         nobody = -1 if self.unseen is None else self.unseen
         if in_stills:
             taken = (self.spans[:, 1] == frames[:, None]).sum(axis=1)
             return np.where(taken == 0, 1, np.where(nobody < 0, nobody, taken + 1))
         owners, nearest = np.full(len(frames), nobody), np.full(len(frames), np.inf)
         for person in np.unique(self.spans[:, 0]):
-            _, starts, ends = self.spans[self.spans[:, 0] == person].T
-            away = np.maximum(starts - frames[:, None], frames[:, None] - ends).min(axis=1)
-            better = (away > 0) & (away < nearest)
+            _, starts, ends, first_x, last_x = self.spans[self.spans[:, 0] == person].T
+            gaps = np.maximum(starts - frames[:, None], frames[:, None] - ends)
+            span, away = gaps.argmin(axis=1), gaps.min(axis=1)
+            is_across = np.abs(np.where(frames < starts[span], first_x[span], last_x[span]) - hands_x) > ACROSS * widths
+            better = (away > 0) & (away < nearest) & ~(is_across & (self.unseen is not None))
             owners[better], nearest[better] = person, away[better]
         return owners
 
@@ -98,12 +104,17 @@ def identify(sightings: Array, heads: Array, times: Array, settings: Settings) -
             [each for each in figures if each.real or not len(heads)], settings.people, sureness
         )
         numbered = list(enumerate(sorted(people, key=lambda person: person.entrance), 1))
-    spans = [(number, *span) for number, figure in numbered for span in figure.spans]
+    ends = {int(group["track"][0]): (group["faces"][0, 0, 0], group["faces"][-1, 1, 0]) for group in groups}
+    spans = [
+        (number, *span, *ends[track])
+        for number, figure in numbered
+        for track, span in zip(figure.tracks, figure.spans, strict=True)
+    ]
     count = max((number for number, _ in numbered), default=0)
     return Cast(
         {track: -track - 1 for figure in figures if figure.real for track in figure.tracks}
         | {track: number for number, figure in numbered for track in figure.tracks},
-        np.array(spans, int).reshape(-1, 3),
+        np.array(spans, int).reshape(-1, 5),
         None if settings.people is not None and count >= settings.people else count + 1,
         sorted(links, key=lambda link: -link.frame_count)[:MOST_DOUBTS],
         _unclear(figures, {track for _, figure in numbered for track in figure.tracks}, len(heads) > 0),

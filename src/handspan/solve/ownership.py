@@ -179,7 +179,7 @@ def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
     across = np.interp(_most_on_track(window, np.stack([1 - x, x], axis=1)), OWN_SIDE, (1, 0))
     lasted_s = _most_on_track(window, time_s) + _most_on_track(window, -time_s)
     stays_across = ((across * _sides(window)).sum(axis=1) * np.minimum(lasted_s / STAYING_S, 1))[:, None]
-    own = own - 8 * np.maximum(2 * stays_across - 1, 0)
+    own = own - 12 * np.maximum(2 * stays_across - 1, 0)
     # A camera that does not move is on nobody's head, unless the detector is sure of the arm. Stills cannot show it.
     in_motion = np.diff(window.clock, prepend=0) < 1
     speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)

@@ -45,8 +45,10 @@ def solve(block: range, evidence: Evidence, times: Array, cast: Cast, settings: 
             tables += [*(rows[person.present] for rows in hands), *face_and_torso(window, person, away)]
     tables += _bodiless(window, seating, len(window.people), np.full(len(window.frames), WEARER))
     strangers = len(window.people) + 1
-    if (seating.owners == strangers).any():
-        owners = cast.absent_nearest(window.frames, settings.stills)
+    if (theirs := np.flatnonzero(seating.owners == strangers)).size:
+        theirs = theirs[window.hand_places[theirs].argsort()]
+        hands_x = np.interp(np.arange(len(window.frames)), window.hand_places[theirs], window.hand_centres[theirs, 0])
+        owners = cast.absent_nearest(window.frames, settings.stills, hands_x, window.sizes[:, 0])
         for person in window.people:
             owners[person.present & (owners == person.number)] = -1
         tables += _bodiless(window, seating, strangers, owners)
