@@ -44,7 +44,7 @@ def calibration(work: Path, peer: Path | None) -> Iterator[str]:
     chances, is_right = confidence.left_out_chances(heads), heads.target.astype(bool)
     yield (
         f"For {len(heads)} heads: {confidence.calibration_error(chances, is_right):.3f}. "
-        f"Mean confidence of the right ones {chances[is_right].mean():.2f}, of the wrong {chances[~is_right].mean():.2f}"
+        f"Mean confidence if right {chances[is_right].mean():.2f}, if wrong {chances[~is_right].mean():.2f}"
     )
 
 
