@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from handspan.model.evidence import SIGHTING, Evidence
-from handspan.model.geometry import Array
-from handspan.model.skeleton import distance_from_trunk, face_centre, hand_centre, hand_length
+from handspan.model.geometry import Array, Crop, length
+from handspan.model.skeleton import arm_ends, distance_from_trunk, face_centre, hand_centre, hand_length
 from handspan.networks.body import Body
 from handspan.networks.detectors import PALMS, Detection, detect
 from handspan.networks.hand import Hand, crop_of_palm, recrop
@@ -22,6 +22,7 @@ from handspan.observe.peak_paths import PeakFollower
 from handspan.observe.shots import Stretch
 
 CLEAR_PEAK = 0.4  # a score of the person detector's
+CLEAR_BODY = 0.65  # a reading's quality
 
 
 class HandFinder:
@@ -76,21 +77,30 @@ def probe_spots(bodies: Bodies, hands: HandFollower) -> None:
         people = [path.at(index) for path in bodies.at(index)]
         for crop, palm, peak in spots:
             if peak is not None:
-                followed = (hand_centre(path.points[index]) for path in hands.at(index))
-                if all(math.dist(centre, peak.centre) > 0.45 * peak.size for centre in followed):
-                    picture = bodies.stretch.pictures[index]
-                    # The hand network needs the hand upright, and the palm detector knows better which way that is.
-                    if hands.probe(index, recrop(hands.runtime, picture, crop)) < FOUND and peak.score > CLEAR_PEAK:
-                        for found in detect(hands.runtime, PALMS, picture, crop._replace(side=1.7 * crop.side), 0.35)[
-                            :1
-                        ]:
-                            hands.probe(index, crop_of_palm(found))
+                _probe_peak(hands, index, crop, peak, people)
             elif palm is None:
                 crop = recrop(hands.runtime, bodies.stretch.pictures[index], crop)
                 if not any(_lies_on(body, crop.centre, crop.side / 2) for body in people):
                     hands.probe(index, crop, least=SURE)
             elif not _is_explained(palm, [path.points[index] for path in hands.at(index)], people):
                 hands.probe(index, crop)
+
+
+def _probe_peak(hands: HandFollower, index: int, crop: Crop, peak: HandPeak, people: list[Body]) -> None:
+    if any(math.dist(hand_centre(path.points[index]), peak.centre) < 0.45 * peak.size for path in hands.at(index)):
+        return
+    if any(body.quality > CLEAR_BODY and _is_elbow_or_trunk(body, peak.centre) for body in people):
+        return
+    picture = hands.stretch.pictures[index]
+    if hands.probe(index, recrop(hands.runtime, picture, crop)) < FOUND and peak.score > CLEAR_PEAK:
+        # The hand network needs the hand upright, and the palm detector knows better which way that is.
+        for palm in detect(hands.runtime, PALMS, picture, crop._replace(side=1.7 * crop.side), 0.35)[:1]:
+            hands.probe(index, crop_of_palm(palm))
+
+
+def _is_elbow_or_trunk(body: Body, centre: Array) -> bool:
+    """Both networks can take those for a hand."""
+    return bool(distance_from_trunk(body.points, centre) < body.width < length(arm_ends(body.points) - centre).min())
 
 
 def _is_explained(palm: Detection, hands: list[Array], people: list[Body]) -> bool:

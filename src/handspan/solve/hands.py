@@ -78,9 +78,9 @@ def complete_from_arm(window: Window, person: Person, seat: Seat, others: Array,
     errors = np.nan_to_num(np.stack([rows["centre"], rows["wrist"]], axis=1) - arm)
     heat = person.rows["heat"][:, WRISTS[side]]
     peaked = person.read & ~followed & (seat.peaks["score"] > SURE_PEAK)
-    # The detector's hands are coarse, so they mend only an arm that the body network is less sure of.
+    # The detector's hands are coarse, so they mend only the centre, where the body network is less sure.
     peaked &= (length(seat.peaks["centre"] - arm[:, 0]) < SAME_WRIST * widths) & (heat < seat.peaks["score"])
-    errors[peaked] = (seat.peaks["centre"] - arm[:, 0])[peaked, None]
+    errors[peaked, 0] = (seat.peaks["centre"] - arm[:, 0])[peaked]
     before, after, since, until = window.neighbours(followed | peaked)
     trust = np.exp(-np.stack([since, until]) / CORRECTION_S)[..., None, None]
     centres, wrists = (arm + (trust * errors[[before, after]]).sum(axis=0) / np.maximum(trust.sum(axis=0), 1)).swapaxes(

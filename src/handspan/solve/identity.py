@@ -17,7 +17,7 @@ from handspan.solve.calibration import probability
 ALIKE, ALIKE_IN_PLACE = 0.45, 0.56
 CLOSE_CALL = 0.1  # a difference this near to the first is worth a question
 MOST_DOUBTS = 100
-A_FACE, A_BODY = 0.4, 0.55  # the face detector's score, and a reading's quality
+A_HEAD, A_FACE, A_BODY = 0.3, 0.4, 0.55  # the detectors' scores, and a reading's quality
 WORTH_ASKING = 0.05  # the least chance that something is a person
 SHORT_BREAK_S = 2.0
 ACROSS = 0.6  # of the picture's width
@@ -133,8 +133,9 @@ def chance_of_someone(sightings: Array, heads: Array) -> float:
         return 0.0
     if signs := signs_of_someone(surveyed):
         chance = float(probability("track_is_someone", surveyed[:1], signs)[0])
-        # Balls and lamps pass for the back of a head, so it takes two networks to make someone.
-        is_borne_out = (surveyed["box_score"] > 0) | (surveyed["face"] > A_FACE) | (surveyed["body"] > A_BODY)
+        # A ball passes for a head and a bent back for a person, so it takes two networks to make someone.
+        is_boxed = (surveyed["box_score"] > 0) & (surveyed["score"] > A_HEAD)
+        is_borne_out = is_boxed | (surveyed["face"] > A_FACE) | (surveyed["body"] > A_BODY)
         return chance if is_borne_out.any() else chance / 2
     # Not fitted: nobody whose head is out of the picture is labelled. Boxes of what is nobody seldom score so high.
     borne_out = surveyed["body"].any() or (surveyed["box_score"] > 0).sum() > 1
