@@ -18,10 +18,10 @@ PUBLISHED_BEST = {"talking": 105, "signing": 26, "actions": 139, "scenes": 214, 
 
 
 def tracked(clip: Path, work: Path, **options: Any) -> handspan.Run:
-    """Tracked once for each benchmark, since `work` starts empty; and with a layer that was fitted without the clip."""
+    """Tracked once for each benchmark, since `work` starts empty; and with models that were fitted without the clip."""
     label = re.sub(r"\W+", "-", f"{clip.stem} {[item for item in options.items() if item[1]]}")
     with left_out(clip.stem):
-        return handspan.track(clip, work / f"{label}.handspan", **{"stills": clip.is_dir()} | options)
+        return handspan.track(clip, work / f"{label}.handspan", stills=clip.is_dir(), **options)
 
 
 def wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:

@@ -67,7 +67,8 @@ def test_someone_followed_back_does_not_end_on_a_bystander(shared, models, tmp_p
 
 
 def test_someones_own_hand_is_not_a_second_person(shared, models, tmp_path):
-    assert "2" not in people_in(tracked(shared / "samples/tobii_g3/person_in_view", tmp_path, stills=False))
+    run = handspan.track(shared / "samples/tobii_g3/person_in_view", tmp_path / "run.handspan")
+    assert set(people_in(run)) - {"wearer"} == {"1"}
 
 
 @pytest.mark.parametrize(("method", "most_wrong"), [("skin", 185), ("psm", 205)])
