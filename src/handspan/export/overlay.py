@@ -14,7 +14,7 @@ LETTERS = {Part.LEFT_HAND: "L", Part.RIGHT_HAND: "R"}
 
 
 def draw_tracks(rgb: Array, rows: Array, name_of: NameOf) -> None:
-    """One colour a person. Visible parts are whole ellipses; a hidden hand's likely place is a dashed one."""
+    """One colour a person. Visible parts are whole ellipses; a hidden part's likely place is a dashed one."""
     line = _line(rgb)
     for row in rows[(rows["state"] != State.OUTSIDE) & ~np.isnan(rows["centre"][:, 0])]:
         person, part = int(row["person"]), Part(row["part"])
@@ -24,7 +24,7 @@ def draw_tracks(rgb: Array, rows: Array, name_of: NameOf) -> None:
         width = line if visible and part != Part.TORSO else max(1, line // 2)
         for start, end in [(0, 360)] if visible else [(turn, turn + 20) for turn in range(0, 360, 45)]:
             cv2.ellipse(rgb, centre, axes, float(row["angle"]), start, end, colour, width, cv2.LINE_AA)
-        if not visible or part == Part.TORSO:
+        if part == Part.TORSO or not (visible or part == Part.FACE):  # someone seen from behind keeps their name
             continue
         for point in (row["wrist"], row["tip"]):
             if not np.isnan(point[0]):

@@ -30,7 +30,7 @@ def judge_hand(window: Window, person: Person | None, seat: Seat, other: Seat) -
         "speed": np.log1p(mean_nearby(np.minimum(speed, 20), nearby)),
         "overlap": np.exp(-((length(rows["centre"] - other.rows["centre"]) / scale) ** 2)),
         "edge": np.clip(0.7 - depth_inside(rows["centre"], window.sizes) / scale, 0, 1),
-        "crowd": np.full(len(rows), np.log(max(len(window.people), 1))),
+        "crowd": window.crowd,
         "unfollowed_share": mean_nearby(np.where(np.isnan(rows["centre"][:, 0]), np.nan, ~followed), window.clock),
     }
     signs |= {"bodiless": np.ones(len(rows))} if person is None else _body_signs(window, person, seat)

@@ -89,7 +89,7 @@ def _confidence(window: Window, person: Person, rows: Array, landmarks: slice | 
         "faint": 1 - _surveyed(window, person, person.heads["score"]),
         "jostled": np.exp(-((_to_neighbour(window, person) / JOSTLED) ** 2)),
         "unsure_who": 1 - person.sureness,
-        "crowd": np.full(len(rows), np.log(len(window.people))),
+        "crowd": window.crowd,
     }
     return probability("head_is_right", rows, signs)
 

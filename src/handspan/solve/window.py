@@ -59,6 +59,7 @@ class Window:
         ]
         for person in self.people:
             self._bridge_behind_others(person)
+        self.crowd = np.log(sum((person.present for person in self.people), np.zeros(len(self.frames))).clip(1))
 
     def places(self, frames: Array) -> Array:
         return np.searchsorted(self.frames, frames)
