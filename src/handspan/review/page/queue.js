@@ -76,9 +76,10 @@ function choices() {
       button("no", "Different"),
     ];
   }
-  if (question.reason === "someone")
+  if (question.reason === "someone") {
     if (question.x === null) return ["If so, click their face.", button("no", "No one is missing", main)];
     return ["If so, click the mark.", button("no", "No one is there", main)];
+  }
   const state = session.stage.shot.rows.find(isAsked)?.state;
   const confirm = button("confirm", state === "visible" ? "Right as shown" : `Right: it is ${state}`, main);
   return [
