@@ -96,7 +96,7 @@ class Follower:
             body = read_among(self.read, picture, crop, others)
             if (
                 path.goes_on_as(body, index, picture, others)
-                and difference(look_of(picture, body), path.look) < SOMEONE_ELSE
+                and difference(look := look_of(picture, body), path.look) < SOMEONE_ELSE
             ):
                 # Beside another head, step by step, the readings could lead over to it.
                 head, box = carried.seen.moved((Place.of(body).face - place.face) * (not is_jostled))
@@ -106,7 +106,7 @@ class Follower:
                     picture, body, expected
                 ):
                     need = Need.NOW
-                return Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need)
+                return Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need, look)
         alike, shift = likeness(picture, carried)
         need = Need.SOON if alike > UNCHANGED and not expected.is_read else Need.NOW
         return Guess(path, carried, carried.moved(shift * (alike > STILL_THERE)), None, alike, need)
@@ -117,7 +117,7 @@ class Follower:
             seen = seen._replace(head=guess.fix.seen.head._replace(score=0.0))
         if body is None or (seen.head.score > LIKELY_HEAD and not is_own(body, seen, others, picture)):
             body = seed_body(self.read, picture, seen, others, tries=2 if guess.path.at(index).is_read else 1)
-        self._add(guess.path, index, *self._vouched(picture, seen, body))
+        self._add(guess, index, *self._vouched(picture, seen, body))
 
     def _vouched(self, picture: Picture, seen: Candidate, body: Body | None) -> tuple[Body, Fix]:
         if body is not None and not seen.head.score:
@@ -150,7 +150,7 @@ class Follower:
             or difference(look_of(picture, stand_in_for(fix.seen)), guess.path.look) > SOMEONE_ELSE
         ):
             return False
-        self._add(guess.path, index, body or stand_in_for(fix.seen), fix)
+        self._add(guess, index, body or stand_in_for(fix.seen), fix)
         return True
 
     def _find_last(self, path: PersonPath, seen: int, gone: int, others_at: Places) -> None:
@@ -161,9 +161,10 @@ class Follower:
                 (half, gone) if self._hold(self._guess(path, half, others), half, False, others) else (seen, half)
             )
 
-    def _add(self, path: PersonPath, index: int, body: Body, fix: Fix) -> None:
-        path.add(index, body, look_of(self.stretch.pictures[index], body))
-        path.fixes[index] = fix
+    def _add(self, guess: Guess, index: int, body: Body, fix: Fix) -> None:
+        look = guess.look if body is guess.body else None
+        guess.path.add(index, body, look_of(self.stretch.pictures[index], body) if look is None else look)
+        guess.path.fixes[index] = fix
 
 
 def places_of(paths: list[PersonPath], index: int) -> list[Place]:

@@ -30,6 +30,7 @@ class Guess:
     body: Body | None
     likeness: float
     need: Need
+    look: Array | None = None  # of the body
 
 
 def match(picture: Picture, guesses: list[Guess], people: list[Candidate]) -> list[tuple[int, int]]:

@@ -12,7 +12,7 @@ from handspan.video.picture import Picture
 
 SHORTEST_S, WORN_S, WATCHFUL_S, WEARY_S, LONGEST_S = 0.3, 0.7, 1.2, 6.0, 12.0  # between surveys
 AWAITED_S = 5.0  # how long someone who was lost is expected back
-NEVER = -1e9
+NEVER, NOTHING = -1e9, np.zeros(0, np.int16)
 HABIT = 4  # surveys for which a place that changed in vain is not heeded
 NEW_VIEW = 0.15  # of the picture, swept since the last survey
 THUMBNAIL_SIDE, CHANGED = 160, 14  # pixels at most; grey levels
@@ -39,8 +39,11 @@ class Schedule:
     patience_s: float = SHORTEST_S  # with change that no track explains
     lost_at: float = NEVER
     occupied: list[list[float]] = field(default_factory=list)  # the boxes in which people were at the last survey
-    thumbnail: list[list[int]] = field(default_factory=list)  # of the picture last surveyed
-    habits: list[list[int]] = field(default_factory=list)  # for each of its pixels, the surveys left of `HABIT`
+    thumbnail: Array = field(default_factory=lambda: NOTHING)  # of the picture last surveyed
+    habits: Array = field(default_factory=lambda: NOTHING)  # for each of its pixels, the surveys left of `HABIT`
+
+    def __post_init__(self) -> None:
+        self.thumbnail, self.habits = np.array(self.thumbnail, np.int16), np.array(self.habits, np.int16)
 
     def note_motion(self, stretch: Stretch, start: int, end: int) -> None:
         self.swept += stretch.swept(start, end)
@@ -63,21 +66,21 @@ class Schedule:
         return waited > self.patience_s and self._has_news(picture, explained)
 
     def note_cut(self) -> None:
-        self.thumbnail, self.patience_s, self.lost_at = [], WORN_S, NEVER
+        self.thumbnail, self.patience_s, self.lost_at = NOTHING, WORN_S, NEVER
 
     def note_survey(self, picture: Picture, explained: list[Array]) -> None:
         """Leaves and screens change all the time, so such places are soon not heeded."""
         thumbnail = _thumbnail(picture)[0]
         habits = np.zeros_like(thumbnail, int)
-        if self.thumbnail:
+        if self.thumbnail.size:
             changed = cv2.dilate(self._changed(picture, explained), np.ones((5, 5)))
-            habits = np.maximum(np.array(self.habits) - 1, HABIT * changed)
+            habits = np.maximum(self.habits - 1, HABIT * changed)
             if self._has_news(picture, explained):
                 self.patience_s = min(3 * self.patience_s, WEARY_S)
             elif picture.time_s - self.surveyed_at > WEARY_S:
                 self.patience_s = WORN_S
         self.surveyed_at, self.swept = picture.time_s, 0.0
-        self.thumbnail, self.habits = thumbnail.tolist(), habits.tolist()
+        self.thumbnail, self.habits = thumbnail.astype(np.int16), habits
         self.occupied = [box.tolist() for box in explained]
 
     def note_newcomer(self) -> None:
@@ -95,17 +98,17 @@ class Schedule:
     def is_frozen(self, picture: Picture) -> bool:
         """Since the last survey."""
         now = _thumbnail(picture)[0]
-        return np.shape(self.thumbnail) == now.shape and np.abs(now - np.array(self.thumbnail)).max() <= NOISE
+        return self.thumbnail.shape == now.shape and np.abs(now - self.thumbnail).max() <= NOISE
 
     def _has_news(self, picture: Picture, explained: list[Array]) -> bool:
-        changed = self._changed(picture, explained) * (np.array(self.habits) == 0)
+        changed = self._changed(picture, explained) * (self.habits == 0)
         areas = cv2.connectedComponentsWithStats(changed)[2][1:, cv2.CC_STAT_AREA]
         return bool(areas.max(initial=0) * _thumbnail(picture)[1] ** 2 > NEWCOMER_AREA)
 
     def _changed(self, picture: Picture, explained: list[Array]) -> Array:
         now, step = _thumbnail(picture)
-        change = now - np.array(self.thumbnail, float)
-        changed = (np.abs(change - np.median(change)) > CHANGED).astype(np.uint8)
+        change = now - self.thumbnail
+        changed = (np.abs(change - np.median(change[::2, ::2])) > CHANGED).astype(np.uint8)
         for box in [*explained, *map(np.array, self.occupied * bool(explained))]:
             left, top, right, bottom = np.maximum(box[:4] / step + (0, 0, 1, 1), 0).astype(int)
             changed[top:bottom, left:right] = 0
