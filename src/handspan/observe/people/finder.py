@@ -132,12 +132,13 @@ class PeopleFinder:
         picture, schedule, memory = stretch.pictures[index], self._schedule, self._memory
         head_worn = may_be_head_worn(schedule.restless)
         explained = [_reach(path, index) for path in present]
-        if not schedule.is_due(picture, need, explained, head_worn):
+        is_due = schedule.is_due(picture, explained, head_worn)
+        if not (schedule.is_needed(picture, need) or is_due):
             return None
         # A frozen picture is surveyed just as before, since at another size all that is in it would seem to move.
         if not schedule.is_frozen(picture):
             # When only those who are followed need the detector, it need only look where they are.
-            if not head_worn and not schedule.is_due(picture, Need.NONE, explained, head_worn):
+            if not head_worn and not is_due and present:
                 region = _around(present, index)
                 if box_area(region.clip(0, picture.size * 2)) < CLOSE_SHARE * math.prod(picture.size):
                     schedule.looked_at = picture.time_s

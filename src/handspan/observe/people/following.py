@@ -29,7 +29,7 @@ from handspan.video.picture import Picture
 UNCHANGED, STILL_THERE = 0.85, 0.7  # a head's likeness to its earlier self
 UNVOUCHED_S = 2.5  # how long that alone holds a person
 MOST_MISSES = 3
-LITTLE_SKIN = 0.1  # a share
+LITTLE_SKIN, POCKETS = 0.1, 2.6  # a share; face widths below the shoulders
 LONE_HEAD = 0.35  # the least score that starts a track with no box to bear it out
 
 # Those whom the detector sees on a picture, if it looks there, given how much it is needed.
@@ -102,10 +102,9 @@ class Follower:
                 head, box = carried.seen.moved((Place.of(body).face - place.face) * (not is_jostled))
                 head = head._replace(width=head.width * (body.width / expected.width) ** 0.5)
                 need = Need.SOON if is_jostled or carried.misses or _is_away(body) != _is_away(expected) else Need.NONE
-                if (is_jostled and likeness(picture, carried)[0] < STILL_THERE) or _moves_unseen(
-                    picture, body, expected
-                ):
+                if is_jostled and likeness(picture, carried)[0] < STILL_THERE:
                     need = Need.NOW
+                need = max(need, _need_of_arms(picture, body, expected))
                 return Guess(path, carried, carried._replace(seen=Candidate(head, box)), body, 1.0, need, look)
         alike, shift = likeness(picture, carried)
         need = Need.SOON if alike > UNCHANGED and not expected.is_read else Need.NOW
@@ -182,12 +181,15 @@ def _has_left(guess: Guess, picture: Picture) -> bool:
     return bool(depth_inside(landmark_of(guess.fix.seen, picture.size)[0], picture.size) < 0)
 
 
-def _moves_unseen(picture: Picture, body: Body, expected: Body) -> bool:
-    """Whether an arm moves with no skin at its end. The detector knows a hand in a glove, or under a marker."""
-    ends, sway = arm_ends(body.points), middle(body.points, SHOULDERS) - middle(expected.points, SHOULDERS)
-    moves = length(ends - arm_ends(expected.points) - sway) > 0.3 * body.width
+def _need_of_arms(picture: Picture, body: Body, expected: Body) -> Need:
+    """An arm that moves with no skin at its end needs the detector, which knows a hand in a glove or under a marker."""
+    ends, neck = arm_ends(body.points), middle(body.points, SHOULDERS)
+    moves = length(ends - arm_ends(expected.points) - neck + middle(expected.points, SHOULDERS)) > 0.3 * body.width
     moves &= depth_inside(ends, picture.size) > body.width / 2
-    return bool(moves.any() and (skin_share(picture, body, face_colour(picture, body))[moves] < LITTLE_SKIN).any())
+    if moves.any():
+        moves &= skin_share(picture, body, face_colour(picture, body)) < LITTLE_SKIN
+    is_raised = ends[:, 1] < neck[1] + POCKETS * body.width
+    return Need.NOW if (moves & is_raised).any() else Need.SOON if moves.any() else Need.NONE
 
 
 def _is_away(body: Body) -> bool:

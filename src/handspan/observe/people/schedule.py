@@ -32,6 +32,7 @@ class Need(IntEnum):
 class Schedule:
     surveyed_at: float = 0.0
     looked_at: float = 0.0  # at those who are followed, if not at the whole picture
+    needed_at: float = NEVER
     thorough_at: float = 0.0
     swept: float = 0.0
     restless: float = -1.0
@@ -48,11 +49,15 @@ class Schedule:
     def note_motion(self, stretch: Stretch, start: int, end: int) -> None:
         self.swept += stretch.swept(start, end)
 
-    def is_due(self, picture: Picture, need: Need, explained: list[Array], head_worn: bool) -> bool:
-        """`explained` are the boxes in which change is expected."""
+    def is_needed(self, picture: Picture, need: Need) -> bool:
+        """By those who are followed. A need that has to wait is not forgotten."""
+        self.needed_at, looked_at = picture.time_s if need else self.needed_at, max(self.surveyed_at, self.looked_at)
+        wait_s = SHORTEST_S / 3 if need == Need.NOW else WATCHFUL_S
+        return self.needed_at > looked_at and picture.time_s - looked_at > wait_s
+
+    def is_due(self, picture: Picture, explained: list[Array], head_worn: bool) -> bool:
+        """For the whole picture. `explained` are the boxes in which change is expected."""
         waited = picture.time_s - self.surveyed_at
-        if need and min(waited, picture.time_s - self.looked_at) > (SHORTEST_S / 3 if need == Need.NOW else WATCHFUL_S):
-            return True
         if waited < SHORTEST_S:
             return False
         # The wearer's hands come without warning, and nothing else follows those that have no landmarks.
