@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import HEAD_WORN_SPEED, Array, depth_in_box, depth_inside, length, mean_nearby, sum_nearby
+from handspan.model.geometry import Array, depth_in_box, length, sum_nearby
 from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
     HAND_LENGTH,
     HEAD_WIDTH,
-    KNUCKLES,
     SHOULDERS,
     WRIST,
     WRISTS,
@@ -25,6 +24,7 @@ from handspan.model.skeleton import (
     hand_length,
     middle,
 )
+from handspan.solve.bodiless import bodiless_costs, side_chances
 from handspan.solve.calibration import logit
 from handspan.solve.window import Person, Window
 
@@ -33,11 +33,8 @@ ARM_SPREAD = 0.45  # face widths between a hand and the body network's idea of i
 REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand, and from the elbow to the wrist
 # Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm.
 FAR = 12.0
-WEARER_COST, STRANGER_COST, NO_HAND_COST = 2.0, 3.1, 5.0
-ROUGH_COST, IN_BOX_COST = 1.0, 2.4
-CLEAR_PEAK, SURE_PEAK = 0.45, 0.55  # scores of the person detector's
-OWN_SIDE, STAYING_S = (0.2, 0.4), 1.5  # shares of the width from the far edge, between which a hand may be one's own
-ARM_LENGTH = 3.0  # hand lengths
+NO_HAND_COST, ROUGH_COST, IN_BOX_COST = 5.0, 1.0, 2.4
+SURE_PEAK = 0.55  # a score of the person detector's
 UNSEATED = -1
 
 
@@ -56,7 +53,7 @@ def seat_hands(window: Window) -> Seating:
     by_owner = [np.fmin(_arm_costs(window, person) + _misfit(window, person, lengths), FAR) for person in window.people]
     in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
     # A third hand at someone's arm is mostly one of their two, seen twice.
-    bodiless = _bodiless_costs(window, points, lengths) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
+    bodiless = np.fmin(bodiless_costs(window, points, lengths), FAR) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
     bodiless += 1.5 * _doubt(window)[:, None]
     bodiless += 3 * _on_someone(window, centres, lengths)[:, None]
     # Whoever has a hand in the picture has a box as well, so a hand in someone's box is seldom a stranger's.
@@ -69,7 +66,7 @@ def seat_hands(window: Window) -> Seating:
     costs *= 1 + 0.6 * _on_a_face(window, centres)[:, None]
     # A hand with landmarks goes before one without.
     costs += ROUGH_COST * window.rough[:, None]
-    by_side = np.tile(-np.log(_sides(window).clip(0.1, 0.9)), costs.shape[1] // 2)
+    by_side = np.tile(-np.log(side_chances(window).clip(0.1, 0.9)), costs.shape[1] // 2)
     # The hand network often mistakes the side of a hand that is seen from its owner's head.
     by_side[:, -4:-2] /= 2
     costs += by_side
@@ -96,12 +93,6 @@ def seat_hands(window: Window) -> Seating:
     chosen = costs[np.arange(len(seats)), seats]
     costs[np.arange(len(seats)), seats] = np.inf
     return Seating(np.where(seats < last, seats // 2, UNSEATED), seats % 2, costs.min(axis=1) - chosen)
-
-
-def _sides(window: Window) -> Array:
-    """The networks' chances that each hand is a left and a right one."""
-    right = window.hands["right"].astype(float)
-    return np.stack([1 - right, right], axis=1)
 
 
 def _doubt(window: Window) -> Array:
@@ -160,44 +151,6 @@ def _misfit(window: Window, person: Person, lengths: Array) -> Array:
     unlike = np.nan_to_num(1 - skin_likeness(window.hands["colour"].astype(float), rows["colour"]))
     wrong_colour = unlike * _doubt(window)
     return 3 * too_far + 4 * wrong_size + 3 * wrong_colour[:, None]
-
-
-def _bodiless_costs(window: Window, points: Array, lengths: Array) -> Array:
-    """The wearer's hands are near the picture's foot for their size, and point away from it."""
-    places = window.hand_places
-    forward = points[:, KNUCKLES].mean(axis=1) - points[:, WRIST]
-    upward = -forward[:, 1] / np.maximum(length(forward), 1e-6)
-    above_foot = (window.sizes[places, 1] - points[:, WRIST, 1]) / lengths
-    low = 6 * (points[:, WRIST, 1] / window.sizes[places, 1] - 0.6)
-    own = 1.5 * (1.5 - above_foot) + 2.0 * upward + low
-    own += 3 * np.minimum(np.log(lengths / (0.2 * window.sizes[places].min(axis=1))), 0)
-    # The person detector sees the arm as well. Its word is pooled along the track, like every other.
-    by_look = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["wearer"]), 0)
-    own = (np.where(window.rough, np.minimum(low, 0.5), own) + by_look)[:, None]
-    # One's own hand passes the far side of the view as the head turns. One that stays there is a neighbour's.
-    x, time_s = window.hand_centres[:, 0] / window.sizes[places, 0], window.clock[places]
-    across = np.interp(_most_on_track(window, np.stack([1 - x, x], axis=1)), OWN_SIDE, (1, 0))
-    lasted_s = _most_on_track(window, time_s) + _most_on_track(window, -time_s)
-    stays_across = ((across * _sides(window)).sum(axis=1) * np.minimum(lasted_s / STAYING_S, 1))[:, None]
-    own = own - 12 * np.maximum(2 * stays_across - 1, 0)
-    # A camera that does not move is on nobody's head, unless the detector is sure of the arm. Stills cannot show it.
-    in_motion = np.diff(window.clock, prepend=0) < 1
-    speed = mean_nearby(np.where(in_motion, window.head_speed, np.nan), window.clock / 3)
-    vouched = _most_on_track(window, (window.hand_peaks["score"] > CLEAR_PEAK) * window.hand_peaks["wearer"])
-    on_tripod = ((speed[places] < HEAD_WORN_SPEED) & (vouched < 0.9))[:, None]
-    wearer = WEARER_COST + np.logaddexp(0, 2 * on_tripod - own) + on_tripod + 3 * across
-    # An arm whose body is out of the picture must reach in from its edge.
-    from_edge = depth_inside(window.hand_centres, window.sizes[places]) / lengths
-    stranger = STRANGER_COST + np.logaddexp(0, own - 1) + 2 * (from_edge - ARM_LENGTH).clip(0)[:, None]
-    # With nobody else about, there is no reason to doubt the detector's word that a hand is the wearer's.
-    stranger += 2.0 * vouched[:, None] * (not window.people)
-    return np.fmin(np.concatenate([wearer, stranger, stranger], axis=1), FAR)
-
-
-def _most_on_track(window: Window, values: Array) -> Array:
-    """For each hand row, the greatest of the values on its track."""
-    starts = np.flatnonzero(np.diff(window.hands["track"], prepend=-1))
-    return np.repeat(np.maximum.reduceat(values, starts), np.diff(starts, append=len(values)), axis=0)
 
 
 def _on_someone(window: Window, centres: Array, lengths: Array) -> Array:
