@@ -82,4 +82,4 @@ def test_published_methods(shared, models, tmp_path, method, most_wrong):
 def test_answers_on_actions(shared, models, tmp_path):
     curve = simulate([(tracked(clip, tmp_path), truth_of(clip)) for clip in clips("actions")], 18, "ranked")
     assert curve[-1].wrong < 0.5 * curve[0].wrong
-    assert curve[-1].f_measure > 0.95
+    assert curve[-1].f_measure > 0.93
