@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from handspan.model.evidence import is_cut_off
 from handspan.model.geometry import Array, length, mean_nearby
 from handspan.model.shapes import A_THIRD, facing_of, set_face, set_torso, share_inside
 from handspan.model.skeleton import EARS, FACE, LEFT, NOSE, RIGHT, SHOULDERS, face_centre, middle
@@ -68,8 +67,10 @@ def face_and_torso(window: Window, person: Person, away: Array) -> list[Array]:
     if person.is_detected:
         at_top = person.heads["box"][:, 1] < AT_TOP * window.sizes[:, 1]
         never_seen = not person.heads["score"].any()  # else the head has bowed, and its box has shrunk
-        is_squeezed = _surveyed(window, person, is_cut_off(person.heads)) > 0.5
-        is_beyond = no_head & no_face & (at_top | (never_seen & is_squeezed))
+        # A black bar may lie along the edge, and a collar under it passes faintly for a face.
+        near_top = person.heads["box"][:, 1] < 1.5 * person.heads["width"]
+        no_clear_face = _surveyed(window, person, person.heads["face"]) < 2 * FACE_FOUND
+        is_beyond = no_head & ((no_face & at_top) | (never_seen & near_top & no_clear_face))
     else:
         is_beyond = is_cold & (face["centre"][:, 1] < person.widths)
     face["state"][is_beyond] = State.OUTSIDE
