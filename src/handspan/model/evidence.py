@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_in_box, length, nearest_in
+from handspan.model.geometry import Array, length, nearest_in
 from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, hand_centre, hand_length
 
 SAME_HAND = 0.17  # between two sets of landmarks, in hand lengths
@@ -144,13 +144,6 @@ class Chunk(NamedTuple):
     evidence: Evidence
     state: dict[str, Any]  # the tracker's, to go on from
     late: Evidence  # of earlier frames: the past of people who were found in these
-
-
-def is_cut_off(heads: Array) -> Array:
-    """Whether heads that the detector did not see are beyond the picture's edge, or under a black bar along it."""
-    top, widths = heads["box"][:, 1], heads["width"]
-    is_squeezed = (top < 1.5 * widths) & (heads["centre"][:, 1] - top < 0.45 * widths)
-    return (top < widths / 4) | is_squeezed | (depth_in_box(heads["centre"], heads["box"]) < 0)
 
 
 def heads_at(heads: Array, tracks: Array, frames: Array) -> Array:

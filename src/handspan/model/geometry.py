@@ -127,6 +127,10 @@ def box_area(boxes: Array) -> Array:
     return np.maximum(boxes[..., 2] - boxes[..., 0], 0) * np.maximum(boxes[..., 3] - boxes[..., 1], 0)
 
 
+def box_around(boxes: Array) -> Array:
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:4].max(axis=0)])
+
+
 def shared_area(boxes: Array, others: Array) -> Array:
     low, high = np.maximum(boxes[..., :2], others[..., :2]), np.minimum(boxes[..., 2:4], others[..., 2:4])
     return np.maximum(high - low, 0).prod(axis=-1)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from handspan.model.answers import Anchor
-from handspan.model.evidence import is_cut_off
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, depth_in_box
 from handspan.model.look import difference
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
@@ -145,7 +144,7 @@ def chance_of_someone(sightings: Array, heads: Array) -> float:
 def signs_of_someone(surveyed: Array) -> dict[str, Array]:
     """From one track's surveys. There are none if its head is out of the picture."""
     boxes, scores = surveyed["box"], surveyed["score"].astype(float)
-    if ((scores == 0) & is_cut_off(surveyed)).mean() >= 0.5:
+    if ((scores == 0) & _is_cut_off(surveyed)).mean() >= 0.5:
         return {}
 
     def usual(values: Array) -> Array:
@@ -162,6 +161,13 @@ def signs_of_someone(surveyed: Array) -> dict[str, Array]:
         "unboxed": np.log([min(len(surveyed), 8) + 1]) * (not surveyed["box_score"].any()),
         "low_in_box": np.median(below_top - 0.7, keepdims=True).clip(0, 1),
     }
+
+
+def _is_cut_off(heads: Array) -> Array:
+    """Whether heads that the detector did not see are beyond the picture's edge, or under a black bar along it."""
+    top, widths = heads["box"][:, 1], heads["width"]
+    is_squeezed = (top < 1.5 * widths) & (heads["centre"][:, 1] - top < 0.45 * widths)
+    return (top < widths / 4) | is_squeezed | (depth_in_box(heads["centre"], heads["box"]) < 0)
 
 
 def cost_of_break(end: np.void, start: np.void, wait_s: float) -> float | None:

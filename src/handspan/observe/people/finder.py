@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from handspan.model.geometry import Array, Crop, box_area
+from handspan.model.geometry import Array, Crop, box_area, box_around
 from handspan.model.skeleton import HIPS, arm_ends
 from handspan.networks.body import read_body
 from handspan.networks.face import read_face
@@ -139,7 +139,7 @@ class PeopleFinder:
         if not schedule.is_frozen(picture):
             # When only those who are followed need the detector, it need only look where they are.
             if not head_worn and not is_due and present:
-                region = _around(present, index)
+                region = box_around(np.array(explained))
                 if box_area(region.clip(0, picture.size * 2)) < CLOSE_SHARE * math.prod(picture.size):
                     schedule.looked_at = picture.time_s
                     return survey_of(self._detector, picture, memory.smallest_head or NO_HEAD, region)
@@ -217,8 +217,7 @@ class PeopleFinder:
 
 
 def _around(paths: list[PersonPath], index: int) -> Array:
-    boxes = np.array([_reach(path, index) for path in paths])
-    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
+    return box_around(np.array([_reach(path, index) for path in paths]))
 
 
 def _reach(path: PersonPath, index: int) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, Size, box_area, depth_in_box, shared_area
+from handspan.model.geometry import Array, Size, box_area, box_around, depth_in_box, shared_area
 from handspan.networks.people import Detections, HandPeak, PersonDetector
 from handspan.observe.people.candidates import LIKELY_HEAD, Candidate, candidates
 from handspan.observe.people.own_hands import arm_of, bodiless_arms, is_on_someone, with_arm
@@ -49,8 +49,9 @@ def survey_of(detector: PersonDetector, picture: Picture, smallest_head: float, 
     if (region[2:] - region[:2]).min() < SMALLEST_HEAD:
         return Survey([], [])
     scale = min(GOOD_WIDTH / smallest_head, math.sqrt(MOST_PIXELS / box_area(region)), MOST_ENLARGED)
+    scale = max(scale, math.sqrt(FEWEST_PIXELS / 2 / box_area(region)))
     look = partial(detector.detect, picture, region)
-    found = _with_large_heads(look(scale := max(scale, math.sqrt(FEWEST_PIXELS / 2 / box_area(region)))), scale, look)
+    found = _with_large_heads(look(scale), scale, look)
     # Where the region ends with the picture, it cuts off nothing more.
     inner = np.where(region == (0, 0, *picture.size), region + np.array([-9, -9, 9, 9]), region)
     people = [seen for seen in candidates(found, picture.size) if seen.head.score or _is_clear(seen.box, inner)]
@@ -80,7 +81,7 @@ def _with_small_people(
     if not small:
         return found
     boxes = np.array([box[:4] + 2 * head.width * np.array([-1, -1, 1, 1]) for head, box in small])
-    region = np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)]).clip(0, size * 2)
+    region = box_around(boxes).clip(0, size * 2)
     closer = min(GOOD_WIDTH / min(head.width for head, _ in small), math.sqrt(MOST_PIXELS / box_area(region)))
     return _joined(found, look(region, closer), region, 2 * BLURRED_WIDTH / scale) if closer > 1.3 * scale else found
 
