@@ -91,7 +91,7 @@ def encode(path: Path, pictures: Iterable[Array], size: Size, options: dict[str,
     if not path.exists():
         with av.open(str(path.with_suffix(".partial")), "w", format="mp4") as output:
             stream = output.add_stream("libx264", rate=FPS, options=options)
-            stream.width, stream.height = size
+            stream.codec_context.width, stream.codec_context.height = size
             for number, rgb in enumerate(pictures):
                 frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
                 frame.pts, frame.time_base = number, Fraction(1, FPS)

@@ -61,9 +61,10 @@ def encode(path, pictures, times, codec="libx264", options=None, prepare=None, t
     """A video with full control of its quirks. `sound` is 48 kHz mono from time 0."""
     with av.open(str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as output:
         stream = output.add_stream(codec, rate=30)
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.time_base = tick
-        stream.options = options or ({"g": "12", "bf": "3", "b_strategy": "0"} if codec == "libx264" else {"g": "12"})
+        usual = {"g": "12", "bf": "3", "b_strategy": "0"} if codec == "libx264" else {"g": "12"}
+        stream.codec_context.options = options or usual
         if prepare:
             prepare(stream)
         if sound is not None:

@@ -21,7 +21,7 @@ FRAME_TICK = Fraction(1, 30)
 
 
 def set_format(name):
-    return lambda stream: setattr(stream, "pix_fmt", name)
+    return lambda stream: setattr(stream.codec_context, "pix_fmt", name)
 
 
 def assert_exact(source, numbers):
@@ -43,7 +43,7 @@ def assert_exact(source, numbers):
         ("variable.mp4", SLOWING, {}),
         ("variable.mkv", SLOWING, {}),
         ("late.mp4", STEADY + 0.2, {}),
-        ("late.ts", STEADY + 1.5, {}),
+        ("late.mkv", STEADY + 1.5, {}),
         ("vp9.webm", SLOWING, {"codec": "libvpx-vp9"}),
         ("mpeg4.avi", STEADY, {"codec": "mpeg4", "tick": FRAME_TICK}),
         ("full-range.avi", STEADY, {"codec": "mjpeg", "tick": FRAME_TICK, "prepare": set_format("yuvj420p")}),
@@ -63,7 +63,7 @@ def test_a_program_stream_with_few_timestamps(tmp_path):
     options = {"g": "12", "bf": "2"}
     source = open_source(encode(tmp_path / "dvd.mpg", PICTURES, STEADY, "mpeg2video", options, tick=FRAME_TICK))
     assert_exact(source, range(COUNT))
-    assert np.diff(source.times) == pytest.approx(1 / 30, abs=0.001)
+    assert source.times == pytest.approx(STEADY, abs=0.001)
 
 
 def test_an_edit_list_hides_frames_that_the_header_counts(tmp_path):
@@ -81,7 +81,7 @@ def test_a_clock_that_starts_again_keeps_frames_in_order(tmp_path):
     (tmp_path / "joined.ts").write_bytes(b"".join(half.read_bytes() for half in halves))
     source = open_source(tmp_path / "joined.ts")
     assert_exact(source, range(COUNT))
-    assert source.times == pytest.approx(STEADY + 1, abs=0.001)
+    assert source.times == pytest.approx(STEADY, abs=0.001)
 
 
 @pytest.mark.parametrize("mirror", [False, True])
@@ -102,18 +102,43 @@ def test_non_square_pixels_are_stretched_to_their_displayed_width(tmp_path):
     assert_exact(source, range(5))
 
 
+@pytest.mark.parametrize("sound", [None, np.zeros(2 * 48000)], ids=["silent", "with sound"])
 @pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
-def test_a_header_that_overstates_the_length_is_reported(tmp_path, name):
+def test_a_header_that_overstates_the_length_is_reported(tmp_path, name, sound):
     noise = np.random.default_rng(0).integers(0, 12, (COUNT, 96, 128, 1), np.uint8)
-    path = encode(
-        tmp_path / name, np.array(PICTURES) - np.minimum(noise, PICTURES), STEADY, options={"bf": "0", "qp": "10"}
-    )
+    noisy = np.array(PICTURES) - np.minimum(noise, PICTURES)
+    path = encode(tmp_path / name, noisy, STEADY, options={"bf": "0", "qp": "10"}, sound=sound)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     source = open_source(path)
     numbers = [read_number(picture.rgb()) for picture in source.pictures()]
     assert 20 < len(source.times) < 40
     assert numbers == list(range(len(numbers)))
     assert "truncated" in source.warnings[0]
+
+
+def test_sound_that_outlasts_the_pictures_is_no_truncation(tmp_path):
+    assert open_source(encode(tmp_path / "whole.mkv", PICTURES, STEADY, sound=np.zeros(5 * 48000))).warnings == []
+
+
+def test_a_picture_that_changes_shape_is_not_stretched(tmp_path):
+    narrow = [numbered_picture(number, (64, 96)) for number in range(30, 60)]
+    halves = encode(tmp_path / "a.ts", PICTURES[:30], STEADY[:30]), encode(tmp_path / "b.ts", narrow, STEADY[30:])
+    (tmp_path / "both.ts").write_bytes(b"".join(half.read_bytes() for half in halves))
+    rgb = next(open_source(tmp_path / "both.ts").pictures(50)).rgb()
+    assert read_number(rgb[:, 32:96]) == 50
+    assert rgb[:, :32].max() == rgb[:, 96:].max() == 0
+
+
+def test_of_two_video_streams_the_default_one_is_read(tmp_path):
+    sources = [encode(tmp_path / f"{start}.mkv", PICTURES[start : start + 30], STEADY[:30]) for start in (0, 30)]
+    with av.open(tmp_path / "two.mkv", "w") as output, av.open(sources[0]) as a, av.open(sources[1]) as b:
+        streams = [output.add_stream_from_template(each.streams.video[0]) for each in (a, b)]
+        streams[0].disposition, streams[1].disposition = 0, av.stream.Disposition.default.value
+        for each, stream in zip((a, b), streams, strict=True):
+            for packet in (packet for packet in each.demux() if packet.size):
+                packet.stream = stream
+                output.mux(packet)
+    assert_exact(open_source(tmp_path / "two.mkv"), range(30, 60))
 
 
 def test_damage_renumbers_nothing(tmp_path):

@@ -1,4 +1,4 @@
-"""Videos in several files."""
+"""The files of a video, and how each is played."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,16 @@ import numpy as np
 
 from handspan.model.geometry import Array
 
+RESTART_S = 0.5  # timestamps that go back further than this have begun again
+
+
+class Playback(NamedTuple):
+    """The defaults are how runs of formats 1 and 2 read every file."""
+
+    stream: int = 0  # among its video streams
+    origin_s: float = 0.0  # the timestamp that players show as 0
+    restarts: bool = False  # its timestamps begin again midway, as in files joined end to end
+
 
 class Reel(NamedTuple):
     """One file of a video."""
@@ -15,6 +25,7 @@ class Reel(NamedTuple):
     path: Path
     first_frame: int = 0
     offset_s: float = 0.0  # added to its own times
+    playback: Playback = Playback()
 
 
 def reel_of(moments: Array, reels: Sequence[Reel], times: Array) -> Array:

@@ -1,12 +1,12 @@
 """Opening a file with FFmpeg, and getting packets and frames out of it whatever their state."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from handspan.model.errors import HandspanError
 
@@ -20,7 +20,7 @@ def open_container(path: Path) -> InputContainer:
         raise HandspanError(f"{path}: the file is empty. Copy it again from the recorder.")
     try:
         # A playlist may name addresses, and recordings never cause network traffic.
-        return av.open(f"file:{path}", container_options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        return av.open(f"file:{path}", container_options={"protocol_whitelist": "file"})
     except av.FFmpegError as error:
         if isinstance(error, PermissionError):
             raise
@@ -33,13 +33,17 @@ def open_container(path: Path) -> InputContainer:
         raise HandspanError(f"{path}: not a video that FFmpeg can read. Check that it plays elsewhere.") from error
 
 
-def video_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    if container.format.name not in TEXT_FORMATS:
-        for stream in container.streams.video:
-            if not stream.disposition & Disposition.attached_pic:
-                return stream
+def video_streams(container: InputContainer, path: Path) -> list[av.VideoStream]:
+    streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    if streams and container.format.name not in TEXT_FORMATS:
+        return streams
     content = "holds sound but no video" if container.streams.audio else "is not a video"
     raise HandspanError(f"{path}: this file {content}. Name the file with the pictures.")
+
+
+def default_of(streams: Sequence[Stream]) -> int:
+    """The place of the one that players choose."""
+    return next((place for place, stream in enumerate(streams) if stream.disposition & Disposition.default), 0)
 
 
 def packets(container: InputContainer, stream: av.VideoStream) -> Iterator["Packet[av.VideoStream]"]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from handspan.model.reel import Reel
 from handspan.video.file import VideoFile
 from handspan.video.picture import Picture
 
@@ -15,7 +14,10 @@ class JoinedVideo:
     def __init__(self, folder: Path, files: Sequence[VideoFile], offsets_s: Sequence[float]) -> None:
         self.path, self.size, self.files = folder, files[0].size, files
         firsts = np.cumsum([0, *(len(file.times) for file in files[:-1])]).tolist()
-        self.reels = [Reel(*reel) for reel in zip((file.path for file in files), firsts, offsets_s, strict=True)]
+        self.reels = [
+            file.reels[0]._replace(first_frame=first, offset_s=offset_s)
+            for file, first, offset_s in zip(files, firsts, offsets_s, strict=True)
+        ]
         self.times = np.concatenate([file.times + offset for file, offset in zip(files, offsets_s, strict=True)])
         self.warnings = [warning for file in files for warning in file.warnings]
 

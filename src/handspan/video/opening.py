@@ -10,6 +10,7 @@ import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
+from handspan.model.reel import Playback
 from handspan.video.file import VideoFile
 from handspan.video.folder import PictureFolder, picture_files
 from handspan.video.index import FrameIndex
@@ -17,7 +18,7 @@ from handspan.video.joined import JoinedVideo
 from handspan.video.source import Source, sample_digest
 
 
-def open_source(path: Path, fps: float | None = None, stills: bool = False) -> Source:
+def open_source(path: Path, fps: float | None = None, stills: bool = False, playback: Playback | None = None) -> Source:
     if path.is_dir():
         if not picture_files(path):
             raise HandspanError(
@@ -31,7 +32,7 @@ def open_source(path: Path, fps: float | None = None, stills: bool = False) -> S
         return PictureFolder(path, fps)
     if fps is not None:
         raise HandspanError(f"{path}: a video has its own timestamps. Leave out --fps, which is for folders of frames.")
-    return VideoFile(path)
+    return VideoFile(path, playback=playback)
 
 
 def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -40,6 +41,7 @@ def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
     facts: dict[str, Any] = {"timed": all(file.index.timed for file in files)}
     clock = {"times": source.times}
     if files:
+        facts["playback"] = files[0].index.playback  # an eye tracker's parts are all alike
         clock["keys"] = np.concatenate([file.index.keys for file in files])
         starts = zip(files, source.reels, strict=True)
         clock["keyframes"] = np.concatenate([file.index.keyframes + reel.first_frame for file, reel in starts])
@@ -56,6 +58,10 @@ def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
     return facts, clock
 
 
+def playback_of(facts: dict[str, Any]) -> Playback:
+    return Playback(*facts.get("playback", ()))
+
+
 def reopen_source(path: Path, facts: dict[str, Any], clock: Callable[[str], Array]) -> Source:
     if path.is_dir() and "reels" not in facts:
         return PictureFolder(path, facts["settings"]["fps"])
@@ -63,7 +69,7 @@ def reopen_source(path: Path, facts: dict[str, Any], clock: Callable[[str], Arra
     reels, files = facts.get("reels", [("", 0, 0.0, facts["timed"])]), []
     for (name, first, offset_s, timed), stop in zip(reels, [*(reel[1] for reel in reels[1:]), len(times)], strict=True):
         own = keyframes[(keyframes >= first) & (keyframes < stop)] - first
-        index = FrameIndex(keys[first:stop], times[first:stop] - offset_s, own, timed, ends_early=False)
+        index = FrameIndex(keys[first:stop], times[first:stop] - offset_s, own, timed, False, playback_of(facts))
         files.append(VideoFile(path / name, index))
     return JoinedVideo(path, files, [reel[2] for reel in reels]) if len(files) > 1 else files[0]
 

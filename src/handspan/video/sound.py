@@ -1,81 +1,108 @@
-"""A file's first sound track, on the same clock as its pictures."""
+"""A video's sound, on the same clock as its pictures and whatever the state of its timestamps."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain
-from pathlib import Path
+from contextlib import closing, suppress
 
 import av
 import numpy as np
 from av.container import InputContainer
 
 from handspan.model.geometry import Array
-from handspan.model.reel import Reel
-from handspan.video.decoding import open_container
+from handspan.model.reel import RESTART_S, Reel
+from handspan.video.decoding import default_of, open_container
 
 SOUND_RATE = 48000
 PIECE_S = 240
+JITTER_S = 0.01  # timestamps are often whole milliseconds, and obeying each would crackle
 
 
-def has_sound(container: InputContainer) -> bool:
-    return bool(container.streams.audio and container.streams.audio[0].codec_context)
+class SoundTrack:
+    """Samples in order from `start_s` on. A gap is silent, and where two frames overlap the first is heard."""
+
+    def __init__(self, reels: Sequence[Reel], start_s: float, rate: int, layout: str) -> None:
+        self._pieces = (piece for reel in reels for piece in _pieces(reel, start_s, rate, layout))
+        self._channels, self._place = av.AudioLayout(layout).nb_channels, 0
+        self._waiting = next(self._pieces, None)
+
+    def read(self, count: int) -> Array:
+        """The next samples, a row for each channel."""
+        samples, filled = np.zeros((self._channels, count), np.float32), 0
+        while self._waiting and (first := self._waiting[0] - self._place) < count:
+            piece = self._waiting[1]
+            start, stop = max(first, filled), min(first + piece.shape[1], count)
+            if start < stop:
+                samples[:, start:stop], filled = piece[:, start - first : stop - first], stop
+            if first + piece.shape[1] > count:
+                break
+            self._waiting = next(self._pieces, None)
+        self._place += count
+        return samples
+
+    def close(self) -> None:
+        self._pieces.close()
 
 
-def sound_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    """Frames in rising time, passing over damage."""
-    latest = -float("inf")
-    with suppress(av.InvalidDataError, av.EOFError):
-        for packet in container.demux(container.streams.audio[0]):
-            with suppress(av.FFmpegError):
-                for frame in packet.decode():
-                    if frame.time is None or frame.time > latest:
-                        latest = latest if frame.time is None else frame.time
-                        yield frame
-
-
-def sound_of(reels: Sequence[Reel]) -> Generator[av.AudioFrame]:
-    """The whole sound of a video in any number of files, on its one clock."""
+def layout_of(reels: Sequence[Reel]) -> str | None:
+    """`mono` or `stereo`; None if the video has no sound track."""
     for reel in reels:
         with open_container(reel.path) as container:
-            if has_sound(container):
-                for frame in sound_frames(container):
-                    if frame.pts is not None and frame.time_base:
-                        frame.pts += round(reel.offset_s / frame.time_base)
-                    yield frame
+            if stream := _sound_stream(container):
+                return "mono" if stream.codec_context.channels == 1 else "stereo"
+    return None
 
 
 def read_sound(reels: Sequence[Reel], start_s: float, seconds: float, rate: int = SOUND_RATE) -> Array:
     """Mono samples, silent where the video has none. Empty if it has no sound track."""
-    pieces = (_read_file(reel.path, start_s - reel.offset_s, seconds, rate) for reel in reels)
-    return np.sum([piece for piece in pieces if len(piece)] or [np.zeros(0, np.float32)], axis=0)
+    with closing(SoundTrack(reels, start_s, rate, "mono")) as track:
+        return track.read(round(seconds * rate) if layout_of(reels) else 0)[0]
 
 
 def read_loudness(reels: Sequence[Reel], start_s: float, end_s: float, rate: int) -> Array:
     """`rate` values a second, of the band in which speech and claps are strong."""
     pieces, each = [np.zeros(0, np.float32)], 16
-    for piece_start in np.arange(start_s, end_s, PIECE_S).tolist():
-        samples = read_sound(reels, piece_start, min(PIECE_S, end_s - piece_start), rate * each)
-        # Differences leave out the rumble of wind and handling, which is each microphone's own.
-        samples = np.diff(samples, prepend=samples[:1])[: len(samples) // each * each]
-        pieces.append(np.sqrt((samples.reshape(-1, each) ** 2).mean(axis=1)))
+    with closing(SoundTrack(reels, start_s, rate * each, "mono")) as track:
+        for piece_start in np.arange(start_s, end_s, PIECE_S).tolist() if layout_of(reels) else ():
+            samples = track.read(int(min(PIECE_S, end_s - piece_start) * rate) * each)[0]
+            # Differences leave out the rumble of wind and handling, which is each microphone's own.
+            samples = np.diff(samples, prepend=samples[:1])
+            pieces.append(np.sqrt((samples.reshape(-1, each) ** 2).mean(axis=1)))
     return np.concatenate(pieces)
 
 
-def _read_file(path: Path, start_s: float, seconds: float, rate: int) -> Array:
-    with open_container(path) as container:
-        if not has_sound(container):
-            return np.zeros(0, np.float32)
-        samples = np.zeros(round(seconds * rate), np.float32)
-        with suppress(av.FFmpegError):
-            container.seek(int(max(start_s - 0.5, 0) * av.time_base))
-        resampler, place = av.AudioResampler("flt", "mono", rate), None
-        for frame in chain.from_iterable(map(resampler.resample, sound_frames(container))):
-            stated = round(((frame.time or 0) - start_s) * rate)
-            # Timestamps are often whole milliseconds, and obeying each would crackle.
-            place = stated if place is None or abs(stated - place) > rate / 100 else place
-            if place >= len(samples):
-                break
-            piece = frame.to_ndarray()[0, max(-place, 0) : len(samples) - place]
-            samples[max(place, 0) :][: len(piece)] = piece
-            place += frame.samples
-        return samples
+def _sound_stream(container: InputContainer) -> av.AudioStream | None:
+    streams = [stream for stream in container.streams.audio if stream.codec_context]
+    return streams[default_of(streams)] if streams else None
+
+
+def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """Passing over damage."""
+    with suppress(av.InvalidDataError, av.EOFError):
+        for packet in container.demux(stream):
+            with suppress(av.FFmpegError):
+                yield from packet.decode()
+
+
+def _pieces(reel: Reel, start_s: float, rate: int, layout: str) -> Generator[tuple[int, Array]]:
+    """One file's samples in pieces, each with the place of its first, counted from `start_s`."""
+    zero_s = start_s - reel.offset_s + reel.playback.origin_s  # among the file's own timestamps
+    with open_container(reel.path) as container:
+        if (stream := _sound_stream(container)) is None:
+            return
+        if zero_s - reel.playback.origin_s > 1 and not reel.playback.restarts:
+            with suppress(av.FFmpegError):
+                container.seek(int((zero_s - 1) * av.time_base))
+        due_s, place, kind = reel.playback.origin_s - zero_s, None, None
+        for frame in _frames(container, stream):
+            late_s = 0.0 if frame.time is None else frame.time - zero_s - due_s
+            if reel.playback.restarts and late_s < -RESTART_S:  # it carries on, as the pictures do
+                zero_s, late_s = zero_s + late_s, 0.0
+            if place is None or abs(late_s) > JITTER_S:
+                due_s += late_s
+                place = round(due_s * rate)
+            due_s += frame.samples / frame.sample_rate
+            if kind != (kind := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                resampler = av.AudioResampler("fltp", layout, rate)
+            frame.pts = None
+            for piece in resampler.resample(frame):
+                yield place, piece.to_ndarray()
+                place += piece.samples

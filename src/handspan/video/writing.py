@@ -1,18 +1,19 @@
 """Writing pictures to MP4 at their own times, with the sound of another file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import Colorspace
 
 from handspan.model.geometry import Array, Size
 from handspan.model.reel import Reel
-from handspan.video.sound import SOUND_RATE, sound_of
+from handspan.video.sound import SOUND_RATE, SoundTrack, layout_of
 
 TICK = Fraction(1, 90000)
 
@@ -33,22 +34,26 @@ def write_video(
     with ExitStack() as stack:
         output = stack.enter_context(av.open(f"file:{path}", "w", format="mp4", options=pieces))
         video = output.add_stream("libx264", rate=Fraction(fps).limit_denominator(1001))
-        video.width, video.height = size[0] + size[0] % 2, size[1] + size[1] % 2
-        video.time_base = video.codec_context.time_base = TICK
-        video.codec_context.colorspace = Colorspace.ITU601
-        video.options = {"preset": "superfast", "crf": "21", "bf": "0"}
+        codec, even = video.codec_context, (size[0] + size[0] % 2, size[1] + size[1] % 2)
+        codec.width, codec.height = even
+        video.time_base = codec.time_base = TICK
+        codec.colorspace = Colorspace.ITU601
+        codec.options = {"preset": "superfast", "crf": "21", "bf": "0"}
         if live:
-            video.options |= {"preset": "ultrafast", "tune": "zerolatency", "g": str(round(fps)), "threads": "1"}
-        sound = _Sound(output, stack.enter_context(closing(sound_of(sound_from))))
+            codec.options |= {"preset": "ultrafast", "tune": "zerolatency", "g": str(round(fps)), "threads": "1"}
+        layout = layout_of(sound_from)
+        sound = stack.enter_context(closing(_Sound(output, sound_from, layout))) if layout else None
         step = round(1 / fps / TICK)
         for time_s, rgb in pictures:
-            planes: Array = cv2.cvtColor(_fit(rgb, (video.width, video.height)), cv2.COLOR_RGB2YUV_I420)
+            planes: Array = cv2.cvtColor(_fit(rgb, even), cv2.COLOR_RGB2YUV_I420)
             frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
             frame.pts, frame.time_base, frame.duration = round(time_s / TICK), TICK, step
             output.mux(video.encode(frame))
-            sound.copy(time_s, time_s + 1 / fps)
+            if sound:
+                sound.copy(time_s, time_s + 1 / fps)
         output.mux(video.encode())
-        sound.finish()
+        if sound:
+            sound.finish()
 
 
 def _fit(rgb: Array, size: Size) -> Array:
@@ -59,24 +64,29 @@ def _fit(rgb: Array, size: Size) -> Array:
 
 
 class _Sound:
-    """A sound track as AAC, on the same clock."""
+    """A sound track as AAC, on the same clock, from the first picture on."""
 
-    def __init__(self, output: OutputContainer, frames: Iterator[av.AudioFrame]) -> None:
-        self._output, self._frames, self._started = output, frames, False
-        self._stream: av.AudioStream | None = None
-        self._waiting = next(frames, None)
-        if self._waiting is not None:
-            layout = "mono" if self._waiting.layout.nb_channels == 1 else "stereo"
-            self._stream = output.add_stream("aac", rate=SOUND_RATE, layout=layout)
+    def __init__(self, output: OutputContainer, reels: Sequence[Reel], layout: str) -> None:
+        self._output, self._reels, self._layout = output, reels, layout
+        self._stream = output.add_stream("aac", rate=SOUND_RATE, layout=layout)
+        self._track: SoundTrack | None = None
+        self._place = 0
 
     def copy(self, start_s: float, end_s: float) -> None:
-        """Write the sound up to `end_s`, leaving out any from before the first picture."""
-        while self._stream and (frame := self._waiting) and (time_s := frame.time or 0.0) < end_s:
-            self._started |= time_s + frame.samples / frame.sample_rate > start_s
-            if self._started:
-                self._output.mux(self._stream.encode(frame))
-            self._waiting = next(self._frames, None)
+        """Write the sound up to `end_s`, for the picture at `start_s`."""
+        if self._track is None:
+            self._track = SoundTrack(self._reels, start_s, SOUND_RATE, self._layout)
+            self._place = round(start_s * SOUND_RATE)
+        while (count := min(round(end_s * SOUND_RATE) - self._place, SOUND_RATE)) > 0:
+            frame = av.AudioFrame.from_ndarray(np.nan_to_num(self._track.read(count)), "fltp", self._layout)
+            frame.sample_rate, frame.pts, frame.time_base = SOUND_RATE, self._place, Fraction(1, SOUND_RATE)
+            self._output.mux(self._stream.encode(frame))
+            self._place += count
 
     def finish(self) -> None:
-        if self._stream and self._started:
+        if self._track:
             self._output.mux(self._stream.encode())
+
+    def close(self) -> None:
+        if self._track:
+            self._track.close()
