@@ -191,3 +191,32 @@ def test_score_with_answers_beats_random_order_and_leaves_the_run_alone(talk):
     (at_first, _, _), (ranked, by_chance, _) = ([int(cell) for cell in line.split()[1::2]] for line in lines[2:4])
     assert ranked == at_first - 40 < by_chance
     assert Path("talk.handspan").read_bytes() == before
+
+
+@pytest.mark.parametrize("part_of_it", [{"end": 1.0}, {"start": 4.0}])
+def test_what_was_said_of_people_survives_tracking_only_a_part(talk, part_of_it):
+    run = handspan.open("talk.handspan")
+    run.name(1, "Ada")
+    run.ignore(2)
+    run.say(lambda book: [book.about_hand("state", 1, "left_hand", 0.5, 5, state="outside")])
+    for options in (part_of_it, {"start": 0.5, "end": 4.5}, {}):
+        run = handspan.track("talk.mp4", again=True, **options)
+        assert set(run.table().person) == {"Ada"}
+        assert run.table("answers").unfit.isna().all()
+
+
+@pytest.mark.parametrize(("name", "typed"), [("Zoë", "ZOE\u0308"), ("Zoe\u0308", "zoë"), ("#2", "#2")])
+def test_names_in_an_answers_file(talk, name, typed):
+    run = handspan.open("talk.handspan")
+    run.name(2, name)
+    rows = ["person,frame,part,state,x,y", "# checked on Monday, twice", f"{typed},40,left_hand,hidden"]
+    Path("answers.csv").write_text("\n".join(rows), "utf-8")
+    assert run.answer_file("answers.csv") == 1
+    assert run.table().query("source == 'answer'").person.nunique() == 1
+
+
+def test_a_name_in_an_old_encoding_is_right_or_the_encoding_is_blamed(talk):
+    handspan.open("talk.handspan").name(2, "Jürgen")
+    Path("answers.csv").write_text("frame,person,part,state,x,y\n40,Jürgen,left_hand,hidden,,\n", "cp1252")
+    done = cli("answer", "talk.handspan", "answers.csv")
+    assert "Answers saved: 1" in done.stdout or "encoding: it is not UTF-8" in done.stderr

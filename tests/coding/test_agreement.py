@@ -3,16 +3,24 @@ import pandas as pd
 import pytest
 
 import handspan
-from handspan.coding.agreement import kappa_of, link
+from handspan.coding.agreement import advice, agreement, link
 from handspan.model.spans import Span
 from tests.coding.eaf import coded
 from tests.helpers import cli, refusal
 
 
-def test_holle_and_rein_s_kappa():
-    table = np.array([[20, 2, 3], [1, 15, 2], [4, 3, 0]])
-    assert kappa_of(table, with_unmatched=True) == pytest.approx((0.70, 0.5107, 0.9348), abs=1e-4)
-    assert kappa_of(np.array([[90, 5], [5, 0]]), with_unmatched=True)[:2] == pytest.approx((0.9, 0), abs=1e-4)
+def test_the_modified_kappa_is_elan_s():
+    """The expected values are from ELAN's own classes."""
+    a, b, counts = [], [], np.array([[20, 2, 3], [1, 15, 2], [4, 3, 0]])
+    for time, cell in enumerate(np.repeat(np.arange(9), counts.ravel()).tolist()):
+        for spans, label in zip((a, b), divmod(cell, 3), strict=True):
+            spans += [Span(2 * time, 2 * time + 1, "xy"[label])] if label < 2 else []
+    x, y, both = records = agreement(a, b, 0, 100)
+    assert [both[name] for name in ("raw", "share_linked", "modified_kappa")] == pytest.approx(
+        [0.795, 0.864, 0.635], abs=5e-4
+    )
+    assert (x["modified_kappa"], y["modified_kappa"]) == pytest.approx((0.704, 0.741), abs=5e-4)
+    assert "modified kappa was 0.64 " in advice(records)
 
 
 def test_overlap_is_a_share_of_the_longer_annotation():
@@ -35,7 +43,7 @@ def test_two_small_codings(tmp_path, monkeypatch):
     assert table.boundary_ms["beat"] == 100
     assert table.frame_kappa["'=point"] == pytest.approx((0.9 - 0.74) / 0.26, abs=1e-4)
     assert table.loc["(all)", ["share_linked", "raw", "raw_linked"]].tolist() == pytest.approx(
-        [0.6, 0.4, 2 / 3], abs=1e-4
+        [0.75, 0.5, 2 / 3], abs=1e-4
     )
     assert np.isnan(table.modified_kappa["yes"])
     assert "no tier 'nothing'. Its tiers are: type, moving" in refusal(

@@ -146,7 +146,25 @@ def test_a_moved_folder_keeps_its_links(talk):
     moved = folder.rename("ailleurs")
     links = etree.parse(moved / "mon talk.eaf").xpath("//@RELATIVE_MEDIA_URL | //@RELATIVE_LINK_URL")
     assert links[0] == "./vidéo s/talk.mp4"
-    assert [(moved / link).exists() for link in links] == [True] * 3
+    assert [(moved / link).exists() for link in links] == [True] * 2
+
+
+@pytest.mark.parametrize("folder", ["étude", "study #2", "100%20"])
+def test_speeds_are_linked_in_a_form_that_elan_reads_from_any_folder(looked, folder):
+    looked.export(Path(folder).mkdir() or f"{folder}/talk.eaf")
+    assert etree.parse(f"{folder}/talk.eaf").xpath("//@RELATIVE_LINK_URL") == ["./talk_speed.xml"]
+    assert Path(folder, "talk_speed.xml").read_text().splitlines()[1].startswith("<TIMESERIES")  # how ELAN knows it
+    series, speeds = etree.parse(f"{folder}/talk_speed.xml").getroot(), pd.read_csv(f"{folder}/talk_speed.csv")
+    assert series.get("columns") == "1_left_speed 1_right_speed 2_left_speed 2_right_speed"
+    rows = [[int(item.get("t")) / 1000, *(float(value.text) for value in item)] for item in series]
+    assert np.allclose(rows, speeds, atol=1e-3, equal_nan=True)
+
+
+def test_a_namesake_beside_the_export_does_not_take_the_video_s_place(looked):
+    Path("out").mkdir()
+    Path("out/talk.mp4").write_text("another")
+    looked.export("out/a.eaf")
+    assert Path(etree.parse("out/a.eaf").xpath("string(//@MEDIA_URL)").removeprefix("file://")).samefile("talk.mp4")
 
 
 @pytest.mark.parametrize(

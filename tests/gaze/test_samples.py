@@ -1,5 +1,7 @@
 """The readers on the vendors' real files."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from handspan.recordings.folders import read_gaze
 
 @pytest.fixture
 def read(shared):
-    return lambda name: read_gaze(next((shared / "samples").glob(name)), GazeOptions(), "scene.avi")
+    return lambda name: read_gaze(next((shared / "samples").glob(name)), GazeOptions(), Path("scene.avi"))
 
 
 @pytest.mark.parametrize("name", ["single_part", "multi_part_2024", "multi_part_2025_no_video", "gaze_offset_no_video"])

@@ -205,7 +205,7 @@ def test_dwells_never_overlap_and_all_time_is_accounted_for(runs):
     gaze = Gaze(samples_of(times, np.ones((len(times), 2))), frames / 30, np.zeros(0, SPAN), "", None, [], [])
     labels = unlabelled(len(times), Target.MISSING)
     labels["target"], labels["person"] = targets, np.where(targets < len(Part), 1, -1)
-    samples = Samples(gaze, frames / 30, range(len(frames)), frames)
+    samples = Samples(gaze, frames / 30, range(len(frames)), frames, (9, 9))
     looks = Looks(samples, labels, (np.array([0]), np.array([len(times)])))
     dwells, summary = looks.dwells, looks.summary(*[Counter()] * 2)
     assert (dwells["duration_s"] > 0).all()

@@ -104,7 +104,7 @@ def glasses_3(folder, video, gaze):
     return folder
 
 
-def glasses_2(folder, video, gaze, segment=1, zero_us=485_000_000):
+def glasses_2(folder, video, gaze, segment=1, zero_us=485_000_000, more=()):
     own = folder / "segments" / str(segment)
     own.mkdir(parents=True)
     shutil.copy(video, own / "fullstream.mp4")
@@ -115,7 +115,7 @@ def glasses_2(folder, video, gaze, segment=1, zero_us=485_000_000):
     ]
     zipped(
         own / "livedata.json.gz",
-        [{"ts": 1, "s": 0, "evts": 0}, *lines, {"ts": zero_us + 640_000, "s": 0, "vts": 640_000}],
+        [{"ts": 1, "s": 0, "evts": 0}, *lines, *more, {"ts": zero_us + 640_000, "s": 0, "vts": 640_000}],
     )
     camera = struct.pack("<hhi52x11f2h", 300, 0, 100, 1000, 1000, 0, 960, 540, *[0] * 6, 1920, 1080)
     (own / "et.tslv.gz").write_bytes(gzip.compress(struct.pack("<hhi4s", 1, 0, 3, b"abc") + camera))

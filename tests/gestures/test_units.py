@@ -11,7 +11,7 @@ import handspan
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import LEFT_REST
 from handspan.gestures.measures import Hand, spells
-from handspan.gestures.motion import POSE, motions_of
+from handspan.gestures.motion import POSE, motions_of, times_in_view
 from handspan.gestures.units import units_of
 from handspan.model.evidence import FRAME
 from handspan.model.spans import Span, paint
@@ -30,7 +30,7 @@ def hand_of(keys, seconds, fps=30, width=100, shoulders=1):
     places = np.array([glide(t, *keys) for t in times]) + np.random.default_rng(0).normal(0, 0.008, (len(times), 2))
     poses["hands"] = width * places[:, None]
     motion = next(motions_of(poses, times, frames))
-    return Hand(motion, units_of(motion), [], [])
+    return Hand(motion, next(times_in_view(poses, times)), units_of(motion), [], [])
 
 
 def edges(hand):
@@ -136,7 +136,20 @@ def test_a_hidden_hand_yields_no_movement(talk):
     assert own.fixated.isna().all()
     total = run.table("gesture_summary").query("person == '2' and hand == 'left_hand'").iloc[0]
     assert total.observed_s == pytest.approx(4.95, abs=0.06)
-    assert total.rate_per_min == pytest.approx(2 * 60 / total.observed_s, abs=0.01)
+    assert total.rate_per_min == pytest.approx(2 * 60 / total.in_view_s, abs=0.01)
+
+
+@pytest.mark.parametrize(("state", "in_view_s"), [("hidden", 5.97), ("outside", 3.97)])
+def test_hiding_a_resting_hand_does_not_raise_its_share(talk, state, in_view_s):
+    run = handspan.open("talk.handspan")
+    run.say(lambda book: [book.about_hand("state", 2, "left_hand", 0, 2, state=state)])
+    run.say(lambda book: [book.about_hand("state", 2, "right_hand", 0, 6, state=state)])
+    left, right, either = run.table("gesture_summary").query("person == '2'").itertuples()
+    assert (left.observed_s, left.in_view_s, either.in_view_s) == pytest.approx((3.97, in_view_s, in_view_s), abs=0.03)
+    assert left.share_gesturing == pytest.approx(left.gesture_s / in_view_s, abs=0.01)
+    expected = 0 if state == "hidden" else np.nan
+    assert [right.rate_per_min, right.share_gesturing] == pytest.approx([expected] * 2, nan_ok=True)
+    assert run.table("gestures").query("person == '2'").two_handed.isna().tolist() == [state == "outside"]
 
 
 def test_the_wearer_s_rate_is_empty_and_not_zero(talk):

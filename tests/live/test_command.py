@@ -22,7 +22,7 @@ import handspan
 from handspan.demo.figure import SHOULDER
 from handspan.demo.scene import Scene, glide
 from handspan.live import sources
-from handspan.live.session import Newest
+from handspan.live.session import Newest, Outputs, run_live
 from handspan.video.opening import open_source
 from tests.helpers import COMMAND, ROOT, as_in_a_terminal, cli, encode, refusal
 from tests.tracking.cast import LEFT_UP, RIGHT_UP, alone
@@ -234,3 +234,19 @@ def test_the_example_receiver(clip):
         finally:
             example.kill()
         assert "person 1, left_hand at" in example.stdout.readline()
+
+
+def test_a_camera_is_opened_on_the_main_thread_by_a_driver_that_is_there(monkeypatch):
+    opened = []
+
+    def driver(number, backend):
+        opened.append((threading.current_thread(), backend))
+        return SimpleNamespace(set=lambda *_: True, read=lambda: (False, None), release=lambda: None)
+
+    monkeypatch.setattr(sources, "supported_backends", (cv2.CAP_MSMF, cv2.CAP_DSHOW))  # as on Windows
+    monkeypatch.setattr(cv2.videoio_registry, "hasBackend", lambda backend: backend == cv2.CAP_DSHOW)
+    monkeypatch.setattr(sources, "enumerate_cameras", lambda backend: [SimpleNamespace(index=0, name="Built-in")])
+    monkeypatch.setattr(cv2, "VideoCapture", driver)
+    with pytest.raises(handspan.HandspanError, match="gives no picture"):
+        run_live("0", lambda: SimpleNamespace(settings=None), Outputs())
+    assert opened == [(threading.main_thread(), cv2.CAP_DSHOW)]

@@ -57,6 +57,7 @@ def test_coco(corrected):
     first, second = coco.loadAnns(coco.getAnnIds(imgIds=image["id"]))
     names = coco.cats[1]["keypoints"]
     assert np.reshape(first["keypoints"], (-1, 3))[names.index("left_hand")].tolist() == [120, 400, 2]
+    assert [second[f"{part}_valid"] for part in ("face", "lefthand", "righthand", "foot")] == [True, True, False, False]
     assert (first["person"], first["answer"]) == (NAME, corrected.signature)
     assert np.reshape(second["keypoints"], (-1, 3))[names.index("right_hand")].tolist() == [0, 0, 0]
     assert second["num_keypoints"] == np.count_nonzero(second["keypoints"][2::3])

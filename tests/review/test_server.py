@@ -1,13 +1,19 @@
 import http.client
 import json
 import signal
+import sys
+import webbrowser
+from pathlib import Path
+from queue import Queue
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from starlette.applications import Starlette
 
 import handspan
 from handspan.model.reel import Reel
+from handspan.review.server import serving
 from handspan.video.sound import SOUND_RATE, read_sound
 from tests.helpers import as_in_a_terminal, encode, numbered_picture
 
@@ -106,3 +112,15 @@ def test_sound_is_on_the_pictures_clock(tmp_path, name):
     samples = read_sound([Reel(path)], 1.5, 2)
     assert len(samples) == 2 * SOUND_RATE
     assert 1.5 + np.argmax(np.abs(samples) > 0.3) / SOUND_RATE == pytest.approx(2.0, abs=0.025)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Snap is Linux's")
+def test_the_browser_is_sent_to_a_private_file_that_a_snap_can_read(tmp_path, monkeypatch):
+    asked = Queue()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(webbrowser, "open", asked.put)
+    with serving(Starlette()) as address:
+        door = Path(asked.get(timeout=10).removeprefix("file://"))
+        assert address in door.read_text()
+        assert (door.parent.parent, door.parent.name[0], door.parent.stat().st_mode & 0o077) == (tmp_path, "h", 0)
+    assert not list(tmp_path.iterdir())

@@ -91,7 +91,10 @@ def as_format_2(path):
     run = handspan.open(path)
     run.file.set_facts(settings={name: value for name, value in run.facts["settings"].items() if name != "finder"})
     with closing(sqlite3.connect(path)) as database:
-        database.executescript("ALTER TABLE chunks DROP heads; ALTER TABLE chunks DROP peaks; PRAGMA user_version = 2")
+        database.executescript(
+            "ALTER TABLE chunks DROP heads; ALTER TABLE chunks DROP peaks; ALTER TABLE steps DROP format;"
+            "DROP TABLE anchors; DROP TABLE checksums; DROP TABLE reserve; PRAGMA user_version = 2"
+        )
 
 
 @pytest.mark.parametrize("finished", [True, False])

@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 import handspan
-from tests.helpers import COMMAND, as_in_a_terminal, cli, refusal
+from tests.helpers import COMMAND, as_in_a_terminal, cli, encode, refusal
 
 
 def stop_after(frames):
@@ -135,3 +135,14 @@ def test_a_format_2_run_opens_whole(tmp_path):
     assert run.table("gestures").query("source == 'answer'")[["start_s", "end_s"]].values.tolist() == [[2.7, 3.5]]
     assert "margin 0.3 faces" in run.info()
     assert "face 1 of 1" in run.info()
+
+
+def test_a_camcorder_s_file_counts_from_its_start_but_a_run_keeps_its_clock(looked):
+    pictures = [picture.rgb() for picture in looked.source().pictures(0, 30)]
+    encode(Path("talk.MTS"), pictures, 600 + looked.times[:30])
+    run = handspan.track("talk.MTS", "new.handspan", gaze="talk.gaze.csv")
+    assert run.times == pytest.approx(looked.times[:30], abs=1e-4)
+    assert set(run.table("gaze").query("time_s < 0.9").target) == {"face"}
+    with run.file.writing() as database:  # as an earlier release left it
+        database.execute("DELETE FROM facts WHERE name = 'playback'")
+    assert handspan.track("talk.MTS", "new.handspan", again=True).times[0] == pytest.approx(600, abs=2)

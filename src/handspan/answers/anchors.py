@@ -1,15 +1,20 @@
 """From a person's number to a place in the picture, and back."""
 
+from dataclasses import replace
+from statistics import mode
+from typing import Any
+
 import numpy as np
 
-from handspan.answers.sheet import Sheet
-from handspan.model.answers import Anchor
+from handspan.answers.sheet import Sheet, overlap, within
+from handspan.model.answers import Anchor, Answer, Spares
 from handspan.model.geometry import Array, Size, length
 from handspan.model.tracks import WEARER, Origin, Part, State
 
 SAME_PLACE, EXACT = 0.75, 1e-4  # face widths
 REACH = 6.0  # face widths from a face to its owner's hand
 USUAL_FACE = 0.1  # of the picture's shorter side
+SPARE_ANCHORS = 3
 
 
 def face_width_of(rows: Array, size: Size) -> float:
@@ -19,12 +24,13 @@ def face_width_of(rows: Array, size: Size) -> float:
     return float(known[0]) if len(known) else USUAL_FACE * min(size)
 
 
-def anchor_of(sheet: Sheet, person: int, frame: int, size: Size) -> Anchor | None:
+def anchor_of(sheet: Sheet, person: int, frame: int, size: Size, among: range | None = None) -> Anchor | None:
     """Where a person is on `frame`, or on the nearest frame that tells them from others. None if there is none."""
+    among = sheet.frames if among is None else among
     if person == WEARER:
         return Anchor("wearer")
-    for block in sorted(sheet.blocks, key=lambda block: max(block.start - frame, frame - block.stop + 1)):
-        rows = sheet.block(block)
+    for block in sorted(sheet.blocks_over(among), key=lambda block: max(block.start - frame, frame - block.stop + 1)):
+        rows = within(sheet.block(block), among)
         own = rows[(rows["person"] == person) & (rows["part"] != Part.TORSO) & ~np.isnan(rows["centre"][:, 0])]
         for row in own[np.lexsort((own["part"], np.abs(own["frame"] - frame)))]:
             width = face_width_of(own[own["frame"] == row["frame"]], size)
@@ -33,6 +39,33 @@ def anchor_of(sheet: Sheet, person: int, frame: int, size: Size) -> Anchor | Non
             if person_at(sheet, anchor) == person:
                 return anchor
     return None
+
+
+def spares_for(sheet: Sheet, answer: Answer, frames: range, size: Size, earlier: Spares) -> Spares:
+    """Further places, spread over `frames`, for the people of an answer that reaches far beyond its own anchors."""
+    begins_before = answer.frame < frames.start <= (answer.until or 0)
+    if answer.kind in ("part", "swap") or (answer.span and not begins_before):
+        return earlier
+    if answer.span or answer.kind == "split":  # which hold for some frames only
+        frames = overlap(frames, range(answer.frame, (answer.until or frames.stop) + 1))
+    aims = [frames.start + len(frames) * (2 * step + 1) // (2 * SPARE_ANCHORS) for step in range(SPARE_ANCHORS)]
+    spares = dict(earlier)
+    for field, anchor in (("who", answer.who), ("other", answer.other)):
+        if anchor and (person := person_at(sheet, anchor)) is not None:
+            found = filter(None, (anchor_of(sheet, person, aim, size, frames) for aim in aims))
+            spares[field] = list(dict.fromkeys([*found, *earlier.get(field, [])]))
+    return spares
+
+
+def with_surest_anchors(sheet: Sheet, answer: Answer, spares: Spares) -> Answer:
+    """Where nobody is at an answer's own anchor, a spare one stands in: one that agrees with most of the others."""
+    anchors: dict[str, Any] = {}
+    for field, places in spares.items():
+        if person_at(sheet, getattr(answer, field)) is None:
+            found = [(person, spare) for spare in places if (person := person_at(sheet, spare)) is not None]
+            if found:
+                anchors[field] = dict(found)[mode(person for person, _ in found)]
+    return replace(answer, **anchors) if anchors else answer
 
 
 def person_at(sheet: Sheet, anchor: Anchor) -> int | None:

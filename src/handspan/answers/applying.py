@@ -87,11 +87,14 @@ def _spread(
 def _with_state(answer: Answer, person: int, sheet: Sheet) -> Edit:
     frames, state = range(answer.frame, (answer.until or 0) + 1), State[str(answer.state).upper()]
     rows = sheet.rows(frames)
-    rows = rows[
-        (rows["person"] == person) & (rows["part"] == Part[str(answer.part).upper()]) & (rows["state"] != state)
-    ]
+    rows = rows[(rows["person"] == person) & (rows["part"] == Part[str(answer.part).upper()])]
+    if not len(rows):
+        return Edit(person=person, unfit="its person is on no frame of that time")
     if state == State.VISIBLE:  # that takes a place, which only the tracker's guess can give
-        rows = rows[~np.isnan(rows["centre"][:, 0])]
+        placed = rows[~np.isnan(rows["centre"][:, 0])]
+        if len(placed) < len(rows) and (placed["state"] == state).all():
+            return Edit(person=person, unfit="the hand has no place then. Click it on the review page")
+        rows = placed
     else:
         rows["confidence"], rows["track"] = 1, NO_TRACK
     rows["state"], rows["source"] = state, Origin.ANSWER

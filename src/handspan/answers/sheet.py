@@ -10,6 +10,7 @@ import numpy as np
 
 from handspan.model.answers import Anchor, Answer, Edit
 from handspan.model.geometry import Array
+from handspan.model.naming import as_key
 from handspan.model.tracks import TRACK, WEARER, Origin, person_name
 
 KEPT_BLOCKS = 12
@@ -35,9 +36,13 @@ class Roster:
     def name_of(self, person: int) -> str:
         return self.names.get(person, person_name(person))
 
+    def public_name_of(self, person: int) -> str:
+        """For what may be shared, which never names someone who is ignored."""
+        return person_name(person) if person in self.ignored else self.name_of(person)
+
     def number_of(self, name: str) -> int | None:
-        text = name.strip().casefold()
-        named = {name.casefold(): number for number, name in self.names.items()} | {"wearer": WEARER}
+        text = as_key(name)
+        named = {as_key(name): number for number, name in self.names.items()} | {"wearer": WEARER}
         if text not in named and is_number(text) and float(text).is_integer() and 0 < float(text) < self.next_person:
             return int(float(text))
         return named.get(text)

@@ -41,7 +41,7 @@ class Parser(ArgumentParser):
         self.flag("--no-browser", "only print the page's address")
 
     def author(self) -> None:
-        self.option("--author", str, "NAME", "who is answering; by default $HANDSPAN_AUTHOR, or your login name")
+        self.option("--author", str, "NAME", "who is answering; by default $HANDSPAN_AUTHOR, or a pseudonym")
 
     def models(self) -> None:
         self.option("--models", Path, "DIR", "a folder filled by `handspan models`")

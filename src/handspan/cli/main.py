@@ -1,12 +1,16 @@
 """The `handspan` command: start-up, and what each kind of failure prints."""
 
+import errno
 import gc
+import io
 import os
 import sys
 import warnings
 
 from handspan.cli.arguments import build_parser
 from handspan.model.errors import HandspanError
+
+READER_LEFT = 141  # the status of any program whose output is cut off, as by `head`
 
 
 def main() -> None:
@@ -15,12 +19,21 @@ def main() -> None:
     # Importing makes many objects and little garbage.
     gc.set_threshold(50_000)
     warnings.formatwarning = lambda message, *_, **__: f"handspan: {message}\n"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # whose encoding may lack a name's letters
+            stream.reconfigure(errors="backslashreplace")
     arguments = vars(build_parser().parse_args(sys.argv[1:] or ["--help"]))
     try:
         arguments.pop("command")(**arguments)
+        print(end="", flush=True)
     except HandspanError as error:
         print(f"handspan: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError) and (sys.platform, error.errno) != ("win32", errno.EINVAL):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would complain as it ends
+        sys.exit(READER_LEFT)
     except KeyboardInterrupt:
         sys.exit("handspan: stopped.")
     finally:

@@ -71,26 +71,38 @@ def agreement(a: Sequence[Span], b: Sequence[Span], start_s: float, end_s: float
     seconds, events = np.zeros((2, len(code), len(code)))
     for piece, in_b in side_by_side(a, b, start_s, end_s):
         seconds[code[piece.label], code[in_b]] += piece.end - piece.start
-    links = link(a, b)
-    for one, other in links:
+    for one, other in link(a, b):
         events[code[a[one].label], code[b[other].label]] += 1
     for side, spans in ((events, a), (events.T, b)):
         counts = np.bincount([code[span.label] for span in spans], minlength=len(labels))
         side[:-1, -1] = counts - side[:-1, :-1].sum(axis=1)
+    # Holle and Rein count annotations, so a linked pair counts twice: once for each coder.
+    annotations = events.copy()
+    annotations[:-1, :-1] *= 2
     records, all_errors = [], []
     for place, label in enumerate(labels):
         own_a, own_b = ([span for span in spans if span.label == label] for spans in (a, b))
         # Any overlap counts here: leaving out the pairs that fit badly would flatter the boundaries.
         errors = [abs(error) for i, j in link(own_a, own_b, 0) for error in np.subtract(own_a[i][:2], own_b[j][:2])]
         all_errors += errors
-        own, unmatched = np.arange(len(code)) == place, np.arange(len(code)) == len(labels)
-        two, three = np.array([own, ~own]) * 1.0, np.array([own, ~own & ~unmatched, unmatched]) * 1.0
-        record = _record(label, (len(own_a), len(own_b)), events[place, place], two @ seconds @ two.T, errors)
-        records.append(record | _modified(three @ events @ three.T, len(labels)))
+        sizes = len(own_a), len(own_b)
+        record = _record(label, sizes, events[place, place], _against_the_rest(seconds, place), errors)
+        everything, of_linked = (kappa_of(_against_the_rest(t, place)) for t in (annotations, annotations[:-1, :-1]))
+        share_linked = 1 - (events[place, -1] + events[-1, place]) / sum(sizes)
+        records.append(record | _modified(share_linked, everything, of_linked, len(labels)))
     if len(labels) > 1:
         record = _record(ALL, (len(a), len(b)), np.trace(events), seconds, all_errors)
-        records.append(record | _modified(events, len(labels)))
+        linked = annotations[:-1, :-1]
+        kappas = kappa_of(annotations, with_unmatched=True), kappa_of(linked)
+        records.append(record | _modified(linked.sum() / annotations.sum(), *kappas, len(labels)))
     return records
+
+
+def _against_the_rest(table: Array, place: int) -> Array:
+    """The 2x2 table of one label."""
+    own = np.arange(len(table)) == place
+    two = np.array([own, ~own], float)
+    return two @ table @ two.T
 
 
 def _record(label: str, counts: tuple[int, int], matched: float, seconds: Array, errors: list[float]) -> dict[str, Any]:
@@ -104,11 +116,9 @@ def _record(label: str, counts: tuple[int, int], matched: float, seconds: Array,
     }
 
 
-def _modified(events: Array, label_count: int) -> dict[str, float]:
+def _modified(share_linked: float, everything: Kappa, of_linked: Kappa, label_count: int) -> dict[str, float]:
     """With one label this kappa is 0 however good the coding, so it is left empty."""
-    linked = events[:-1, :-1]
-    everything, of_linked = kappa_of(events, with_unmatched=True), kappa_of(linked)
-    record = {"share_linked": linked.sum() / events.sum(), "raw": everything.raw, "raw_linked": of_linked.raw}
+    record = {"share_linked": share_linked, "raw": everything.raw, "raw_linked": of_linked.raw}
     if label_count > 1:
         record |= {"modified_kappa": everything.kappa, "maximum_kappa": everything.maximum}
         record |= {"kappa_linked": of_linked.kappa, "maximum_kappa_linked": of_linked.maximum}
@@ -128,6 +138,6 @@ def advice(records: list[dict[str, Any]]) -> str:
     return (
         "With several labels, report the modified kappa with its maximum and the share linked, and each label's "
         f'figures, since a common label can hide a poor one. "At {LINKED:.0%} overlap, {last["share_linked"]:.0%} of '
-        f"events were linked; Holle and Rein's modified kappa was {last['modified_kappa']:.2f} "
+        f"annotations were linked; Holle and Rein's modified kappa was {last['modified_kappa']:.2f} "
         f'(maximum {last["maximum_kappa"]:.2f}){edges}."'
     )

@@ -23,6 +23,14 @@ class Medium(NamedTuple):
     is_video: bool
 
 
+class TierHead(NamedTuple):
+    """What may tell a tier after it has been renamed."""
+
+    type: str
+    participant: str | None
+    ids: set[str | None]  # of its annotations
+
+
 class Eaf:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -42,6 +50,14 @@ class Eaf:
         self.header, self.time_order = header, order
         self.media = [self._medium(descriptor) for descriptor in header.iterfind("MEDIA_DESCRIPTOR")]
         self.tiers = self._read_tiers()
+        self.about = {
+            tier.get("TIER_ID", ""): TierHead(
+                tier.get("LINGUISTIC_TYPE_REF", ""),
+                tier.get("PARTICIPANT"),
+                {each.get("ANNOTATION_ID") for each in tier.iterfind("ANNOTATION/ALIGNABLE_ANNOTATION")},
+            )
+            for tier in self.root.iterfind("TIER")
+        }
 
     def properties(self, prefix: str) -> dict[str, str]:
         found = ((element.get("NAME", ""), element.text or "") for element in self.header.iterfind("PROPERTY"))

@@ -1,18 +1,19 @@
 """Adding media, tiers and time series to an ELAN document, without touching what it holds."""
 
 import mimetypes
-import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
 from handspan.coding.eaf_reading import Element
 from handspan.coding.tiers import Tier, as_xml_text
+from handspan.files.places import relative_to
+from handspan.model.geometry import Array
 from handspan.model.naming import unused
 
 # The order that the schema demands.
@@ -35,9 +36,24 @@ def new_document() -> Element:
     return root
 
 
-def url_of(path: Path) -> str:
-    """ELAN does not decode %20, so nothing is escaped."""
-    return as_xml_text("file:///" + path.absolute().as_posix().removeprefix("/"))
+def url_of(path: Path, folder: Path) -> str:
+    """Only the name: ELAN looks for that in the document's `folder`, and then follows the relative link.
+
+    It needs the whole path only if a namesake lies in that folder. It does not decode %20, so nothing is escaped.
+    """
+    namesake = folder / path.name
+    is_misled = namesake.exists() and namesake.resolve() != path.resolve()
+    return as_xml_text("file:///" + (path.absolute().as_posix().removeprefix("/") if is_misled else path.name))
+
+
+def can_configure_tracks(path: Path) -> bool:
+    """ELAN opens a track configuration by its path taken as an address, which fails on these characters."""
+    text = path.resolve().as_posix()
+    return text.isascii() and not set(text) & set('#%?[]{}|^`"<>\\')
+
+
+def type_name(kind: str) -> str:
+    return f"handspan {kind}"
 
 
 def link(root: Element, target: Path, folder: Path, is_media: bool) -> None:
@@ -46,7 +62,7 @@ def link(root: Element, target: Path, folder: Path, is_media: bool) -> None:
     known = {".csv": "text/plain", ".xml": "text/xml"}.get(target.suffix) or mimetypes.types_map.get(
         target.suffix.lower()
     )
-    element = _add(_header(root), tag, **{f"{kind}_URL": url_of(target)}, MIME_TYPE=known or "video/*")
+    element = _add(_header(root), tag, **{f"{kind}_URL": url_of(target, folder)}, MIME_TYPE=known or "video/*")
     _set_relative(element, f"RELATIVE_{kind}_URL", target, folder)
 
 
@@ -67,9 +83,9 @@ def set_property(root: Element, name: str, text: str) -> None:
     (found[0] if found else _add(_header(root), "PROPERTY", NAME=name)).text = text
 
 
-def add_tiers(root: Element, tiers: Sequence[Tier]) -> None:
-    """Their spans are in milliseconds, and their names are not yet in the document."""
-    annotation_ids = count(1 + _highest(root.xpath(f"//@ANNOTATION_ID | HEADER/PROPERTY[@NAME='{LAST_ID}']/text()")))
+def add_tiers(root: Element, tiers: Sequence[Tier]) -> dict[str, tuple[int, int]]:
+    """Their spans are in milliseconds, and their names are new to the document. Gives each one's first and last id."""
+    last_id, ids = _highest(root.xpath(f"//@ANNOTATION_ID | HEADER/PROPERTY[@NAME='{LAST_ID}']/text()")), {}
     first_slot = 1 + _highest(root.xpath("//@TIME_SLOT_ID"))
     edges = [edge for tier in tiers for span in tier.spans for edge in span[:2]]
     in_order = sorted(range(len(edges)), key=edges.__getitem__)
@@ -82,24 +98,26 @@ def add_tiers(root: Element, tiers: Sequence[Tier]) -> None:
         element.attrib.update(
             {name: value for name, value in (("PARTICIPANT", tier.person), ("PARENT_REF", tier.parent)) if value}
         )
-        for span in tier.spans:
+        ids[tier.name] = last_id + 1, (last_id := last_id + len(tier.spans))
+        for number, span in enumerate(tier.spans, ids[tier.name][0]):
             annotation = etree.SubElement(
                 etree.SubElement(element, "ANNOTATION"),
                 "ALIGNABLE_ANNOTATION",
-                ANNOTATION_ID=f"a{next(annotation_ids)}",
+                ANNOTATION_ID=f"a{number}",
                 TIME_SLOT_REF1=slots[next(places)],
                 TIME_SLOT_REF2=slots[next(places)],
             )
             if span.label in tier.vocabulary and _is_recent(root):
                 annotation.set("CVE_REF", f"cveid{tier.vocabulary.index(span.label)}")
             etree.SubElement(annotation, "ANNOTATION_VALUE").text = as_xml_text(span.label)
-    set_property(root, LAST_ID, str(next(annotation_ids) - 1))
+    set_property(root, LAST_ID, str(last_id))
+    return ids
 
 
 def track_configuration(table: Path, names: Sequence[str], highest: float) -> Element:
     """For a table whose first column is time in seconds."""
     root = etree.Element("timeseries", date=_now(), version="1.0")
-    about = {"sample-type": "Discontinuous Rate", "source-url": url_of(table), "time-column": "0"}
+    about = {"sample-type": "Discontinuous Rate", "source-url": url_of(table, table.parent), "time-column": "0"}
     source = etree.SubElement(root, "tracksource", about)
     etree.SubElement(source, "property", key="provider", value=CSV_PROVIDER)
     for column, name in enumerate(names, 1):
@@ -113,13 +131,22 @@ def track_configuration(table: Path, names: Sequence[str], highest: float) -> El
     return root
 
 
+def time_series(names: Sequence[str], times_s: Array, values: Array) -> bytes:
+    """In the AVATecH format, which ELAN reads from any path and with no configuration. Spaces part its names."""
+    columns = quoteattr(" ".join(as_xml_text("_".join(name.split())) for name in names))
+    item = '<i t="%d">' + "<v>%.3f</v>" * len(names) + "</i>"
+    items = (item % (round(1000 * t), *row) for t, row in zip(times_s.tolist(), values.tolist(), strict=True))
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', f"<TIMESERIES columns={columns}>"]
+    return "\n".join([*lines, "\n".join(items).replace("nan", "NaN"), "</TIMESERIES>", ""]).encode()
+
+
 def serialised(root: Element) -> bytes:
     etree.indent(root, "    ")
     return etree.tostring(root.getroottree(), xml_declaration=True, encoding="UTF-8")
 
 
 def _declare_type(root: Element, tier: Tier) -> str:
-    name = unused(f"handspan {tier.kind}", set(_texts(root.xpath("*/@LINGUISTIC_TYPE_ID | */@CV_ID"))))
+    name = unused(type_name(tier.kind), set(_texts(root.xpath("*/@LINGUISTIC_TYPE_ID | */@CV_ID"))))
     element = _add(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=name, TIME_ALIGNABLE="true", GRAPHIC_REFERENCES="false")
     if tier.parent:
         element.set("CONSTRAINTS", "Included_In")
@@ -170,8 +197,7 @@ def _header(root: Element) -> Element:
 
 
 def _set_relative(element: Element, name: str, target: Path, folder: Path) -> None:
-    with suppress(ValueError):  # another drive, on Windows
-        relative = Path(os.path.relpath(target.resolve(), folder.resolve())).as_posix()
+    if relative := relative_to(folder, target):
         element.set(name, as_xml_text(relative if relative.startswith("../") else f"./{relative}"))
 
 

@@ -1,15 +1,19 @@
 """`handspan batch`."""
 
 import os
+import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from loky import cpu_count
 
-from handspan.corpus.finding import find_recordings
+from handspan.corpus.finding import find_recordings, paths_under
 from handspan.corpus.joining import join_tables
+from handspan.corpus.layout import ZIPS, run_path
+from handspan.corpus.matching import match
 from handspan.corpus.work import STATUS, Status, Task
 from handspan.corpus.workers import on_a_cluster, on_this_machine
 from handspan.engine.run import StrPath
@@ -69,35 +73,46 @@ def batch(
     if workers and scheduler:
         raise HandspanError("With --scheduler, the cluster has its own workers. Leave out --workers.")
     out, given = Path(out).absolute(), [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    found = find_recordings([*map(Path, given)], out, of_pictures=chosen.stills or chosen.fps is not None)
+    paths = paths_under([*map(Path, given)], out, of_pictures=chosen.stills or chosen.fps is not None)
     _claim(out, force)
     folder = weights.locate(Path(models) if models else None, chosen.finder, progress)  # once, not in every worker
     cores = cpu_count()
-    workers, left, tasks = workers or cores, sum(each.size for each in found), []
-    for name, path, size, changed in sorted(found, key=lambda each: -each.size):
-        # One thread each is the least work in all. A recording that would end long after the rest gets more.
-        is_last = size * workers > left
-        options = {"threads": threads or (1 if scheduler or not is_last else cores), "again": again}
-        tasks.append(
-            Task(
-                name,
-                path,
-                out,
-                repr((path, size, changed, chosen)),
-                settings | options | {"models": folder.absolute() if models else None},
-            )
-        )
-        left -= size
-    statuses = []
+    workers, options = workers or cores, settings | {"again": again, "models": folder.absolute() if models else None}
     with holding(out / "status.csv", "running a batch in this folder"):
+        found = find_recordings(paths, out)
+        recordings, others, duplicates = match(found, out)
+        left, tasks = sum(each.size for each in recordings), []
+        for each in sorted(recordings, key=lambda each: -each.size):
+            # One thread each is the least work in all. A recording that would end long after the rest gets more.
+            is_last = each.size * workers > left
+            own = {"threads": threads or (1 if scheduler or not is_last else cores)}
+            tasks.append(Task(each.name, each, out, repr(chosen), options | own))
+            left -= each.size
+        tasks += [Task(run.name, None, out, "", {}) for run in others]
+        statuses = []
         progress("Tracking", 0, len(tasks))
         for status in on_a_cluster(tasks, scheduler) if scheduler else on_this_machine(tasks, workers):
             statuses.append(status)
             progress("Tracking", len(statuses), len(tasks))
+        join_tables(out, [task.name for task in tasks if run_path(out, task.name).exists()])
+        _tidy(out, [*(each.place for each in found), *filter(None, (run.video for run in others))])
+        given_now = {each.name for each in recordings}
+        statuses = [status for status in statuses if status["recording"] in given_now or status["status"] == "failed"]
+        statuses += [{"recording": name, "status": "duplicate", "problem": why} for name, why in duplicates.items()]
         statuses.sort(key=lambda status: status["recording"])
-        join_tables(out)
         write_table(out / "status.csv", iter([from_records(statuses, STATUS)]), force=True)
     return Batch(statuses)
+
+
+def _tidy(out: Path, in_use: list[Path]) -> None:
+    """Leave no copy and no name of a recording that is gone."""
+    with explaining_os_errors(out):
+        for folder in (out / ZIPS).glob("*-????????"):
+            if not any(path.is_relative_to(folder.resolve()) for path in in_use):
+                shutil.rmtree(folder)
+        for folder in sorted((out / "runs").rglob("*/"), reverse=True):
+            with suppress(OSError):
+                folder.rmdir()  # if it is empty
 
 
 def _claim(out: Path, force: bool) -> None:

@@ -1,63 +1,70 @@
-"""Every recording under some folders, each with a name that it keeps from one batch to the next."""
+"""Every recording under some folders, each known by its content, whatever it is called."""
 
+import hashlib
+import json
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from handspan.corpus.layout import ZIPS, as_name
 from handspan.engine.footage import Footage
+from handspan.files.writing import atomic
 from handspan.model.errors import HandspanError
-from handspan.model.naming import variants
-from handspan.recordings.folders import reader_for
-from handspan.store.runfile import RunFile
-from handspan.video.folder import picture_files
+from handspan.recordings.archives import is_archive, names_in, unzipped
+from handspan.recordings.searching import VIDEO_SUFFIXES, recordings_under
+from handspan.video.source import sample_digest
 
-VIDEO_SUFFIXES = {
-    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4"),
-    *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
-}
-DEEPEST = 64
-SPARE_NAMES = 10  # variants to try for a run, beyond one for each namesake in this batch
+
+class Content(NamedTuple):
+    """One video with two people's gaze, as when both were shown it, is two recordings."""
+
+    video: str
+    gaze: str  # empty if there is none
+
+    def is_same(self, other: "Content") -> bool:
+        return self.video == other.video and (self.gaze == other.gaze or not (self.gaze and other.gaze))
 
 
 class Found(NamedTuple):
-    name: str
+    name: str  # the path from the input that was given, without its ending
     path: Path
-    size: int  # bytes of video, as a guess at the work
-    changed: int  # when, in nanoseconds
+    place: Path  # the same, with links resolved
+    size: int  # in bytes, as a guess at the work
+    signature: str  # changes with its files and their place
+    content: Content | None  # None if it cannot be read
 
 
-def find_recordings(inputs: Sequence[Path], out: Path, of_pictures: bool) -> list[Found]:
-    """A name is the path from the input that was given, without its ending."""
+def paths_under(inputs: Sequence[Path], out: Path, of_pictures: bool) -> list[tuple[str, Path]]:
+    """Names and paths. A zip file that holds video stands for its recordings once `find_recordings` has opened it."""
     paths: dict[Path, tuple[str, Path]] = {}
     for given in inputs:
         if not given.exists():
             raise HandspanError(f"{given}: no such file or folder. Check the name.")
         root = Path(os.path.abspath(given))  # noqa: PTH100 - a link keeps its own name
-        for path in _under(root, {out.resolve()}, of_pictures, 0) if root.is_dir() else [root]:
-            inner = path.relative_to(root.parent)
-            paths.setdefault(path.resolve(), (_as_name(inner if path.is_dir() else inner.with_suffix("")), path))
+        for path in recordings_under(root, {out.resolve()}, of_pictures) if root.is_dir() else [root]:
+            if not is_archive(path) or _may_hold_video(path):
+                paths.setdefault(path.resolve(), (_name_of(path, root.parent), path))
     if not paths:
         raise HandspanError(f"{', '.join(map(str, inputs))}: no video or eye tracker's folder is in here.")
-    names: dict[Path, str] = {}
-    taken, namesakes = set[str](), Counter(name.casefold() for name, _ in paths.values())
-    # Those that have a run already claim it first, so that a newcomer of the same name cannot.
-    for may_have in (_was_tracked_from, _has_the_content_of, None):
-        for name, path in sorted(entry for entry in paths.values() if entry[1] not in names):
-            for tried in islice(variants(name), namesakes[name.casefold()] + SPARE_NAMES if may_have else None):
-                facts = None if tried.casefold() in taken else _facts_of(run_path(out, tried))
-                if facts is not None and (bool(facts) and may_have(facts, path) if may_have else not facts):
-                    names[path] = tried
-                    taken.add(tried.casefold())
-                    break
-    return sorted(Found(name, path, *_size_and_age(path)) for path, name in names.items())
+    return sorted(paths.values())
 
 
-def run_path(out: Path, name: str) -> Path:
-    return out / "runs" / f"{name}.handspan"
+def find_recordings(paths: Sequence[tuple[str, Path]], out: Path) -> list[Found]:
+    """Reading a tracker's gaze takes seconds, so each content is noted for as long as its files stay as they are."""
+    noted, found = out / ".parts" / "contents.json", []
+    known: dict[str, list[str]] = {}
+    with suppress(OSError, ValueError):
+        known = json.loads(noted.read_bytes())
+    for name, path in (each for named in paths for each in _opened(*named, out)):
+        size, changed = _size_and_age(path)
+        signature = hashlib.sha256(repr((path, size, changed)).encode()).hexdigest()
+        content = Content(*known[signature]) if signature in known else _content_of(path)
+        found.append(Found(as_name(name), path, path.resolve(), size, signature, content))
+    with atomic(noted, force=True) as scratch:
+        scratch.write_text(json.dumps({each.signature: each.content for each in found if each.content}))
+    return found
 
 
 def gaze_beside(video: Path) -> Path | None:
@@ -65,54 +72,38 @@ def gaze_beside(video: Path) -> Path | None:
     return beside if beside.is_file() else None
 
 
-def _under(folder: Path, seen: set[Path], of_pictures: bool, depth: int) -> Iterator[Path]:
-    if folder.resolve() in seen or depth > DEEPEST:
-        return
-    seen.add(folder.resolve())
-    try:
-        is_recording = bool(reader_for(folder) or (of_pictures and picture_files(folder)))
-        entries = [] if is_recording else sorted(folder.iterdir())
-    except (OSError, HandspanError):
-        is_recording, entries = True, []  # it will fail, and so be listed with the reason
-    if is_recording:
-        yield folder
-    for path in entries:
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            yield from _under(path, seen, of_pictures, depth + 1)
-        elif path.suffix.lower() in VIDEO_SUFFIXES and not of_pictures:
-            yield path
+def _name_of(path: Path, folder: Path) -> str:
+    inner = path.relative_to(folder)
+    return (inner if path.is_dir() else inner.with_suffix("")).as_posix()
 
 
-def _as_name(path: Path) -> str:
-    """One that is a single cell of text in any table, and no formula."""
-    name = "".join(letter if letter.isprintable() else "_" for letter in path.as_posix())
-    return f"_{name}" if name[0] in "=+-@" else name
-
-
-def _facts_of(run: Path) -> dict[str, Any]:
-    """Empty for a run that is not there or cannot be read; the second then fails under its own name."""
+def _may_hold_video(archive: Path) -> bool:
     with suppress(HandspanError):
-        return RunFile(run).facts()
-    return {}
+        return any(name.suffix.lower() in VIDEO_SUFFIXES for name in names_in(archive))
+    return True  # it will fail, and so be listed with the reason
 
 
-def _was_tracked_from(facts: dict[str, Any], path: Path) -> bool:
-    return Path(facts["location"]["absolute"]).is_relative_to(path.resolve())
+def _opened(name: str, path: Path, out: Path) -> Iterator[tuple[str, Path]]:
+    if is_archive(path):
+        with suppress(HandspanError):
+            (out / ZIPS).mkdir(exist_ok=True)
+            folder = unzipped(path, out / ZIPS)
+            inside = [each for each in recordings_under(folder, set()) if not is_archive(each)]
+            yield from ((name if each == folder else f"{name}/{_name_of(each, folder)}", each) for each in inside)
+            return
+    yield name, path
 
 
-def _has_the_content_of(facts: dict[str, Any], path: Path) -> bool:
-    """So that a study may move."""
-    with suppress(HandspanError):
-        return bool(facts["fingerprint"] == Footage(path).identity)
-    return False
+def _content_of(path: Path) -> Content | None:
+    with suppress(HandspanError, OSError):
+        footage, beside = Footage(path), gaze_beside(path)
+        return Content(footage.identity, sample_digest(beside).hex() if beside else footage.gaze_digest)
+    return None
 
 
 def _size_and_age(path: Path) -> tuple[int, int]:
     with suppress(OSError):
-        found = [
-            each.stat() for each in (path.rglob("*") if path.is_dir() else [path, *filter(None, [gaze_beside(path)])])
-        ]
+        files = [*(path.rglob("*") if path.is_dir() else [path]), *filter(None, [gaze_beside(path)])]
+        found = [each.stat() for each in files]
         return sum(each.st_size for each in found), max((each.st_mtime_ns for each in found), default=0)
     return 0, 0

@@ -1,26 +1,35 @@
 """One table of each kind for the whole study, keyed by recording."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from handspan.answers.questions import rank_of
-from handspan.corpus.work import table_path
+from handspan.corpus.layout import table_folder, table_path
 from handspan.engine.tabling import PER_FRAME, TABLES
 from handspan.export.columns import texts
 from handspan.export.table_files import write_table
+from handspan.model.errors import explaining_os_errors
 
 
-def join_tables(out: Path) -> None:
-    """Of every recording in the folder, those of earlier batches too, as the partitioned tables are."""
-    for what in TABLES:
-        found = sorted(table_path(out, what, "").parent.parent.glob("recording=*/part.parquet"))
-        if what not in PER_FRAME and found:
-            pieces = _keyed({unquote(path.parent.name.removeprefix("recording=")): path for path in found})
-            write_table(out / f"{what}.csv", _one_queue(pieces) if what == "questions" else pieces, force=True)
+def join_tables(out: Path, names: Sequence[str]) -> None:
+    """Of these recordings, and of no other: whoever has withdrawn leaves the partitioned tables too."""
+    for what in ("status", *TABLES):
+        paths = {name: table_path(out, what, name) for name in sorted(names)}
+        with explaining_os_errors(folder := table_folder(out, what)):
+            had_parts = folder.is_dir()
+            for stale in set(folder.glob("recording=*")) - {path.parent for path in paths.values()}:
+                shutil.rmtree(stale)
+            if what in (*PER_FRAME, "status"):
+                continue
+            if found := {name: path for name, path in paths.items() if path.exists()}:
+                pieces = _keyed(found)
+                write_table(out / f"{what}.csv", _one_queue(pieces) if what == "questions" else pieces, force=True)
+            elif had_parts:
+                (out / f"{what}.csv").unlink(missing_ok=True)
 
 
 def _keyed(files: dict[str, Path]) -> Iterator[pa.Table]:

@@ -1,23 +1,27 @@
 """All that is done for one recording. It can be repeated, or taken up by another worker, at any point."""
 
 import json
+import os
+import shutil
 import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from handspan import __version__
 from handspan.api import track
-from handspan.corpus.finding import gaze_beside, run_path
+from handspan.corpus.finding import Found, gaze_beside
+from handspan.corpus.layout import run_path, table_path
 from handspan.engine.locating import describe_location
+from handspan.engine.run import Run
 from handspan.engine.summary import people_of
-from handspan.engine.tabling import PER_FRAME, pieces, tables_of
+from handspan.engine.tabling import TABLES, pieces, tables_of
 from handspan.export.table_files import write_table
 from handspan.files.locking import HeldError, holding
 from handspan.files.writing import atomic
 from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.store.database import FORMAT_VERSION
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
 
@@ -31,18 +35,18 @@ PATIENCE_S = 30  # for the lock of a worker that has just died
 
 class Task(NamedTuple):
     name: str
-    path: Path
+    recording: Found | None  # None for a run whose recording was not given, which is only exported
     out: Path
-    signature: str  # changes with the recording's files and the settings
+    settings: str  # changes with those that change the result
     options: dict[str, Any]
 
     def failed(self, problem: object) -> Status:
-        return {"recording": self.name, "status": "failed", "problem": "Cause: " + " ".join(str(problem).split())}
-
-
-def table_path(out: Path, what: str, name: str) -> Path:
-    """Big tables are read from here as one partitioned table. Small ones wait here to be joined."""
-    return (out if what in PER_FRAME else out / ".parts") / what / f"recording={quote(name, safe=' ')}" / "part.parquet"
+        cause = " ".join(str(problem).split())
+        # The status is shared with the tables, and the folders above the study are nobody's business.
+        above = [self.out, *([self.recording.path.parent] if self.recording else []), Path.home()]
+        for folder in sorted(filter(lambda folder: folder.name, above), key=lambda folder: -len(str(folder))):
+            cause = cause.replace(f"{folder}{os.sep}", "")
+        return {"recording": self.name, "status": "failed", "problem": f"Cause: {cause}"}
 
 
 def process(task: Task) -> Status:
@@ -60,10 +64,20 @@ def process(task: Task) -> Status:
             return task.failed(f"unexpected {error!r}")
 
 
+def _edition_of(run: Path) -> list[object]:
+    """A run may have been replaced by a copy with as many answers, so the file itself counts."""
+    stat = run.stat()
+    return [__version__, FORMAT_VERSION, Journal(RunFile(run)).revision(), stat.st_size, stat.st_mtime_ns]
+
+
+def _source_of(task: Task) -> list[str] | None:
+    return task.recording and [task.recording.signature, task.settings]
+
+
 def _if_unchanged(task: Task, run: Path, done: Path) -> Status | None:
-    with suppress(OSError, ValueError, HandspanError):
+    with suppress(OSError, ValueError, KeyError, HandspanError):
         before = json.loads(done.read_bytes())
-        is_current = before["edition"] == [__version__, task.signature, Journal(RunFile(run)).revision()]
+        is_current = before["edition"] == _edition_of(run) and _source_of(task) in (None, before["source"])
         if is_current and all(table_path(task.out, what, task.name).exists() for what in before["tables"]):
             return before | {"status": "unchanged"}
     return None
@@ -76,32 +90,47 @@ def _process(task: Task) -> Status:
         with explaining_os_errors(folder):
             folder.mkdir(parents=True, exist_ok=True)
     with holding(done, "working on this recording"), warnings.catch_warnings(action="ignore"):
-        if not task.options["again"] and (before := _if_unchanged(task, path, done)):
+        if not (task.recording and task.options["again"]) and (before := _if_unchanged(task, path, done)):
             return before
-        run = track(task.path, path, gaze=gaze_beside(task.path), **task.options)
-        if (location := describe_location(run.video_path(), path)) != run.facts["location"]:  # the study has moved
-            run.file.set_facts(location=location)
-        edition = [__version__, task.signature, run.ledger.revision]
-        files = {what: table_path(task.out, what, task.name) for what in tables_of(run)}
-        for what, file in files.items():
-            with explaining_os_errors(file):
-                file.parent.mkdir(parents=True, exist_ok=True)
-            write_table(file, pieces(run, what), force=True)
-        ledger = run.ledger
-        people = len(people_of(ledger).keys() - ledger.sheet.roster.ignored)
-        status = {
-            "recording": task.name,
-            "status": "done",
-            "frames": len(run.frames),
-            "duration_s": float(run.times[run.frames[-1]] - run.times[run.frames[0]]),
-            "people": people,
-            "questions": len(ledger.questions()),
-            "estimated_error": ledger.asker.expected_error() if people else None,
-            "gaze": ledger.looking and ledger.looking.gaze.tracker,
-            "problem": "Some frames have no picture." * bool(run.facts["warnings"] + run.facts["damage"]),
-            "edition": edition,
-            "tables": list(files),
-        }
+        run = _tracked(task.recording, path, task.options) if task.recording else Run(path)
+        run.refresh()
+        edition, tables = _edition_of(path), tables_of(run)
+        for what in TABLES:
+            with explaining_os_errors(file := table_path(task.out, what, task.name)):
+                if what in tables:
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    write_table(file, pieces(run, what), force=True)
+                elif file.parent.exists():
+                    shutil.rmtree(file.parent)
+        status = {"recording": task.name, "status": "done"} | _overview(run)
+        status |= {"edition": edition, "source": _source_of(task), "tables": tables}
         with atomic(done, force=True) as scratch:
             scratch.write_text(json.dumps(status))
         return status
+
+
+def _tracked(recording: Found, path: Path, options: dict[str, Any]) -> Run:
+    run = track(recording.path, path, gaze=gaze_beside(recording.path), **options)
+    facts = {  # by which the next batch knows the run, wherever the study has moved
+        "location": describe_location(run.video_path(), path),
+        "gaze_source": recording.content and recording.content.gaze,
+    }
+    if any(run.facts.get(name) != value for name, value in facts.items()):
+        run.file.set_facts(**facts)
+    return run
+
+
+def _overview(run: Run) -> Status:
+    ledger = run.ledger
+    people, gaze = len(people_of(ledger).keys() - ledger.sheet.roster.ignored), ledger.looking and ledger.looking.gaze
+    amiss = run.facts["warnings"] + ["Some frames have no picture."] * bool(run.facts["damage"])
+    amiss += ["Tracking is unfinished."] * (not run.finished) + (gaze.remarks if gaze else [])
+    return {
+        "frames": len(run.frames),
+        "duration_s": float(run.times[run.frames[-1]] - run.times[run.frames[0]]) if run.frames else 0.0,
+        "people": people,
+        "questions": len(ledger.questions()),
+        "estimated_error": ledger.asker.expected_error() if people else None,
+        "gaze": gaze and gaze.tracker,
+        "problem": f"Note: {' '.join(amiss)}" * bool(amiss),  # a file's name must not begin a cell
+    }

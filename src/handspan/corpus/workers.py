@@ -7,7 +7,9 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 
+import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from handspan.corpus.work import Status, Task, process
@@ -72,8 +74,11 @@ def _begin_worker(parent: int) -> None:
     gc.set_threshold(50_000)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # Windows gives an orphan no new parent, so the parent itself must be asked.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,8 +1,6 @@
 """From what a user says, in people's numbers and names, to answers tied to places. Bad ones are refused here."""
 
-import getpass
 import math
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,22 +15,8 @@ from handspan.model.answers import Anchor, Answer
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import ON_A_PERSON, Target
 from handspan.model.geometry import Size
+from handspan.model.naming import as_key, checked_text
 from handspan.model.tracks import HANDS, Part, State, names
-
-LONGEST_NAME = 80
-
-
-def author_of(named: str | None) -> str:
-    return checked_text(named or os.environ.get("HANDSPAN_AUTHOR") or getpass.getuser(), "author")
-
-
-def checked_text(text: str, what: str) -> str:
-    text = text.strip()
-    if not 0 < len(text) <= LONGEST_NAME or not text.replace("\N{ZERO WIDTH JOINER}", "").isprintable():
-        raise HandspanError(f"The {what} must be 1 to {LONGEST_NAME} characters on one line.")
-    if text[0] in "=+-@":
-        raise HandspanError(f"The {what} {text!r} would be a formula in a spreadsheet. Do not begin it with {text[0]}.")
-    return text
 
 
 class Phrasebook:
@@ -94,8 +78,8 @@ class Phrasebook:
         number = self.number_of(person)
         if kind == "name":
             text = checked_text(text or "", "name")
-            taken = {name.casefold() for other, name in self._sheet.roster.names.items() if other != number}
-            if text.casefold() in taken | {"wearer"} or (is_number(text) and text != str(number)):
+            taken = {as_key(name) for other, name in self._sheet.roster.names.items() if other != number}
+            if as_key(text) in taken | {"wearer"} or (is_number(text) and text != str(number)):
                 raise HandspanError(
                     f"The name {text!r} could be taken for someone else. Choose another, or merge the two."
                 )

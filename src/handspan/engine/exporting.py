@@ -44,7 +44,7 @@ def export_as(run: "Run", path: Path, format: str, into: Path | None, other_medi
         {
             (answer.frame, edit.person): f"{step.author}, {step.given_at}"
             for step, answer, edit in ledger.outcomes()
-            if answer.kind in ("part", "swap", "state") and edit.person is not None
+            if answer.kind in ("part", "swap", "state") and edit.person is not None and not edit.unfit
         },
     )
     with atomic(path, force, run.inputs()) as scratch, scratch.open("wb") as file:

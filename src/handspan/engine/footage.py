@@ -1,11 +1,16 @@
 """What a user names to be tracked: a video, a folder of frames or an eye tracker's folder, and perhaps gaze."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from handspan.model.errors import HandspanError, explaining_os_errors
-from handspan.model.gaze import Gaze
+from handspan.model.gaze import Gaze, digest_of
+from handspan.model.reel import Playback
 from handspan.model.settings import GazeOptions, Settings
+from handspan.recordings.archives import is_archive, unzipped
 from handspan.store.runfile import RunFile
 from handspan.video.opening import fingerprint, open_source
 from handspan.video.source import Source
@@ -16,16 +21,31 @@ if TYPE_CHECKING:
     from handspan.recordings.recording import Recording
 
 
+def unpacked(path: Path, parent: Path) -> Path:
+    """For a zip file, the recording in it, unzipped into a folder in `parent`."""
+    if not is_archive(path):
+        return path
+    from handspan.recordings.searching import only_recording_in
+
+    return only_recording_in(unzipped(path, parent), path)
+
+
+@contextmanager
+def unpacked_for_now(path: Path) -> Iterator[Path]:
+    with TemporaryDirectory() if is_archive(path) else nullcontext("") as folder:
+        yield unpacked(path, Path(folder))
+
+
 class Footage:
     def __init__(self, path: Path, gaze_file: Path | None = None, options: GazeOptions | None = None) -> None:
         self._gaze_file, self._options, self.files = gaze_file, options or GazeOptions(), [path]
         self._recording: Recording | None = None
         if path.is_dir():
             from handspan.engine.gazing import filmed
-            from handspan.recordings.folders import reader_for
+            from handspan.recordings.folders import read_recording
 
-            if reader := reader_for(path):
-                self._recording = reader(path)
+            if recording := read_recording(path):
+                self._recording = recording
                 self.files = [scene.video for scene in filmed(self._recording)]
         self.video = self.files[0] if len(self.files) == 1 else path
         with explaining_os_errors(self.video):
@@ -33,10 +53,10 @@ class Footage:
         if self._options != GazeOptions() and not self._has_gaze:
             raise HandspanError(f"{path}: options for gaze were given, but no gaze. Name its file with --gaze.")
 
-    def open(self, settings: Settings) -> Source:
+    def open(self, settings: Settings, playback: Playback | None) -> Source:
         with explaining_os_errors(self.video):
             if self._recording is None or len(self.files) == 1:
-                return open_source(self.video, settings.fps, settings.stills)
+                return open_source(self.video, settings.fps, settings.stills, playback)
             from handspan.engine.gazing import join
 
             return join(self._recording)
@@ -58,8 +78,13 @@ class Footage:
             gaze = self._gaze_for(Video.of_run(file), earlier)
             if earlier is None:
                 file.set_gaze(gaze)
-            elif gaze.samples is not earlier.samples or _placing(gaze) != _placing(earlier):
+            elif _placing(gaze) != _placing(earlier):
                 raise HandspanError(f"{file.path}: this run has other gaze. Change it with `handspan gaze`.")
+
+    @property
+    def gaze_digest(self) -> str:
+        """Of a tracker's folder; empty for a video."""
+        return digest_of(self._recording.samples) if self._recording else ""
 
     @property
     def _has_gaze(self) -> bool:
@@ -73,7 +98,7 @@ class Footage:
         is_replaced = earlier and self._recording and earlier.tracker != self._recording.tracker
         recording = None if is_replaced else self._recording
         if self._gaze_file:
-            recording = read_gaze(self._gaze_file, self._options, self.video.name)
+            recording = read_gaze(self._gaze_file, self._options, self.video)
             if self._recording and not recording.lens and not recording.size:
                 recording.lens, recording.size = self._recording.lens, self._recording.size
         elif self._options.describes_a_table:
@@ -82,4 +107,10 @@ class Footage:
 
 
 def _placing(gaze: Gaze) -> list[object]:
-    return [gaze.shift_s, *gaze.offset, *gaze.margin_in_use, gaze.lens and list(gaze.lens.focal)]
+    return [
+        digest_of(gaze.samples),
+        gaze.shift_s,
+        *gaze.offset,
+        *gaze.margin_in_use,
+        gaze.lens and list(gaze.lens.focal),
+    ]

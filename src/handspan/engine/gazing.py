@@ -9,7 +9,7 @@ import numpy as np
 
 from handspan.engine.locating import reels_of
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import Gaze, Lens
+from handspan.model.gaze import Gaze, Lens, digest_of
 from handspan.model.geometry import Array, Size
 from handspan.model.reel import Reel
 from handspan.model.settings import GazeOptions
@@ -63,8 +63,8 @@ def gaze_for(recording: Recording | None, earlier: Gaze | None, video: Video, op
         raise HandspanError(f"{name}: this run has no gaze yet. Name a gaze file or an eye tracker's folder.")
     if earlier is not None:
         gaze = replace(gaze, margin=earlier.margin, lens=gaze.lens or earlier.lens)
-        if gaze.samples.tobytes() == earlier.samples.tobytes():
-            gaze = replace(gaze, samples=earlier.samples, shift_s=earlier.shift_s, offset=earlier.offset)
+        if digest_of(gaze.samples) == digest_of(earlier.samples):
+            gaze = replace(gaze, shift_s=earlier.shift_s, offset=earlier.offset)
             gaze = replace(gaze, lens=earlier.lens or gaze.lens)  # which the user may have set
     return _adjusted(gaze, options, video.size, name)
 

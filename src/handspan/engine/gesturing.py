@@ -7,7 +7,7 @@ import numpy as np
 
 from handspan.answers.sheet import ByBlock
 from handspan.gestures.measures import SLACK_S, Hand, Record, kinematics, measure, spells, totals
-from handspan.gestures.motion import POSE, Motion, motions_of, poses_of
+from handspan.gestures.motion import POSE, Motion, motions_of, poses_of, times_in_view
 from handspan.gestures.units import units_of
 from handspan.model.errors import HandspanError
 from handspan.model.spans import Span, over, paint
@@ -23,7 +23,7 @@ class Gesturing:
             raise HandspanError(f"{ledger.file.path.name} is of unrelated pictures, which show no movement.")
         self._ledger, self._sheet = ledger, ledger.sheet
         self._poses = ByBlock(self._sheet, lambda _, rows: poses_of(self._sheet.that_matter(rows)))
-        self._found: dict[int, tuple[int, list[tuple[Motion, list[Span]]]]] = {}
+        self._found: dict[int, tuple[int, list[tuple[Motion, list[Span], list[Span]]]]] = {}
         self._hands: tuple[int, dict[int, list[Hand]]] | None = None
 
     def hands(self) -> dict[int, list[Hand]]:
@@ -82,8 +82,10 @@ class Gesturing:
             own = poses[places]
             if (key := hash(own.tobytes())) != self._found.get(person, [None])[0]:
                 motions = motions_of(own, self._ledger.times, self._ledger.pictured)
-                self._found[person] = key, [(motion, units_of(motion)) for motion in motions]
-            hands[person] = [Hand(motion, list(units), [], []) for motion, units in self._found[person][1]]
+                sides = zip(motions, times_in_view(own, self._ledger.times), strict=True)
+                self._found[person] = key, [(motion, in_view, units_of(motion)) for motion, in_view in sides]
+            found = self._found[person][1]
+            hands[person] = [Hand(motion, in_view, list(units), [], []) for motion, in_view, units in found]
         for answer, owner in self._ledger.about_spans("gesture", "phase"):
             if owner in hands and answer.span:
                 hand = hands[owner][[names(Part)[part] for part in HANDS].index(str(answer.part))]

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from handspan.answers.anchors import spares_for, with_surest_anchors
 from handspan.answers.applying import edit_for
 from handspan.answers.questions import Asker, Question
-from handspan.answers.sheet import Sheet
+from handspan.answers.sheet import Sheet, overlap
+from handspan.engine.authors import without_login
 from handspan.model.answers import TRAIL, Anchor, Answer, Edit, Step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
 from handspan.model.settings import Settings
+from handspan.model.spans import shared_s
 from handspan.model.tracks import Part
 from handspan.model.uncertain import Link, Sighting
 from handspan.store.journal import Journal, Outcome
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 # How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
 TRAIL_PIXELS, SHORTEST_TRAIL, LONGEST_TRAIL = 160_000_000, 30, 600
 SIGHTING_TRUST = 0.9
+OTHER_GAZE = "it is about gaze that has been replaced since"
 
 
 def longest_trail(size: Size) -> int:
@@ -38,9 +43,9 @@ class Ledger:
         self.file, self.journal, self._pictures = file, Journal(file), pictures
         self.revision = self.journal.revision()
         self.facts, self.times, self.history = file.facts(), file.clock("times"), self.journal.history()
-        solved = self.facts["solved"]
-        last_person = max((person for person, _ in self.facts["people"]), default=0)
-        self.sheet = Sheet(file.block_ranges(solved), lambda block: file.block(solved, block), last_person + 1)
+        for steps in self.history:
+            steps[:] = map(without_login, steps)
+        self.sheet = self._as_solved()
         self._questions: list[Question] | None = None
         self._replay()
 
@@ -98,10 +103,24 @@ class Ledger:
                 yield answer, person
 
     def outcomes(self) -> Iterator[tuple[Step, Answer, Edit]]:
-        answers = ((step, answer) for step in self.history.standing for answer in step.answers)
-        return ((step, answer, edit) for (step, answer), edit in zip(answers, self.sheet.edits, strict=True))
+        """Each standing answer with what it does, or with why it does nothing."""
+        answers = [(step, answer) for step in self.history.standing for answer in step.answers]
+        owners = {id(answer): person for answer, person in self.about_spans("gaze", "phase")}
+        for (step, answer), applied, edit in zip(answers, self.sheet.answers, self.sheet.edits, strict=True):
+            idle = self._why_idle(answer, owners[id(applied)]) if id(applied) in owners else None
+            yield step, answer, replace(edit, unfit=idle) if idle else edit
 
-    def add(self, answers: Iterable[Answer], author: str) -> list[Edit]:
+    def keep_spare_anchors(self, frames: range) -> None:
+        """Before some frames are tracked again, note where in those the people of each answer are."""
+        sheet, frames, spares = self._as_solved(), overlap(frames, self.sheet.frames), self.journal.spares()
+        keys = [(step.number, place) for step in self.history.standing for place in range(len(step.answers))]
+        for key, answer, edit in zip(keys, self.sheet.answers, self.sheet.edits, strict=True):
+            if found := spares_for(sheet, answer, frames, tuple(self.facts["size"]), spares.get(key, {})):
+                spares[key] = found
+            sheet.add(answer, edit)
+        self.journal.keep_spares(spares)
+
+    def add(self, answers: Iterable[Answer], author: str, keep_unfit: bool = False) -> list[Edit]:
         """Apply answers as one step, each made only once those before it have had their effect.
 
         After an error nothing is stored, and this ledger is of no more use.
@@ -111,23 +130,42 @@ class Ledger:
         for answer in answers:
             given.append(answer)
             outcomes.append(self._apply(answer, np.zeros(0, TRAIL)))
-            if reason := outcomes[-1][0].unfit:
+            if (reason := outcomes[-1][0].unfit) and not keep_unfit:
                 raise HandspanError(f"{self.file.path.name}: this answer cannot be applied: {reason}.")
         step, self.revision = self.journal.add(revision, author, given, outcomes)
         self.history.standing.append(step)
         self.history.undone.clear()
         return [edit for edit, _ in outcomes]
 
+    def _as_solved(self) -> Sheet:
+        file, solved = self.file, self.facts["solved"]
+        last_person = max((person for person, _ in self.facts["people"]), default=0)
+        return Sheet(file.block_ranges(solved), lambda block: file.block(solved, block), last_person + 1)
+
+    def _why_idle(self, answer: Answer, person: int | None) -> str | None:
+        """Gaze and phases look their answers up, so only they can tell that one changes nothing."""
+        start_s, end_s = answer.span or (0, 0)
+        if answer.kind == "gaze":
+            is_idle = self.looking is None or not self.looking.samples.valid[self.looking.samples_of(answer)].any()
+            return "there is no valid gaze in that time" if is_idle else None
+        hands = self.gesturing.hands().get(-1 if person is None else person)
+        units = hands[answer.part == "right_hand"].units if hands else []
+        return "there is no gesture in that time" if answer.text and not shared_s(units, start_s, end_s) else None
+
     def _replay(self) -> None:
         """Lay the standing answers over the tracks, working out anew those whose tracks have been solved again."""
-        stored, fresh = self.journal.edits(), {}
+        stored, spares, fresh = self.journal.edits(), self.journal.spares(), dict[int, list[Outcome]]()
+        is_of_this_gaze = self.journal.of_this_gaze("steps")
         for step in self.history.standing:
-            if step.number in stored:
-                for answer, edit in zip(step.answers, stored[step.number], strict=True):
-                    self.sheet.add(answer, edit)
-            else:
-                trails = (self.journal.trail(step.number, place) for place in range(len(step.answers)))
-                fresh[step.number] = [*map(self._apply, step.answers, trails)]
+            for place, answer in enumerate(step.answers):
+                answer = with_surest_anchors(self.sheet, answer, spares.get((step.number, place), {}))
+                if step.number in stored:
+                    self.sheet.add(answer, stored[step.number][place])
+                else:
+                    outcome = self._apply(answer, self.journal.trail(step.number, place))
+                    fresh.setdefault(step.number, []).append(outcome)
+                if answer.kind == "gaze" and not is_of_this_gaze(step.number):  # not stored: that gaze may come back
+                    self.sheet.edits[-1] = replace(self.sheet.edits[-1], unfit=OTHER_GAZE)
         if fresh:
             self.journal.keep(self.revision, fresh)
 

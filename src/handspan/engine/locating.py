@@ -1,13 +1,12 @@
 """Finding a run's video again, after either or both have moved."""
 
 import glob
-import os
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from handspan.files.places import from_home, relative_to
 from handspan.model.errors import HandspanError
 from handspan.model.naming import unused
 from handspan.model.reel import Reel
@@ -15,10 +14,8 @@ from handspan.model.reel import Reel
 
 def describe_location(video: Path, run: Path) -> dict[str, Any]:
     video = video.resolve()
-    location = {"name": video.name, "absolute": str(video), "relative": video.name, "bytes": video.stat().st_size}
-    with suppress(ValueError):  # another drive, on Windows
-        location["relative"] = Path(os.path.relpath(video, run.resolve().parent)).as_posix()
-    return location
+    relative = relative_to(run.resolve().parent, video) or video.name
+    return {"name": video.name, "absolute": from_home(video), "relative": relative, "bytes": video.stat().st_size}
 
 
 def reels_of(facts: dict[str, Any]) -> list[Reel]:
@@ -30,7 +27,7 @@ def reels_of(facts: dict[str, Any]) -> list[Reel]:
 
 def likely_places(location: dict[str, Any], run: Path) -> list[Path]:
     folder = run.resolve().parent
-    return [folder / location["relative"], folder / location["name"], Path(location["absolute"])]
+    return [folder / location["relative"], folder / location["name"], Path(location["absolute"]).expanduser()]
 
 
 def find_video(facts: dict[str, Any], run: Path, named: Path | None) -> Path:

@@ -30,7 +30,8 @@ WITHIN_REACH = 1.5  # face widths from a person, where a misplaced hand of their
 class Looking:
     def __init__(self, ledger: "Ledger", gaze: Gaze) -> None:
         self._ledger, self._sheet, self.gaze = ledger, ledger.sheet, gaze
-        self.samples = Samples(gaze, ledger.times, ledger.sheet.frames, ledger.pictured["frame"])
+        size = tuple(ledger.facts["size"])
+        self.samples = Samples(gaze, ledger.times, ledger.sheet.frames, ledger.pictured["frame"], size)
         self._untracked: list[Sighting] = []
         self._kept = self._no_labels()
         self._looks: tuple[int, Looks] | None = None
@@ -44,6 +45,10 @@ class Looking:
         if (untracked := [each for each in self._ledger.asker.open_sightings() if each.tracks]) != self._untracked:
             self._untracked, self._kept = untracked, self._no_labels()
         return self._kept
+
+    @property
+    def _blinks(self) -> str:
+        return "included" if self.gaze.includes_blinks else "excluded"
 
     @cached_property
     def fixated(self) -> tuple[Array, Array]:
@@ -105,6 +110,9 @@ class Looking:
             )
         return marks
 
+    def samples_of(self, answer: Answer) -> slice:
+        return self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s))
+
     def looks(self) -> Looks:
         if self._looks is None or self._looks[0] != len(self._sheet.edits):
             self._looks = len(self._sheet.edits), Looks(self.samples, self.labels(self._sheet.frames), self.fixated)
@@ -124,7 +132,8 @@ class Looking:
                 shown = np.bincount(rows["frame"][codes == code] - block.start, minlength=len(block))[places] > 0
                 visible_s[code] += seconds[shown].sum()
                 hit_s[code] += seconds[shown & (looks.codes[own] == code)].sum()
-        return looks.summary(visible_s, hit_s)
+        summary = looks.summary(visible_s, hit_s)
+        return summary | {"blinks": np.full(len(summary["target"]), self._blinks)}
 
     def by_margin(self) -> Columns:
         """The share of valid gaze on each target, had the margin been smaller or larger."""
@@ -153,6 +162,7 @@ class Looking:
             **named(codes.astype(int)),
             "gaze_s": seconds,
             "share_of_valid": shares,
+            "blinks": np.full(len(rows), self._blinks),
         }
 
     def at_stake(self, questions: list[Question]) -> list[Question]:
@@ -212,4 +222,4 @@ class Looking:
         said = unlabelled(1, target)
         said["person"], said["answered"] = NOBODY if person is None else person, True
         said["nearest"], said["nearest_person"] = target if target in ON_A_PERSON else NO_PART, said["person"]
-        return self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s)), said
+        return self.samples_of(answer), said

@@ -18,7 +18,7 @@ from handspan.files.writing import check_output
 from handspan.gaze import syncing
 from handspan.gaze.syncing import Sync
 from handspan.model.errors import HandspanError, explaining_os_errors
-from handspan.model.gaze import Target
+from handspan.model.gaze import SYNC_IN, SYNC_OUT, Target
 from handspan.model.geometry import Array, nearest_in
 from handspan.model.spans import Span, over, union
 from handspan.model.tracks import WEARER
@@ -116,8 +116,9 @@ def _sync(runs: tuple[Run, Run], events: Sequence[Sequence[float]], sync_by: str
     shared = [
         pair
         for name in first
-        if len(first[name]) == len(second.get(name, []))
-        for pair in zip(first[name], second[name], strict=True)
+        for other in _names_in_the_other(name)
+        if len(first[name]) == len(second.get(other, []))
+        for pair in zip(first[name], second[other], strict=True)
     ]
     if shared and sync_by != "sound":
         return _plausible(syncing.from_moments("events", *np.array(shared).T))
@@ -126,6 +127,13 @@ def _sync(runs: tuple[Run, Run], events: Sequence[Sequence[float]], sync_by: str
         f"{runs[0].path.name} and {runs[1].path.name} have no {lacking} in common. "
         "Give moments that both show, such as claps, with --event SECONDS_A SECONDS_B."
     )
+
+
+def _names_in_the_other(name: str) -> list[str]:
+    """Each tracker sends pulses by its own clock. They are shared only where the other receives them."""
+    if name.startswith(SYNC_OUT):
+        return [name.replace(SYNC_OUT, SYNC_IN)]
+    return [name, name.replace(SYNC_IN, SYNC_OUT)] if name.startswith(SYNC_IN) else [name]
 
 
 def _plausible(sync: Sync) -> Sync:

@@ -16,7 +16,7 @@ from handspan.files.writing import atomic
 from handspan.gaze import looks
 from handspan.gestures import measures, motion, units
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import Target
+from handspan.model.gaze import BLINKS_INCLUDED, Target
 from handspan.model.geometry import Crop
 from handspan.model.progress import Progress
 from handspan.model.spans import Span, paint
@@ -79,7 +79,7 @@ def _section(run: Run, faces: bool) -> Json:
         "questions": len(ledger.asker.questions()),
         "audit": audit.result(run) if ledger.journal.audits() else None,
         "gaze_audit": audit.gaze_result(run),
-        "notes": ["Tracking is unfinished."] * (not run.finished) + run.facts["damage"],
+        "notes": _notes(run),
         "lanes": [],
     }
     if ledger.looking:
@@ -98,6 +98,12 @@ def _section(run: Run, faces: bool) -> Json:
         section |= {"spells": longest[0] + longest[1], "ticks": figures.ticks(start_s, end_s)}
         section["gesture_count"] = sum(filter(None, counted)) if set(counted) - {None} else None
     return section
+
+
+def _notes(run: Run) -> list[str]:
+    is_cut = bool(run.facts["warnings"])  # whose own words name the video
+    amiss = ["Tracking is unfinished."] * (not run.finished) + ["The video may be truncated."] * is_cut
+    return amiss + run.facts["damage"]
 
 
 def _gaze(run: Run, shown: set[str]) -> Json:
@@ -123,7 +129,8 @@ def _gaze(run: Run, shown: set[str]) -> Json:
         "valid": valid_s / (valid_s + seconds("missing") or np.nan),
         "on_faces": seconds("face") / (valid_s or np.nan),
         "on_hands": seconds("left_hand", "right_hand") / (valid_s or np.nan),
-        "notes": ["Tracking is unfinished."] * (not run.finished) + run.facts["damage"] + looking.gaze.notes,
+        "notes": _notes(run) + looking.gaze.remarks,
+        "includes_blinks": looking.gaze.includes_blinks,
     }
 
 
@@ -190,7 +197,12 @@ def _method(run: Run) -> str:
         f"front of torsos and those in front of limbs, and marked ambiguous where two parts fitted equally. "
         "A head whose face was hidden counted as a head, not a face. "
         f"Fixations were {fixations}. "
-        f"Dwells lasted at least {1000 * looks.SHORTEST_DWELL_S:.0f} ms. Blinks and lost gaze are in no share."
+        f"Dwells lasted at least {1000 * looks.SHORTEST_DWELL_S:.0f} ms. "
+        + (
+            f"Lost gaze is in no share. {BLINKS_INCLUDED}"
+            if gaze.includes_blinks
+            else "Blinks and lost gaze are in no share."
+        )
     )
 
 
@@ -208,5 +220,6 @@ def _methods(of_runs: list[str], sections: list[Json]) -> Iterator[str]:
             f"{1000 * motion.SMOOTHING_S:.0f} ms). A unit ran from rest to rest, where rest was a pause of at least "
             f"{units.PAUSE_S:g} s below {units.STILL:g} shoulder widths a second in a place where that hand usually "
             f"rested, and spanned at least {units.SMALLEST:g} shoulder widths. Rates are over the time in which a "
-            "hand was observed. Gesture space follows McNeill, as squares around the middle of the torso."
+            "person was in view with a hand not outside the picture; a hidden hand counted as not gesturing. "
+            "Gesture space follows McNeill, as squares around the middle of the torso."
         )

@@ -11,7 +11,8 @@ import numpy as np
 
 from handspan.answers.questions import Question
 from handspan.engine import summary
-from handspan.engine.answering import Phrasebook, author_of
+from handspan.engine.answering import Phrasebook
+from handspan.engine.authors import author_of
 from handspan.engine.ledger import Ledger
 from handspan.engine.locating import find_video, likely_places
 from handspan.model.answers import Answer, Edit
@@ -38,8 +39,9 @@ class Run:
     def __init__(self, path: Path, video: Path | None = None, author: str | None = None) -> None:
         self.path, self._video, self._author = path.absolute(), video and video.absolute(), author
         self.file = RunFile(path)
+        self.file.verify()
         self.facts = self.file.facts()
-        if not self.facts:
+        if "settings" not in self.facts:
             raise HandspanError(f"{path}: tracking stopped before it had begun. Repeat the track command.")
         self.settings = Settings.stored(self.facts["settings"])
         self.video_name: str = self.facts["location"]["name"]
@@ -145,15 +147,17 @@ class Run:
 
     def gaze(self, file: StrPath | None = None, **options: Any) -> None:
         """Add gaze from a file or an eye tracker's folder, or place it anew. Keywords are the command's options."""
+        from handspan.engine.footage import unpacked_for_now
         from handspan.engine.gazing import Video, gaze_for
         from handspan.recordings.folders import read_gaze
 
         chosen = GazeOptions(**options)
         if file is None and chosen.describes_a_table:
             raise HandspanError("Columns and units describe a gaze file. Name that file too.")
-        recording = None if file is None else read_gaze(Path(file), chosen, self.video_name)
         name = self.path if file is None else Path(file)
-        self.file.set_gaze(gaze_for(recording, self.file.gaze(), Video.of_run(self.file), chosen, name))
+        with unpacked_for_now(name) as path:
+            recording = None if file is None else read_gaze(path, chosen, self.video_path())
+            self.file.set_gaze(gaze_for(recording, self.file.gaze(), Video.of_run(self.file), chosen, name))
         self.refresh()
 
     def score(self, truth: StrPath) -> "Score":
@@ -261,7 +265,7 @@ class Run:
         """Where the video is, or else where it was."""
         with suppress(HandspanError, OSError):
             return find_video(self.facts, self.path, self._video).resolve()
-        return Path(self.facts["location"]["absolute"])
+        return Path(self.facts["location"]["absolute"]).expanduser()
 
     def copy(self, path: Path) -> "Run":
         """A copy to try things on, which knows where the video is."""
@@ -291,7 +295,7 @@ class Run:
         """What no output may replace: the run, its video, and the files that its gaze came with."""
         places = likely_places(self.facts["location"], self.path) + ([self._video] if self._video else [])
         videos = [place / reel[0] for place in places for reel in self.facts.get("reels", [[""]])]
-        of_gaze = [Path(name) for name in self.facts.get("gaze", {}).get("files", [])]
+        of_gaze = [Path(name).expanduser() for name in self.facts.get("gaze", {}).get("files", [])]
         folders = {video.parent for video in videos if video.is_file()}  # where those are if all has moved
         found = [*videos, *of_gaze, *(folder / file.name for folder in folders for file in of_gaze)]
         return [self.path, *filter(Path.is_file, found)]

@@ -74,7 +74,7 @@ def gaze_lines(ledger: Ledger) -> list[str]:
     settings += [f"shifted {gaze.shift_s:g} s"] * bool(gaze.shift_s)
     settings += ["offset {:g}, {:g} px".format(*gaze.offset)] * any(gaze.offset)
     found = f"{len(samples.clock)} samples at {1 / samples.step:.0f} Hz, valid {valid:.0%} of the time"
-    return ["", f"Gaze from {gaze.tracker}: {found}; {', '.join(settings)}.", *gaze.notes]
+    return ["", f"Gaze from {gaze.tracker}: {found}; {', '.join(settings)}.", *gaze.remarks]
 
 
 def _people_lines(people: dict[str, dict[str, int]], frame_count: int) -> list[str]:

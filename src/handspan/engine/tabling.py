@@ -58,7 +58,7 @@ def _whole(run: "Run", what: str) -> pa.Table:
     if what == "questions":
         return tables.questions_table(run.questions(), "gaze" in run.facts)
     if what == "answers":
-        return tables.answers_table(ledger.outcomes(), name_of)
+        return tables.answers_table(ledger.outcomes(), ledger.sheet.roster.public_name_of)
     if what in OF_GESTURES:
         gesturing = ledger.gesturing
         records = (gesturing.gestures, gesturing.phases, gesturing.summary, gesturing.spells)[OF_GESTURES.index(what)]

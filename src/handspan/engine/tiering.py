@@ -127,13 +127,13 @@ def _gaze_tiers(run: "Run", people: list[int]) -> Iterator[Tier]:
 
 
 def _answers(run: "Run", edges: Array) -> list[Span]:
-    said, name_of = defaultdict(list), run.ledger.sheet.roster.name_of
+    said, roster = defaultdict(list), run.ledger.sheet.roster
     for step, answer, edit in run.ledger.outcomes():
-        if not edit.unfit and (answer.kind in ("part", "swap") or answer.span):
+        if not edit.unfit and edit.person not in roster.ignored and (answer.kind in ("part", "swap") or answer.span):
             place = None if answer.x is None else f"at {answer.x:.1f}, {answer.y:.1f}"
             words = (
                 answer.kind,
-                None if edit.person is None else name_of(edit.person),
+                None if edit.person is None else roster.name_of(edit.person),
                 answer.part,
                 answer.state,
                 answer.text,

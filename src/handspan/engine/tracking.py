@@ -4,7 +4,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handspan import __version__
-from handspan.engine.footage import Footage
+from handspan.engine.footage import Footage, unpacked, unpacked_for_now
 from handspan.engine.locating import describe_location
 from handspan.engine.run import Run
 from handspan.engine.solving import solve_run
@@ -26,10 +26,11 @@ from handspan.networks import weights
 from handspan.networks.runtime import Runtime, shared_runtime
 from handspan.observe.pipeline import load_networks_ahead, observe
 from handspan.observe.published.finder import check_colour
-from handspan.store.database import create, is_run_file
+from handspan.store.database import DamagedError, create, is_run_file
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
-from handspan.video.opening import describe
+from handspan.store.salvage import salvage
+from handspan.video.opening import describe, playback_of
 from handspan.video.source import Source
 
 SAVE_EVERY_S = 1.0
@@ -51,14 +52,18 @@ def track_run(
 ) -> Run:
     if job.threads is not None and job.threads < 1:
         raise HandspanError(f"--threads is {job.threads}. Give 1 or more.")
-    footage = Footage(given, gaze_file, options)
-    with holding(path, "tracking this run"):
-        file = RunFile(path) if path.is_file() and is_run_file(path) else None
+    with holding(path, "tracking this run"), ExitStack() as stack:
+        # The video must outlast this call, for review. Gaze is copied into the run.
+        recording = unpacked(given, path.parent)
+        gaze_path = gaze_file and stack.enter_context(unpacked_for_now(gaze_file))
+        footage = Footage(recording, gaze_path, options)
+        file = _sound_file(path, job.again) if path.is_file() and is_run_file(path) else None
         facts = file.facts() if file else {}
-        resuming, same_video = bool(facts) and not job.again, facts.get("fingerprint") == footage.identity
+        is_begun, same_video = "settings" in facts, facts.get("fingerprint") == footage.identity
+        resuming = is_begun and not job.again
         if file is None:
             check_output(path, job.force, [given, *footage.files, *filter(None, [gaze_file])])
-        elif facts and not same_video and not Journal(file).is_empty():
+        elif "fingerprint" in facts and not same_video and not Journal(file).is_empty():
             raise HandspanError(f"{path}: it holds answers about another video. Choose another name with -o.")
         if file and resuming:
             run = _check_same(Run(path, footage.video), footage.identity, settings)
@@ -73,7 +78,8 @@ def track_run(
                 f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
             )
         load_networks_ahead(runtime, settings)
-        source = footage.open(settings)
+        # Answers, gaze and exported files are on the clock that the run began with.
+        source = footage.open(settings, playback_of(facts) if same_video else None)
         frames = _frames_between(source, settings.start, settings.end)
         if settings.method != "neural":
             check_colour(source, frames, settings.method)
@@ -87,6 +93,8 @@ def track_run(
         if resuming:
             file.set_facts(location=location)
         else:
+            if is_begun and not Journal(file).is_empty():
+                Run(path, footage.video).ledger.keep_spare_anchors(frames)
             video_facts, clock = describe(source)
             video_facts |= {"fingerprint": footage.identity, "location": location}
             file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
@@ -95,6 +103,19 @@ def track_run(
     run = Run(path, footage.video)
     run.refresh()  # applies earlier answers now, while the video is surely at hand
     return run
+
+
+def _sound_file(path: Path, may_salvage: bool) -> RunFile:
+    try:
+        (file := RunFile(path)).verify()
+        return file
+    except DamagedError:
+        if not may_salvage:
+            raise
+    steps, lost, original = salvage(path)
+    rest = f" Not saved: {', '.join(lost)}. The damaged file is now {original}." * bool(lost)
+    warnings.warn(f"{path.name} was damaged. Steps of answers saved: {steps}.{rest}", stacklevel=2)
+    return RunFile(path)
 
 
 def _opening_facts(source: Source, frames: range, settings: Settings, runtime: Runtime) -> dict[str, object]:

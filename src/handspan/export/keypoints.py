@@ -106,7 +106,8 @@ def write_coco(file: BinaryIO, tracks: Tracks, frames: range) -> None:
     annotation = (
         '{"id":%d,"image_id":%d,"category_id":1,"iscrowd":0,"track_id":%d,"num_keypoints":%d,"area":%.0f,"score":%.3f,'
         f'"keypoints":[{",".join(["%.1f,%.1f,%d"] * len(POINTS))}],"bbox":{four},'
-        f'"face_box":{four},"lefthand_box":{four},"righthand_box":{four},"person":%s%s}}'
+        f'"face_box":{four},"lefthand_box":{four},"righthand_box":{four},"foot_valid":false,'
+        '"face_valid":%s,"lefthand_valid":%s,"righthand_valid":%s,"person":%s%s}'
     )
     file.write(b'],\n"annotations":[\n')
     count, quoted = 0, {person: json.dumps(tracks.name_of(person)) for person in tracks.people}
@@ -136,10 +137,11 @@ def write_coco(file: BinaryIO, tracks: Tracks, frames: range) -> None:
                 *(keypoints.reshape(len(parts), 3 * len(POINTS)), boxes.reshape(len(parts), 16)),
             ]
         )
+        valid = np.where((boxes[:, 1:, 2:] > 0).all(axis=2), "true", "false").tolist()
+        said = (f',"answer":{json.dumps(tracks.authors[key])}' if key in tracks.authors else "" for key in keys)
         lines = [
-            annotation
-            % (*each, quoted[key[1]], f',"answer":{json.dumps(tracks.authors[key])}' if key in tracks.authors else "")
-            for each, key in zip(values.tolist(), keys, strict=True)
+            annotation % (*each, *has_box, quoted[person], answer)
+            for each, has_box, (_, person), answer in zip(values.tolist(), valid, keys, said, strict=True)
         ]
         file.write(b",\n" * bool(count and lines) + ",\n".join(lines).encode())
         count += len(lines)

@@ -33,7 +33,7 @@ GESTURE_COLUMNS: dict[str, dict[str, type]] = {
     "gesture_summary": {
         **_WHOSE,
         **{"observed_s": float, "gesture_count": int},
-        **dict.fromkeys(("rate_per_min", "gesture_s", "share_gesturing", "mean_speed"), float),
+        **dict.fromkeys(("rate_per_min", "gesture_s", "share_gesturing", "mean_speed", "in_view_s"), float),
     },
     "spells": {"person": str, "spell": str, **_WHEN},
 }

@@ -79,6 +79,7 @@ def questions_table(questions: Sequence[object], with_gaze: bool) -> pa.Table:
 
 
 def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf) -> pa.Table:
+    """A name that has been replaced is left out: it may be the real one behind a code."""
     records = [
         vars(answer)
         | {"step": step.number, "author": step.author, "given_at": step.given_at, "unfit": edit.unfit}
@@ -86,6 +87,9 @@ def answers_table(outcomes: Iterable[tuple[Step, Answer, Edit]], name_of: NameOf
         | dict(zip(("start_s", "end_s"), answer.span or (), strict=False))
         for step, answer, edit in outcomes
     ]
+    for record in records:
+        if record["kind"] == "name" and record["text"] != record["person"]:
+            record["text"] = None
     who = {"step": int, "author": str, "given_at": str, "kind": str}
     what = {
         "frame": int,

@@ -22,7 +22,7 @@ MAX_TITLE_LINES = 200
 BATCH_ROWS = 20_000
 SEPARATORS = ",;\t|"
 TEXT = np.dtypes.StringDType()
-_MISSING = ("", "NA", "N/A", "#N/A", "NaN", "NULL", "None", "-")
+_MISSING = ("", "NA", "N/A", "#N/A", "NaN", "NULL", "None", "-", ".")
 _AS_NAN = {form: "nan" for word in _MISSING for form in (word, word.lower(), word.upper(), word.title())}
 _NOT_OF_A_NUMBER = re.compile(r"[^-+0-9.eEna\0]")
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")  # a row that begins with one is no comment
@@ -38,6 +38,15 @@ def _as_name(text: str) -> str:
     return as_word(text.lstrip("# ")).replace("_", "")
 
 
+def _error(where: str, problem: str, encoding: str) -> HandspanError:
+    """An older encoding can only be guessed, and a short file gives little to guess by."""
+    if not problem.isascii() and not encoding.startswith(("utf", "ascii")):
+        problem += (
+            f" The cause may be the file's encoding: it is not UTF-8, and was read as {encoding}. Save it as UTF-8."
+        )
+    return HandspanError(f"{where}: {problem}")
+
+
 @dataclass
 class Table:
     """Some columns of a file, as text until they are asked for as numbers."""
@@ -46,14 +55,15 @@ class Table:
     lines: Array
     cells: dict[str, Array]
     separator: str
+    encoding: str
     _numbers: dict[str, Array] = field(default_factory=dict)
 
-    def error(self, row: int, problem: str) -> HandspanError:
-        return HandspanError(f"{self.path}, row {self.lines[row]}: {problem}")
+    def error(self, row: int | None, problem: str) -> HandspanError:
+        return _error(f"{self.path}" if row is None else f"{self.path}, row {self.lines[row]}", problem, self.encoding)
 
     def where(self, kept: Array) -> "Table":
         cells = {name: texts[kept] for name, texts in self.cells.items()}
-        return Table(self.path, self.lines[kept], cells, self.separator)
+        return Table(self.path, self.lines[kept], cells, self.separator, self.encoding)
 
     def holds(self, column: str, *words: str) -> Array:
         """Whether each row has one of some words in a column."""
@@ -101,6 +111,12 @@ def _as_numbers(texts: list[str]) -> Array | None:
     return numbers if plain else None
 
 
+def _is_data(cells: list[str], key: int) -> bool:
+    """Whether a row that begins with # is more than a comment. The column `key` is always a number."""
+    has_key = 0 < key < len(cells) and cells[key].strip() and _as_numbers([cells[key].strip()]) is not None
+    return bool(has_key or _SPREADSHEET_ERROR.fullmatch(cells[0]))
+
+
 class TableFile:
     """A file whose header is the first line to name all the columns of one of some `layouts`.
 
@@ -143,13 +159,14 @@ class TableFile:
                 batches.append(texts[:, kept])
                 lines.append(np.array(numbers)[kept])
         cells = dict(zip(names, np.concatenate(batches, axis=1), strict=True))
-        return Table(self.path, np.concatenate(lines), cells, self._separator)
+        return Table(self.path, np.concatenate(lines), cells, self._separator, self._encoding)
 
     def _rows(self, lines: Iterable[str]) -> Iterator[list[object]]:
         """Each row's cells, and last its line number."""
         reader, width = csv.reader(lines, delimiter=self._separator, skipinitialspace=True), len(self._header)
+        key = self._place(self.layout[0])
         for cells in reader:
-            if not cells or (cells[0].startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cells[0])):
+            if not cells or (cells[0].startswith("#") and not _is_data(cells, key)):
                 continue
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
@@ -181,9 +198,8 @@ class TableFile:
                     if len(layout) - len(missing) > most_found:
                         nearest, most_found = (missing, layout), len(layout) - len(missing)
         missing, layout = nearest
-        raise HandspanError(
-            f"{self.path}: no column {', '.join(missing)}. Save it as CSV with the header {','.join(layout)}."
-        )
+        problem = f"no column {', '.join(missing)}. Save it as CSV with the header {','.join(layout)}."
+        raise _error(f"{self.path}", problem, self._encoding)
 
     def _places(self, name: str) -> list[int]:
         word = _as_name(name)

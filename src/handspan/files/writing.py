@@ -24,7 +24,7 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
 @contextmanager
 def atomic(path: Path, force: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """A scratch file to write, which takes the place of `path` if all goes well."""
-    stem = f".{path.name[:60]}.{zlib.crc32(os.fsencode(path.name)):08x}"
+    stem = f".{path.name[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}"
     scratch = path.with_name(f"{stem}.{os.urandom(4).hex()}.partial")
     with explaining_os_errors(path):
         check_output(path, force, inputs)

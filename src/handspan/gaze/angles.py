@@ -1,28 +1,52 @@
 """Pixels as directions from the camera."""
 
-import cv2
+from functools import lru_cache
+
 import numpy as np
 
 from handspan.model.gaze import Lens
 from handspan.model.geometry import Array
 
-_SETTLED = (cv2.TERM_CRITERIA_COUNT, 8, 0.0)
+TABLE_STEP = np.radians(0.02)
+FLATTEST = 0.1  # of the scale at the centre; where a lens's formula squeezes the view more, it has left its data
+TANGENTIAL_PASSES = 4
 
 
 def rays(lens: Lens, points: Array) -> Array:
-    """Unit vectors for points (n, 2) of the picture as recorded, distortion and all."""
-    flat = (points - np.array(lens.centre)) / lens.focal
-    if any(lens.distortion) and len(points):
-        # Far beyond the picture, the distortion's polynomial means nothing.
-        reach = 1.3 * np.array(lens.centre) / lens.focal
-        flat, plain, distortion = flat.clip(-reach, reach)[:, None], np.eye(3), np.array(lens.distortion)
-        if lens.fisheye:
-            flat = cv2.fisheye.undistortPoints(flat, plain, distortion)[:, 0]
-        else:
-            flat = cv2.undistortImagePoints(flat, plain, distortion, None, _SETTLED).reshape(-1, 2)
-    depth = 1 / np.sqrt(1 + flat[:, 0] ** 2 + flat[:, 1] ** 2)
-    return np.stack([flat[:, 0] * depth, flat[:, 1] * depth, depth], axis=1)
+    """Unit vectors for points (n, 2) of the picture as recorded, distortion and all.
+
+    OpenCV's own inversion does not converge near the edge of wide lenses, and has no answer beyond 90 degrees.
+    """
+    distortion = tuple(lens.distortion)
+    angles, radii = _radial_table(distortion, lens.fisheye)
+    # Points are complex numbers here.
+    seen = ((points - np.array(lens.centre)) / lens.focal) @ np.array([1, 1j])
+    radial = seen
+    if not lens.fisheye and any(distortion[2:4]):
+        slant = distortion[3] + 1j * distortion[2]
+        for _ in range(TANGENTIAL_PASSES):
+            ideal = np.tan(np.interp(np.abs(radial), radii[:-1], angles[:-1])) * np.exp(1j * np.angle(radial))
+            radial = seen - 2 * slant * np.abs(ideal) ** 2 - slant.conjugate() * ideal**2
+    off_axis, around = np.interp(np.abs(radial), radii, angles), np.angle(radial)
+    return np.stack([np.sin(off_axis) * np.cos(around), np.sin(off_axis) * np.sin(around), np.cos(off_axis)], axis=1)
 
 
 def degrees_between(first: Array, second: Array) -> Array:
     return np.degrees(2 * np.arcsin(np.minimum(np.linalg.norm(first - second, axis=1) / 2, 1)))
+
+
+@lru_cache
+def _radial_table(distortion: tuple[float, ...], fisheye: bool) -> tuple[Array, Array]:
+    """Angles from the axis, and how many focal lengths from the centre each is shown. The last is straight behind."""
+    angles = np.arange(0, np.radians(120 if fisheye else 80), TABLE_STEP)
+    power = np.polynomial.polynomial.polyval
+    if fisheye:
+        radii = angles * power(angles**2, [1, *distortion])
+    else:
+        k1, k2, _, _, k3, k4, k5, k6 = (*distortion, *[0.0] * (8 - len(distortion)))
+        flat = np.tan(angles)
+        radii = flat * power(flat**2, [1, k1, k2, k3]) / power(flat**2, [1, k4, k5, k6])
+    # Past the part that was calibrated the polynomial may turn back, so the angle goes on at the centre's scale.
+    count = int(np.argmax(np.append(~(np.diff(radii) > FLATTEST * TABLE_STEP), True))) + 1
+    angles, radii = angles[:count], radii[:count]
+    return np.append(angles, np.pi), np.append(radii, radii[-1] + np.pi - angles[-1])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from handspan.model.gaze import Gaze, Loss, on_other_clock
-from handspan.model.geometry import Array, nearest_in
+from handspan.model.gaze import Gaze, Loss, is_placeholder, on_other_clock
+from handspan.model.geometry import Array, Size, nearest_in
 
 FURTHEST_FRAME = 1.5  # usual frame steps; gaze in a longer gap of the video has no picture
 HOLE, SHORTEST_HOLE_S = 3, 0.05  # a hole in the gaze is this many usual steps, and this long
@@ -12,7 +12,7 @@ HOLE, SHORTEST_HOLE_S = 3, 0.05  # a hole in the gaze is this many usual steps, 
 class Samples:
     """Columns, by rising time. A run of part of a video has only the samples of that part."""
 
-    def __init__(self, gaze: Gaze, times: Array, frames: range, pictured: Array) -> None:
+    def __init__(self, gaze: Gaze, times: Array, frames: range, pictured: Array, size: Size) -> None:
         """`pictured` lists the frames that have a picture."""
         stamps, clock = gaze.stamps, gaze.samples["time"] + gaze.shift_s
         self._stamps, self._times = stamps, times
@@ -25,6 +25,8 @@ class Samples:
         self.framed = np.abs(stamps[self.nearest_frames] - self.clock) <= FURTHEST_FRAME * self.frame_step
         has_picture = np.bincount(pictured, minlength=len(times)) > 0
         self.losses = gaze.samples["loss"][kept].copy()
+        unplaced = is_placeholder(gaze.samples["point"][kept], size)
+        self.points[unplaced], self.losses[unplaced & (self.losses == Loss.NONE)] = np.nan, Loss.LOST
         self.losses[(self.losses == Loss.NONE) & ~(self.framed & has_picture[self.nearest_frames])] = Loss.NO_PICTURE
         self.valid = self.losses == Loss.NONE
         steps = np.diff(self.clock, append=np.inf)

@@ -11,7 +11,7 @@ import numpy as np
 
 from handspan.gaze.angles import degrees_between, rays
 from handspan.model.gaze import LABEL, NO_PART, NOBODY, Lens, Target
-from handspan.model.geometry import Array, distance_from_segment, length, same_frame
+from handspan.model.geometry import Array, length, offset_from_segment, same_frame
 from handspan.model.shapes import face_widths
 from handspan.model.tracks import WEARER, Part, State
 
@@ -38,12 +38,18 @@ def label_rest(
     unlabelled = np.flatnonzero(~(labels["distance_faces"] == 0))
     own, which = same_frame(frames[unlabelled], outlines["frame"])
     own, outlines = unlabelled[own], outlines[which]
-    pixels = distance_from_segment(points[own], outlines["ends"][:, 0], outlines["ends"][:, 1]) - outlines["radius"]
-    reach = margin * (np.radians(lens.focal[0]) if lens and unit == "deg" else outlines["face_width"])
+    offsets = offset_from_segment(points[own], outlines["ends"][:, 0], outlines["ends"][:, 1])
+    pixels = length(offsets) - outlines["radius"]
+    is_near = pixels <= margin * outlines["face_width"]
+    if lens and unit == "deg":
+        is_near = pixels <= 0
+        # A degree is more pixels toward the edge of some lenses, but never this many more.
+        which = np.flatnonzero(~is_near & (pixels <= 3 * margin * np.radians(lens.focal[0])))
+        gazed = points[own[which]]
+        edges = gazed - offsets[which] * (pixels[which] / length(offsets[which]))[:, None]
+        is_near[which] = degrees_between(rays(lens, gazed), rays(lens, edges)) <= margin
     # A look right at someone untracked is in doubt even beside someone else.
-    hit = np.where(
-        labels["target"][own] == Target.BACKGROUND, pixels <= reach, (pixels < 0) & (outlines["sighting"] >= 0)
-    )
+    hit = np.where(labels["target"][own] == Target.BACKGROUND, is_near, (pixels < 0) & (outlines["sighting"] >= 0))
     order = np.flatnonzero(hit)[np.argsort(-pixels[hit], kind="stable")]  # the best is written last
     own, outlines = own[order], outlines[order]
     labels["target"][own] = np.where(outlines["sighting"] < 0, Target.BODY, Target.AMBIGUOUS)

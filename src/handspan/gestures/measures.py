@@ -25,6 +25,7 @@ Record = dict[str, Any]
 @dataclass
 class Hand:
     motion: Motion
+    in_view: list[Span]  # observed or hidden, but not outside the picture
     units: list[Span]
     answered: list[Span]  # where people have said what the units are
     said_phases: list[Span]
@@ -68,7 +69,7 @@ def measure(hand: Hand, other: Hand, unit: Span, mirrored: bool) -> Record:
     record["truncated"] = shared_s(hand.observed, unit.start, unit.end) < duration_s - 0.05
     if shared_s(other.units, unit.start, unit.end) >= duration_s / 2:
         record["two_handed"] = True
-    elif shared_s(other.observed, unit.start, unit.end) >= duration_s / 2:
+    elif shared_s(other.in_view, unit.start, unit.end) >= duration_s / 2:
         record["two_handed"] = False
     if own.start == own.stop:
         return record
@@ -102,25 +103,28 @@ def measure(hand: Hand, other: Hand, unit: Span, mirrored: bool) -> Record:
 def totals(hands: list[Hand]) -> Record:
     """Of one hand; or of both, where gestures that overlap count once."""
     observed = union((span for hand in hands for span in hand.observed), "")
+    in_view = union((span for hand in hands for span in hand.in_view), "")
     units = hands[0].units if len(hands) == 1 else union((unit for hand in hands for unit in hand.units), GESTURE)
-    observed_s = sum(span.end - span.start for span in observed)
-    if not observed_s:
-        return {"observed_s": 0.0, "gesture_count": len(units) or None}
-    seen_s = [shared_s(observed, unit.start, unit.end) for unit in units]
+    observed_s, in_view_s = (sum(span.end - span.start for span in spans) for spans in (observed, in_view))
+    if not in_view_s:
+        return {"observed_s": 0.0, "in_view_s": 0.0, "gesture_count": len(units) or None}
+    # A hidden hand is not gesturing, so hiding it must not shrink the time that rates are over.
+    seen_s = [shared_s(in_view, unit.start, unit.end) for unit in units]
     return {
         "observed_s": observed_s,
+        "in_view_s": in_view_s,
         "gesture_count": len(units),
-        "rate_per_min": 60 * np.count_nonzero(seen_s) / observed_s,
+        "rate_per_min": 60 * np.count_nonzero(seen_s) / in_view_s,
         "gesture_s": sum(seen_s),
-        "share_gesturing": sum(seen_s) / observed_s,
-        "mean_speed": np.concatenate([hand.motion.activity for hand in hands]).mean(),
+        "share_gesturing": sum(seen_s) / in_view_s,
+        "mean_speed": np.concatenate([hand.motion.activity for hand in hands]).mean() if observed_s else None,
     }
 
 
 def spells(hands: list[Hand]) -> Iterator[Span]:
-    """Long stretches in which no observed hand gestures, and those in which the hands move fast without a rest."""
+    """Long stretches in which no hand in view gestures, and those in which the hands move fast without a rest."""
     units = union((unit for hand in hands for unit in hand.units), GESTURE)
-    tier = union((span for hand in hands for span in hand.observed), "still")
+    tier = union((span for hand in hands for span in hand.in_view), "still")
     for unit in units:
         paint(tier, unit)
     for span in tier:

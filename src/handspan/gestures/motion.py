@@ -8,6 +8,7 @@ import numpy as np
 from handspan.model.geometry import Array, length, mean_nearby, runs_of
 from handspan.model.shapes import neck_of
 from handspan.model.skeleton import LEFT, RIGHT
+from handspan.model.spans import Span
 from handspan.model.tracks import Part, State
 
 RATE = 60
@@ -25,6 +26,7 @@ POSE = np.dtype(
         ("lean", "<f4"),
         ("sizes", "<f4", 3),  # shoulders, torso's length, face
         ("hands", "<f4", (2, 2)),  # NaN unless visible
+        ("outside", "?", 2),
         ("at_face", "?", 2),
         ("together", "?"),
     ]
@@ -66,6 +68,7 @@ def poses_of(rows: Array) -> Array:
     poses["lean"] = np.arctan2(-down[:, 0], down[:, 1])
     poses["sizes"] = np.stack([shoulders, length(down), 2 * face["axes"][:, 1]], axis=1)
     poses["hands"] = np.where((hands["state"] == State.VISIBLE)[..., None], hands["centre"], np.nan)
+    poses["outside"] = hands["state"] == State.OUTSIDE
     radii = hands["axes"].mean(axis=2)
     reach = TOUCH * (radii + face["axes"].mean(axis=1, keepdims=True))
     poses["at_face"] = length(poses["hands"] - face["centre"][:, None]) < reach
@@ -75,7 +78,7 @@ def poses_of(rows: Array) -> Array:
 
 def motions_of(poses: Array, times: Array, frames: Array) -> Iterator[Motion]:
     """One person's left hand, then right. `frames` is the evidence's table of that name."""
-    poses = poses[np.isfinite(poses["neck"][:, 0]) & (poses["sizes"] > 0).all(axis=1)]
+    poses = _with_a_torso(poses)
     at = np.ascontiguousarray(frames["frame"]).searchsorted(poses["frame"]).clip(max=len(frames) - 1)
     shot, clock = np.cumsum(frames["cut"])[at], times[poses["frame"]]
     # Points are complex numbers here, so that one product turns and scales them.
@@ -100,6 +103,27 @@ def motions_of(poses: Array, times: Array, frames: Array) -> Iterator[Motion]:
         yield _resampled(clock[seen], shot[seen], paths[seen], poses["at_face"][seen, side], poses["together"][seen])
 
 
+def times_in_view(poses: Array, times: Array) -> Iterator[list[Span]]:
+    """For each hand, when it could be seen to gesture: its person is in view, and it is not outside the picture."""
+    poses = _with_a_torso(poses)
+    for side in (LEFT, RIGHT):
+        clock = times[poses["frame"][~poses["outside"][:, side]]]
+        firsts, stops = runs_of(_pieces(clock)[0])
+        spans = map(Span, clock[firsts].tolist(), clock[stops - 1].tolist())
+        yield [span for span in spans if span.end - span.start >= SHORTEST_SIGHT_S]
+
+
+def _with_a_torso(poses: Array) -> Array:
+    return poses[np.isfinite(poses["neck"][:, 0]) & (poses["sizes"] > 0).all(axis=1)]
+
+
+def _pieces(clock: Array) -> tuple[Array, float]:
+    """A number for each time, which rises after every gap; and the usual step."""
+    steps = np.diff(clock, prepend=clock[:1])
+    usual_s = float(np.median(steps[1:])) if len(clock) > 1 else 0.0
+    return np.cumsum(steps > BRIDGED_S + min(usual_s, 0.25)), usual_s
+
+
 def _complex(points: Array) -> Array:
     return points[:, 0] + 1j * points[:, 1]
 
@@ -112,9 +136,8 @@ def _steadied(values: Array, camera: Array, positions: Array) -> Array:
 
 
 def _resampled(clock: Array, shot: Array, paths: Array, at_face: Array, together: Array) -> Motion:
-    steps = np.diff(clock, prepend=clock[:1])
-    usual_s = float(np.median(steps[1:])) if len(clock) > 1 else 0.0
-    piece = np.cumsum(steps > BRIDGED_S + min(usual_s, 0.25)) + shot
+    piece, usual_s = _pieces(clock)
+    piece += shot
     firsts, stops = runs_of(piece)
     if len(clock) > 2 and usual_s < 0.05:  # one frame out of line is a slip of the tracker
         inner = (piece[:-2] == piece[2:])[:, None]

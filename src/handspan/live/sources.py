@@ -52,12 +52,24 @@ def open_pictures(source: str | None, stop: threading.Event) -> Iterator[Picture
     if not numbers:
         cause = f"{source}: no such camera or file. " if source else ""
         raise HandspanError(f"{cause}{camera_list()} A video file or a stream's address can stand in for one.")
-    busy = f"Camera {numbers[0]} gives no picture: another program may be using it, or it needs permission."
-    return _reconnecting(lambda: _camera(numbers[0]), stop, f"{busy} {camera_list()}")
+    busy = (
+        f"Camera {numbers[0]} gives no picture: another program may be using it, or it needs permission and a new try."
+    )
+    # Opened here, on the caller's thread: macOS asks for permission only on the main one.
+    opened = [cv2.VideoCapture(numbers[0], _backend())]
+
+    def connect() -> Frames:
+        return _camera(opened.pop() if opened else cv2.VideoCapture(numbers[0], _backend()))
+
+    return _reconnecting(connect, stop, f"{busy} {camera_list()}")
 
 
 def _backend() -> int:
-    return int(next((each for each in supported_backends if each != cv2.CAP_GSTREAMER), cv2.CAP_ANY))
+    """One that can list cameras, and that this OpenCV has: the wheel for Windows has DirectShow, but no MSMF."""
+    usable = (
+        each for each in supported_backends if each != cv2.CAP_GSTREAMER and cv2.videoio_registry.hasBackend(each)
+    )
+    return int(next(usable, cv2.CAP_ANY))
 
 
 def _played(file: VideoFile, stop: threading.Event) -> Iterator[Picture]:
@@ -99,7 +111,7 @@ def _reconnecting(connect: Callable[[], Frames], stop: threading.Event, never: s
 
 def _stream(address: str) -> Frames:
     options = {"flags": "low_delay", "probesize": "500000", "analyzeduration": "200000"}
-    with av.open(address, options=options, timeout=TIMEOUT_S, metadata_errors="replace") as container:
+    with av.open(address, options=options, timeout=TIMEOUT_S) as container:
         stream = container.streams.video[0]
         # Motion JPEG has no times, and FFmpeg makes some up at 25 a second.
         is_timed = container.format.name not in ("mpjpeg", "mjpeg", "h264", "hevc")
@@ -113,8 +125,7 @@ def _stream(address: str) -> Frames:
                 yield time_s, frame.to_ndarray(format="rgb24")
 
 
-def _camera(number: int) -> Frames:
-    capture = cv2.VideoCapture(number, _backend())
+def _camera(capture: cv2.VideoCapture) -> Frames:
     try:
         # Uncompressed, most webcams cannot send this size at their full rate.
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))

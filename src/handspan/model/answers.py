@@ -22,6 +22,9 @@ class Anchor(NamedTuple):
     width: float = 0.0  # of a face, in pixels
 
 
+Spares = dict[str, list[Anchor]]  # further places of an answer's `who` and `other`
+
+
 @dataclass(frozen=True)
 class Answer:
     """One of these kinds:
@@ -55,7 +58,7 @@ class Answer:
     text: str | None = None
     span: tuple[float, float] | None = None  # seconds on the video's clock
     shift_s: float = 0.0  # of the gaze when this was said, so that the answer moves with its samples
-    origin: list[str] | None = None  # from ELAN: the export, the tier and the label
+    origin: list[str] | None = None  # from ELAN: the export, the tier, the label and the copy
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -74,6 +77,7 @@ class Step(NamedTuple):
     author: str
     given_at: str  # ISO 8601, UTC
     answers: list[Answer]
+    format: int = 2  # of the run when it was given; 2 stands for 1 as well
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Gaze as a run keeps it, and what it falls on."""
 
+import hashlib
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -9,6 +10,9 @@ import numpy as np
 from handspan.model.geometry import Array, Size
 
 NOBODY = NO_PART = -1
+SYNC_IN, SYNC_OUT = "syncport in", "syncport out"  # with the level after it, an event at a Tobii's socket
+GAZE_THROUGH_BLINKS = ("Pupil Neon", "Pupil Invisible", "Pupil, exported")
+BLINKS_INCLUDED = "Blinks are included in the valid gaze, since the recording marks none."
 
 
 class Target(IntEnum):
@@ -113,6 +117,29 @@ class Gaze:
     def margin_in_use(self) -> tuple[float, str]:
         """Head-worn trackers are off by 1 to 3 degrees, and at 1.5 m a face is about 6 degrees wide."""
         return self.margin or ((2.0, "deg") if self.lens else (0.35, "faces"))
+
+    @property
+    def includes_blinks(self) -> bool:
+        """Neon and Invisible give a position right through a blink, and other Pupil files may be theirs converted."""
+        marks = [Loss.BLINK] if self.tracker.startswith(GAZE_THROUGH_BLINKS) else [Loss.BLINK, Loss.LOST]
+        return self.tracker.startswith("Pupil") and not np.isin(self.samples["loss"], marks).any()
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.notes + [BLINKS_INCLUDED] * self.includes_blinks
+
+
+def is_placeholder(points: Array, size: Size) -> Array:
+    """Positions such as -1, -1 or -32768, which programs write for lost gaze. Gaze just off the picture is real."""
+    x, y = points.T
+    is_far = (np.abs(points - np.array(size) / 2) >= 1.5 * np.array(size)).any(axis=1)
+    is_outside = ((points < 0) | (points > size)).any(axis=1)
+    return is_far | ((x == y) & (is_outside | (x == 999))) | (points == -1).any(axis=1)
+
+
+def digest_of(samples: Array) -> str:
+    """Tells one recording's gaze from another's, whichever of its samples were taken as lost."""
+    return hashlib.sha256(samples["time"].tobytes() + np.nan_to_num(samples["point"]).tobytes()).hexdigest()[:16]
 
 
 def on_other_clock(times: Array, own: Array, other: Array) -> Array:

@@ -73,10 +73,15 @@ def same_frame(frames: Array, others: Array) -> tuple[Array, Array]:
     return own, order[np.arange(len(own)) - (np.cumsum(stop - first) - stop)[own]]
 
 
-def distance_from_segment(points: Array, starts: Array, ends: Array) -> Array:
+def offset_from_segment(points: Array, starts: Array, ends: Array) -> Array:
+    """From the nearest point of each segment."""
     along, offsets = ends - starts, points - starts
     shares = ((offsets * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
-    return length(offsets - shares[..., None] * along)
+    return offsets - shares[..., None] * along
+
+
+def distance_from_segment(points: Array, starts: Array, ends: Array) -> Array:
+    return length(offset_from_segment(points, starts, ends))
 
 
 def depth_inside(points: Array, size: Size | Array) -> Array:

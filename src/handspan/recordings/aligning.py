@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from handspan.files.places import from_home
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import Gaze, Loss
+from handspan.model.gaze import Gaze, Loss, is_placeholder
 from handspan.model.geometry import Array, Size
 from handspan.recordings.recording import PIXELS, SHARES_UPWARD, Recording, Scene
+from handspan.recordings.stacking import check_one_series
 
 SLOWEST_STEP_S, FASTEST_STEP_S = 0.45, 2e-4  # between the samples of any eye tracker
 SPARE_FRAMES = 5
@@ -83,7 +85,7 @@ def _files_of(recording: Recording) -> list[str]:
     inside = {
         path for each in (folder, *(s.video.resolve().parent for s in recording.scenes)) for path in each.glob("*")
     }
-    return sorted(str(path) for path in inside or [folder] if path.is_file() and path.suffix != ".handspan")
+    return sorted(from_home(path) for path in inside or [folder] if path.is_file() and path.suffix != ".handspan")
 
 
 def _repaired(recording: Recording, shift_s: float, notes: list[str]) -> Array:
@@ -94,6 +96,8 @@ def _repaired(recording: Recording, shift_s: float, notes: list[str]) -> Array:
         cause = "all its times are negative. Check --shift" if negative.any() else NO_GAZE
         raise HandspanError(f"{recording.path}: {cause}.")
     samples = recording.samples[kept]
+    if not recording.scenes:
+        check_one_series(samples, recording.path)
     steps = np.diff(samples["time"])
     if (steps <= 0).any():
         # Of two samples with one time, a valid one stays.
@@ -125,8 +129,14 @@ def _check_units(recording: Recording, samples: Array, stamps: Array, size: Size
             f"where the video ends at {stamps[-1]:.6g} s. Say what unit its times are in with --time-unit."
         )
     points = samples["point"][samples["loss"] == Loss.NONE]
+    # A placeholder is the same wherever it stands. Positions in the wrong unit are far off too, but they vary.
+    if (unplaced := is_placeholder(points, size)).any():
+        values, counts = np.unique(points[unplaced], return_counts=True)
+        points = points[~(unplaced & np.isin(points, values[counts > unplaced.sum() / 4]).any(axis=1))]
     if not len(points):
-        raise HandspanError(f"{recording.path}: none of its rows has a position. Check its columns.")
+        raise HandspanError(
+            f"{recording.path}: none of its rows has a position in the picture. Check --columns and --position-unit."
+        )
     inside = ((points >= 0) & (points <= size)).all(axis=1).mean()
     if recording.unit == PIXELS and (np.abs(points) <= 1.5).all(axis=1).mean() > 0.9:
         raise HandspanError(

@@ -1,6 +1,8 @@
 """Pupil Cloud downloads and Neon Player exports: CSV files in nanoseconds and pixels."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +10,17 @@ from handspan.files.reading import TableFile
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import SPAN, Lens, Loss
 from handspan.model.geometry import Array
-from handspan.recordings.neon import INVISIBLE, NEON, Make
-from handspan.recordings.recording import Recording, Scene, positions_in, read_json, reading, samples_of, spans_of
+from handspan.recordings.neon import INVISIBLE, NEON, Make, lens_of, make_of, scenes_of
+from handspan.recordings.recording import (
+    Recording,
+    Scene,
+    events_in,
+    positions_in,
+    read_json,
+    reading,
+    samples_of,
+    spans_of,
+)
 
 GAZE_COLUMNS = ("timestamp [ns]", "gaze x [px]", "gaze y [px]")
 _TIME, _X, _Y = GAZE_COLUMNS
@@ -17,12 +28,43 @@ _EDGES = ("start timestamp [ns]", "end timestamp [ns]")
 
 
 def read_cloud(folder: Path, gaze_file: str = "gaze.csv") -> Recording:
-    gaze = TableFile(folder / gaze_file, GAZE_COLUMNS).read("worn", "blink id")
     video, frame_list = _scene(folder)
     with reading(frame_list, "the time of each frame"):
         # Neon Player writes these as floats. A float is exact to a quarter of a microsecond here, which will do.
         stamps = TableFile(frame_list, [_TIME]).read().numbers(_TIME)
         origin = stamps[0]
+    return _read(folder / gaze_file, origin, [Scene(video, (stamps - origin) / 1e9)], _make(folder))
+
+
+def is_exported_gaze(path: Path) -> bool:
+    """By its first line alone, since any table of gaze may be asked about."""
+    with suppress(OSError), path.open("rb") as file:
+        return _X.encode() in file.readline(10_000).lower().replace(b"\0", b"")
+    return False
+
+
+def read_without_video(gaze_file: Path, video: Path | None) -> Recording:
+    """Neon Player's default export, which is on the clock of the phone's recording and takes the frames from it.
+
+    That recording is the one that `video` is in, or else the one around the export.
+    """
+    exported = gaze_file.resolve().parent
+    for folder in [*([video, video.parent] if video else []), exported, *exported.parents[:3]]:
+        if folder.is_dir() and (make := make_of(folder)):
+            if len({_info(each).get("recording_id") for each in (exported, folder)} - {None}) > 1:
+                raise HandspanError(f"{gaze_file}: it was exported from another recording than {folder}.")
+            recording = _read(gaze_file, *scenes_of(folder, make), make)
+            if not (recording.lens and recording.lens.measured):
+                recording.lens = lens_of(folder, make)
+            return recording
+    raise HandspanError(
+        f"{gaze_file}: this export has no frame times. Track the recording's own folder, as it came from the phone, "
+        "and name the export with --gaze."
+    )
+
+
+def _read(gaze_file: Path, origin: float, scenes: list[Scene], make: Make | None) -> Recording:
+    folder, gaze = gaze_file.parent, TableFile(gaze_file, GAZE_COLUMNS).read("worn", "blink id")
 
     def spans(name: str) -> Array:
         if not (folder / name).exists() or not (folder / name).stat().st_size:
@@ -34,21 +76,16 @@ def read_cloud(folder: Path, gaze_file: str = "gaze.csv") -> Recording:
     samples = samples_of((gaze.numbers(_TIME) - origin) / 1e9, positions_in(gaze, _X, _Y), worn)
     if "blink id" in gaze.cells:
         samples["loss"][gaze.numbers("blink id") >= 0] = Loss.BLINK
-    events = []
-    if (folder / "events.csv").exists():
-        table = TableFile(folder / "events.csv", [_TIME, "name"]).read()
-        events = list(zip(table.cells["name"].tolist(), ((table.numbers(_TIME) - origin) / 1e9).tolist(), strict=True))
-    make = _make(folder)
     return Recording(
         folder,
         f"{make.name if make else 'Pupil'}, exported",
-        [Scene(video, (stamps - origin) / 1e9)],
+        scenes,
         samples,
         size=make and make.size,
         lens=_lens(folder) or (make and Lens.plain(make.focal, make.size)),
         fixations=spans("fixations.csv"),
         blinks=spans("blinks.csv"),
-        events=events,
+        events=[(name, (time - origin) / 1e9) for name, time in events_in(folder / "events.csv", _TIME, "name")],
     )
 
 
@@ -65,12 +102,16 @@ def _scene(folder: Path) -> tuple[Path, Path]:
     return videos[0] if videos else folder / "world.mp4", folder / "world_timestamps.csv"
 
 
-def _make(folder: Path) -> Make | None:
+def _info(folder: Path) -> dict[str, Any]:
     if not (folder / "info.json").exists():
-        return None
+        return {}
     with reading(folder / "info.json", "a description of the recording") as path:
-        info = read_json(path)
-        return NEON if "module_serial_number" in info else INVISIBLE if "glasses_serial_number" in info else None
+        return dict(read_json(path))
+
+
+def _make(folder: Path) -> Make | None:
+    info = _info(folder)
+    return NEON if "module_serial_number" in info else INVISIBLE if "glasses_serial_number" in info else None
 
 
 def _lens(folder: Path) -> Lens | None:

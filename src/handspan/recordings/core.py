@@ -13,24 +13,34 @@ from handspan.model.errors import HandspanError
 from handspan.model.gaze import SPAN, Lens
 from handspan.model.geometry import Array, Size
 from handspan.recordings import cloud
-from handspan.recordings.recording import SHARES_UPWARD, Recording, Scene, reading, samples_of, spans_of
+from handspan.recordings.recording import (
+    SHARES_UPWARD,
+    Recording,
+    Scene,
+    cut_short,
+    events_in,
+    reading,
+    samples_of,
+    spans_of,
+)
 
 LEAST_CONFIDENCE = 0.6
 _EXPORTED = ("gaze_timestamp", "norm_pos_x", "norm_pos_y", "confidence")
+_MAPPER_ID, _ACTIVATE_GAZE = 0, 8  # among a gaze mapper's stored fields
 
 
 def read_core(folder: Path) -> Recording:
-    recalibrated = sorted(folder.glob("offline_data/gaze-mappings/*.pldata"))
+    recalibrated = _active_mappings(folder / "offline_data")
     parts: list[Array] = []
+    notes = ["The gaze is that recalibrated in Pupil Player."] * bool(recalibrated)
     for path in recalibrated or [folder / "gaze.pldata"]:
         with reading(path, "gaze with timestamp, norm_pos and confidence"):
             rows = ((datum["timestamp"], *datum["norm_pos"], datum["confidence"]) for datum in _data(path))
             parts.append(np.fromiter(rows, np.dtype((float, 4))))
+        if (listed := path.with_name(f"{path.stem}_timestamps.npy")).exists():
+            with reading(listed, "the time of each sample"):
+                notes += cut_short(path.name, len(parts[-1]), len(np.load(listed, mmap_mode="r")))
     values = np.concatenate(parts)
-    events = []
-    if (folder / "annotation.pldata").exists():
-        with reading(folder / "annotation.pldata", "annotations") as path:
-            events = [(str(datum["label"]), float(datum["timestamp"])) for datum in _data(path)]
     return Recording(
         folder,
         "Pupil Core",
@@ -38,8 +48,8 @@ def read_core(folder: Path) -> Recording:
         samples_of(values[:, 0], values[:, 1:3], values[:, 3] >= LEAST_CONFIDENCE),
         SHARES_UPWARD,
         *_camera(folder),
-        events=events,
-        notes=["The gaze is that recalibrated in Pupil Player."] * bool(recalibrated),
+        events=_annotations(folder),
+        notes=notes,
     )
 
 
@@ -64,7 +74,28 @@ def read_player_export(folder: Path) -> Recording:
         *_camera(original),
         fixations=_spans(folder / "fixations.csv", 1e-3),
         blinks=_spans(folder / "blinks.csv", 1),
+        events=events_in(folder / "annotations.csv", "timestamp", "label") or _annotations(original),
     )
+
+
+def _active_mappings(folder: Path) -> list[Path]:
+    """The files of the gaze mappers that are switched on in Player. One never calculated has an empty file."""
+    filled = sorted(path for path in folder.glob("gaze-mappings/*.pldata") if path.stat().st_size)
+    if len(filled) < 2 and not (folder / "gaze_mappers.msgpack").exists():
+        return filled
+    with reading(folder / "gaze_mappers.msgpack", "which gaze mappers are switched on") as path:
+        mappers = msgpack.unpackb(path.read_bytes())["data"]
+        endings = tuple(f"-{mapper[_MAPPER_ID]}" for mapper in mappers if mapper[_ACTIVATE_GAZE])
+    return [path for path in filled if path.stem.endswith(endings)]
+
+
+def _annotations(folder: Path) -> list[tuple[str, float]]:
+    """Player's file begins as a copy of Capture's, and takes its place unless it is empty."""
+    for path in (folder / "annotation_player.pldata", folder / "annotation.pldata"):
+        if path.exists() and path.stat().st_size:
+            with reading(path, "annotations"):
+                return [(str(datum["label"]), float(datum["timestamp"])) for datum in _data(path)]
+    return []
 
 
 def _data(path: Path) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """Gaze as one table on the video's clock: plain, or from Tobii Pro Lab or SMI BeGaze."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,9 @@ PLAIN = ("time_s", "x", "y")
 PRO_LAB = ("Recording timestamp", "Gaze point X", "Gaze point Y")
 BEGAZE = ("RecordingTime", "Point of Regard Binocular X", "Point of Regard Binocular Y")
 OLD_BEGAZE = ("Time", "B POR X", "B POR Y")
+_WHOSE = [  # what a plain table may call the column that says whose gaze a row is
+    name + ending for name in ("participant", "subject", "wearer", "recording") for ending in ("", " id", " name")
+]
 _MEDIA, _MOVEMENT = "Recording media", "Eye movement type"
 
 
@@ -30,19 +34,19 @@ def read_export(path: Path, options: GazeOptions, video_name: str) -> Recording:
     file = TableFile(path, *([options.columns] if options.columns else [PLAIN, PRO_LAB, BEGAZE, OLD_BEGAZE]))
     if not options.columns and file.layout != PLAIN:
         return (_pro_lab if file.layout == PRO_LAB else _begaze)(file, options, video_name)
-    table = file.read()
+    table = _one_recording(file.read(*_WHOSE), _WHOSE, options.recording)
     samples = _samples(table, file, table.numbers(file.layout[0]) * (_time_unit(file, options) or 1))
     return Recording(path, "plain table", [], samples, options.position_unit or PIXELS, from_zero=True)
 
 
 def _pro_lab(file: TableFile, options: GazeOptions, video_name: str) -> Recording:
     media = [f"{_MEDIA} {what}" for what in ("name", "width", "height")]
-    table = file.read("Sensor", "Recording name", _MOVEMENT, f"{_MOVEMENT} index", *media)
+    table = file.read("Sensor", "Recording name", "Participant name", _MOVEMENT, f"{_MOVEMENT} index", *media)
     if "Sensor" in table.cells:
         table = table.where(table.holds("Sensor", "eye_tracker"))
     if media[0] in table.cells and not options.recording and (ours := table.holds(media[0], as_word(video_name))).any():
         table = table.where(ours)
-    table = _one_recording(table, "Recording name", options.recording)
+    table = _one_recording(table, ["Recording name", "Participant name"], options.recording)
     times = table.numbers(PRO_LAB[0])
     steps = np.diff(times)
     # Samples are 10 or 20 ms apart, which tells the unit where the header does not.
@@ -61,7 +65,7 @@ def _pro_lab(file: TableFile, options: GazeOptions, video_name: str) -> Recordin
 def _begaze(file: TableFile, options: GazeOptions, video_name: str) -> Recording:
     is_old = file.layout == OLD_BEGAZE
     clock, category = ("Frame", "B Event Info") if is_old else ("Video Time", "Category Binocular")
-    table = file.read("Type", "Stimulus", "Index Binocular", clock, category)
+    table = file.read("Type", "Stimulus", "Participant", "Index Binocular", clock, category)
     if is_old and "Type" in table.cells:
         table = table.where(table.holds("Type", "smp"))
     if category in table.cells:
@@ -71,7 +75,7 @@ def _begaze(file: TableFile, options: GazeOptions, video_name: str) -> Recording
         videos = [name for name in map(as_word, set(table.cells["Stimulus"].tolist())) if name.endswith(".avi")]
         ours = [name for name in videos if name.removesuffix(".avi") == as_word(Path(video_name).stem)]
         table = table.where(table.holds("Stimulus", *(ours or videos))) if videos else table
-    table = _one_recording(table, "Stimulus", options.recording)
+    table = _one_recording(table, ["Stimulus", "Participant"], options.recording)
     times = table.numbers(file.layout[0]) * (_time_unit(file, options) or (1e-6 if is_old else 1e-3))
     shown = _video_times(table, clock, is_old) if clock in table.cells else np.full(len(times), np.nan)
     known, notes = ~np.isnan(shown + times), []
@@ -104,15 +108,29 @@ def _samples(table: Table, file: TableFile, times: Array) -> Array:
     return samples_of(times, positions_in(table, *file.layout[1:]))
 
 
-def _one_recording(table: Table, column: str, wanted: str | None) -> Table:
+def _values(table: Table, column: str) -> list[str]:
     texts = set(table.cells[column].tolist()) if column in table.cells else set()
-    found = sorted({as_word(text): " ".join(text.split()) for text in texts}.values())
-    if wanted and as_word(wanted) in map(as_word, found):
-        return table.where(table.holds(column, as_word(wanted)))
-    if wanted or len(found) > 1:
-        listed = ", ".join(found[:12]) + ", ..." * (len(found) > 12)
-        raise HandspanError(f"{table.path}: its column {column} holds: {listed}. Choose one with --recording.")
+    return sorted({as_word(text): " ".join(text.split()) for text in texts if text}.values())
+
+
+def _one_recording(table: Table, columns: Sequence[str], wanted: str | None) -> Table:
+    """`columns` may say whose gaze a row is. `wanted` is a value of any of them."""
+    present = [column for column in columns if column in table.cells]
+    if wanted:
+        chosen = next((rows for column in present if (rows := table.holds(column, as_word(wanted))).any()), None)
+        if chosen is None:
+            found = [value for column in present for value in _values(table, column)]
+            raise table.error(None, f"it has no recording {wanted}. It holds: {_listed(found) or 'one, with no name'}.")
+        table = table.where(chosen)
+    for column in present:
+        if len(found := _values(table, column)) > 1:
+            remedy = "Save each in a file of its own" if wanted else "Choose one with --recording"
+            raise table.error(None, f"its column {column} holds: {_listed(found)}. {remedy}.")
     return table
+
+
+def _listed(values: list[str]) -> str:
+    return ", ".join(values[:12]) + ", ..." * (len(values) > 12)
 
 
 def _fixations(table: Table, samples: Array, category: str, index: str) -> Array:

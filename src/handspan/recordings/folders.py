@@ -33,12 +33,29 @@ def reader_for(folder: Path) -> Reader | None:
         return reader or (neon.read_native if neon.make_of(folder) else None)
 
 
-def read_gaze(path: Path, options: GazeOptions, video_name: str) -> Recording:
+def read_recording(folder: Path) -> Recording | None:
+    """None if it is no eye tracker's folder."""
+    if reader := reader_for(folder):
+        return reader(folder)
+    file = _export_without_video(folder)
+    return cloud.read_without_video(file, None) if file else None
+
+
+def _export_without_video(path: Path) -> Path | None:
+    """Its gaze file, if `path` is that or its folder."""
+    file = path / "gaze.csv" if path.is_dir() else path
+    is_bare = reader_for(file.parent) not in (cloud.read_cloud, core.read_player_export) or file.name not in GAZE_FILES
+    return file if is_bare and cloud.is_exported_gaze(file) else None
+
+
+def read_gaze(path: Path, options: GazeOptions, video: Path) -> Recording:
     """From a tracker's folder, its gaze file, or an exported table."""
+    if not options.describes_a_table and not reader_for(path) and (file := _export_without_video(path)):
+        return cloud.read_without_video(file, video)
     if path.name in GAZE_FILES and path.exists() and not options.describes_a_table and reader_for(path.parent):
         path = path.parent
     if not path.is_dir():
-        return read_export(path, options, video_name)
+        return read_export(path, options, video.name)
     reader = reader_for(path)
     if reader is None:
         raise HandspanError(

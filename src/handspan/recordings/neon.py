@@ -10,7 +10,7 @@ import numpy as np
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Lens
 from handspan.model.geometry import Array, Size
-from handspan.recordings.recording import Recording, Scene, reading, samples_of, spans_of
+from handspan.recordings.recording import Recording, Scene, cut_short, reading, samples_of, spans_of
 
 
 class Make(NamedTuple):
@@ -35,10 +35,16 @@ def make_of(folder: Path) -> Make | None:
     return next((make for make in (NEON, INVISIBLE) if _parts(folder, make.camera, "(time|mp4)")), None)
 
 
-def read_native(folder: Path) -> Recording:
-    make = make_of(folder) or NEON
+def scenes_of(folder: Path, make: Make) -> tuple[int, list[Scene]]:
+    """The Unix time of the first frame in nanoseconds, and the scene videos in seconds from then."""
     clocks = {stem: _times(folder / f"{stem}.time") for stem in _parts(folder, make.camera, "(time|mp4)")}
     origin = int(next((times[0] for times in clocks.values() if len(times)), 0))
+    return origin, [Scene(folder / f"{stem}.mp4", (ns - origin) / 1e9) for stem, ns in clocks.items() if len(ns)]
+
+
+def read_native(folder: Path) -> Recording:
+    make = make_of(folder) or NEON
+    origin, scenes = scenes_of(folder, make)
 
     def seconds(nanoseconds: Array) -> Array:
         return (nanoseconds - origin) / 1e9
@@ -46,30 +52,33 @@ def read_native(folder: Path) -> Recording:
     stems = ["gaze_200hz"] if (folder / "gaze_200hz.raw").exists() else _parts(folder, "gaze", "(raw|time)")
     if not stems:
         raise HandspanError(f"{folder}: no `gaze ps1.raw` or `gaze_200hz.raw`. Copy the whole recording again.")
-    samples = []
+    samples, notes = [], list[str]()
     for stem in stems:
         times = _times(folder / f"{stem}.time")
         with reading(folder / f"{stem}.raw", "gaze positions") as path:
-            rows = np.fromfile(path, _layout(folder, "gaze", _POINT))[: len(times)]
-            points = np.stack([rows["x"], rows["y"]], axis=1)
+            rows = np.fromfile(path, _layout(folder, "gaze", _POINT))
+            notes += cut_short(path.name, len(rows), len(times)) + cut_short(f"{stem}.time", len(times), len(rows))
+            points = np.stack([rows["x"], rows["y"]], axis=1)[: len(times)]
         worn = np.ones(len(points), bool)
         if (path := folder / f"{stem.replace('gaze', 'worn')}.raw").exists():
             with reading(path, "whether the glasses were worn"):
                 flags = np.fromfile(path, np.uint8)[: len(worn)]
+            notes += cut_short(path.name, len(flags), len(worn))
             worn[: len(flags)] = flags > 0
         samples.append(samples_of(seconds(times[: len(points)]), points, worn))
-    movements, blinks = _records(folder, "fixations", _FIXATION), _records(folder, "blinks", _BLINK)
+    movements, blinks = _records(folder, "fixations", _FIXATION, notes), _records(folder, "blinks", _BLINK, notes)
     fixations = movements[movements[_TYPE] == 1]
     return Recording(
         folder,
         make.name,
-        [Scene(folder / f"{stem}.mp4", seconds(times)) for stem, times in clocks.items() if len(times)],
+        scenes,
         np.concatenate(samples),
         size=make.size,
-        lens=_lens(folder / "calibration.bin", make),
+        lens=lens_of(folder, make),
         fixations=spans_of(seconds(fixations[_START]), seconds(fixations[_END])),
         blinks=spans_of(seconds(blinks[_START]), seconds(blinks[_END])),
         events=[(name, (time - origin) / 1e9) for name, time in _events(folder)],
+        notes=notes,
     )
 
 
@@ -91,17 +100,19 @@ def _layout(folder: Path, stream: str, usual: list[tuple[str, str]]) -> np.dtype
         return np.dtype(ast.literal_eval(path.read_text("utf-8")[:10_000]))
 
 
-def _records(folder: Path, stream: str, usual: list[tuple[str, str]]) -> Array:
+def _records(folder: Path, stream: str, usual: list[tuple[str, str]], notes: list[str]) -> Array:
     """The type, start and end of each."""
     parts = [np.zeros(0, _BLINK)]
     for stem in _parts(folder, stream, "raw"):
         with reading(folder / f"{stem}.raw", f"{stream} with their start and end") as path:
             parts.append(np.fromfile(path, _layout(folder, stream, usual))[[_TYPE, _START, _END]].astype(_BLINK))
+        if (listed := folder / f"{stem}.time").exists():
+            notes += cut_short(path.name, len(parts[-1]), len(_times(listed)))
     return np.concatenate(parts)
 
 
-def _lens(path: Path, make: Make) -> Lens:
-    if not path.exists():
+def lens_of(folder: Path, make: Make) -> Lens:
+    if not (path := folder / "calibration.bin").exists():
         return Lens.plain(make.focal, make.size)
     with reading(path, "the scene camera's calibration"):
         values = np.frombuffer(path.read_bytes(), "<f8", 17, make.lens_at)

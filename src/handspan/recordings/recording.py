@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.files.reading import MAX_BYTES, Table
+from handspan.files.reading import MAX_BYTES, Table, TableFile
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.gaze import SAMPLE, SPAN, Lens, Loss
 from handspan.model.geometry import Array, Size
@@ -60,6 +60,19 @@ def samples_of(times: Array, points: Array, valid: Array | bool = True) -> Array
     samples["point"][~placed] = np.nan
     samples["loss"] = np.where(placed & valid, Loss.NONE, Loss.LOST)
     return samples
+
+
+def events_in(path: Path, time: str, name: str) -> list[tuple[str, float]]:
+    if not path.exists() or not path.stat().st_size:
+        return []
+    table = TableFile(path, [time, name]).read()
+    return list(zip(table.cells[name].tolist(), table.numbers(time).tolist(), strict=True))
+
+
+def cut_short(name: str, held: int, listed: int) -> list[str]:
+    """A note, if a file holds fewer records than its companion lists. A recorder that stops may leave one or two."""
+    note = f"{name} is cut short: it holds {held} of {listed} records. Copy it again if you can."
+    return [note] * (held < listed - min(2, listed // 100))
 
 
 def spans_of(starts: Array, ends: Array) -> Array:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,13 +12,14 @@ import numpy as np
 
 from handspan.files.reading import MAX_BYTES
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import Lens
+from handspan.model.gaze import SYNC_IN, SYNC_OUT, Lens
 from handspan.model.geometry import Size
 from handspan.recordings.recording import SHARES, Recording, Scene, read_json, reading, samples_of
 
 SIZE, FOCAL_2, FOCAL_3 = (1920, 1080), 1135, 914
 LONGEST_LINE = 100_000
 _CAMERA_RECORD, _CAMERA_WITHIN_BYTES = 300, 1_000_000
+_OF_USE = re.compile(rb'"(gp|vts|sig|tag)"')
 _LOST = (math.nan, math.nan)
 
 
@@ -30,8 +32,11 @@ def read_glasses_3(folder: Path) -> Recording:
     events = []
     if (folder / "eventdata.gz").exists():
         with reading(folder / "eventdata.gz", "lines of JSON with events") as path:
-            lines = (line for line in map(json.loads, _lines(path, notes)) if line["type"] == "event")
-            events = [(str(line["data"]["tag"]), float(line["timestamp"])) for line in lines]
+            for line in map(json.loads, _lines(path, notes)):
+                if line["type"] in ("event", "syncport"):
+                    data = line["data"]
+                    name = str(data["tag"]) if line["type"] == "event" else _pulse(data["direction"], data["value"])
+                    events.append((name, float(line["timestamp"])))
     size, lens = SIZE, Lens.plain(FOCAL_3, SIZE)
     if (folder / "recording.g3").exists():
         with reading(folder / "recording.g3", "scenecamera with its camera-calibration") as path:
@@ -47,23 +52,32 @@ def read_glasses_2(folder: Path) -> Recording:
     segments = sorted((path for path in folder.glob("segments/*") if path.name.isdecimal()), key=lambda p: int(p.name))
     if not segments:
         raise HandspanError(f"{folder}: no folder segments/1. Copy the whole recording again.")
-    scenes, samples = [], []
+    scenes, samples, events = [], [], []
     notes: list[str] = []
     for segment in segments:
         with reading(segment / "livedata.json.gz", "lines of JSON with gp and vts") as path:
             rows, zeros = [], []
-            for line in (json.loads(text) for text in _lines(path, notes) if b'"gp"' in text or b'"vts"' in text):
+            for line in (json.loads(text) for text in _lines(path, notes) if _OF_USE.search(text)):
                 if "gp" in line:
                     rows.append((line["ts"] / 1e6, *line["gp"], line["s"]))
-                else:
+                elif "vts" in line:
                     zeros.append((line["ts"] - line["vts"]) / 1e6)
+                elif "sig" in line:
+                    events.append((_pulse(line["dir"], line["sig"]), line["ts"] / 1e6))
+                elif "tag" in line:
+                    events.append((f"{line.get('type', '')} {line['tag']}".strip(), line["ts"] / 1e6))
             values = np.array(rows, float).reshape(len(rows), 4)
             if not zeros:
                 raise KeyError("vts")
         scenes.append(Scene(segment / "fullstream.mp4", zero=float(np.median(zeros))))
         samples.append(samples_of(values[:, 0], values[:, 1:3], values[:, 3] == 0))
     size, lens = _camera_of_glasses_2(segments[0] / "et.tslv.gz")
-    return Recording(folder, "Tobii Glasses 2", scenes, np.concatenate(samples), SHARES, size, lens, notes=notes)
+    gaze = np.concatenate(samples)
+    return Recording(folder, "Tobii Glasses 2", scenes, gaze, SHARES, size, lens, events=events, notes=notes)
+
+
+def _pulse(direction: str, level: int) -> str:
+    return f"{SYNC_OUT if direction == 'out' else SYNC_IN} {level}"
 
 
 def _lines(path: Path, notes: list[str]) -> Iterator[bytes]:

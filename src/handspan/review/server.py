@@ -1,6 +1,7 @@
 """Serving an application on loopback, and opening it in the browser."""
 
 import html
+import os
 import secrets
 import socket
 import sys
@@ -8,7 +9,7 @@ import tempfile
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import uvicorn
@@ -18,6 +19,7 @@ from handspan.model.errors import HandspanError
 from handspan.review.guard import Guard
 
 REVIEWING = "Review at {}\nAnswers are saved as you give them. Press Ctrl-C to stop."
+DOOR_OPEN_S = 120  # for a slow browser to start
 
 
 @contextmanager
@@ -35,15 +37,30 @@ def serving(app: ASGIApp, port: int = 0, browser: bool = True, greeting: str = R
     server = uvicorn.Server(uvicorn.Config(Guard(app, port, token), **options))  # type: ignore[arg-type]
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
-    with listener, tempfile.TemporaryDirectory() as private:
+    with listener, ExitStack() as stack:
         try:
             print(greeting.format(address), file=sys.stderr)
             if browser:
-                # By way of a file, so that the token is not in the list of processes.
-                door = Path(private) / "open.html"
-                door.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
-                threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
+                stack.enter_context(_opening(address))
             yield address
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def _opening(address: str) -> Iterator[None]:
+    """By way of a private file, so that the token is not in the list of processes."""
+    # Ubuntu's Snap browsers see neither the temporary folder nor hidden ones, but do see the rest of the home folder.
+    parent = Path.home() if sys.platform == "linux" and os.access(Path.home(), os.W_OK) else None
+    private = tempfile.TemporaryDirectory(prefix="handspan-opening-", dir=parent)
+    door = Path(private.name) / "open.html"
+    door.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
+    threading.Thread(target=webbrowser.open, args=(door.as_uri(),), daemon=True).start()
+    tidying = threading.Timer(DOOR_OPEN_S, private.cleanup)
+    tidying.start()
+    with private:
+        try:
+            yield
+        finally:
+            tidying.cancel()

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from handspan.engine import audit
@@ -32,12 +33,12 @@ def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, brows
 def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
     """Gives a pause for a tracker, which opens the page at the first question and returns when none is open."""
     desks: list[Desk] = []
-    due = 0.0
+    due, opened = 0.0, cache(Run)
 
     def pause(path: Path) -> None:
         nonlocal due
         started = time.monotonic()
-        run = desks[0].runs[0] if desks else Run(path)
+        run = opened(path)
         if started < due and run.file.facts()["reached"] < run.facts["frames"][1]:
             return
         desk = desks[0] if desks else Desk({path.stem: run})

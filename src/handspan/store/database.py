@@ -1,10 +1,12 @@
 """The SQLite file under a run. It keeps a rollback journal, so at rest a copy of the file alone is complete."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from handspan.model.evidence import Evidence
 from handspan.model.gaze import SAMPLE, SPAN
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK
+from handspan.store import checksums, reserve
 
 APPLICATION_ID = 0x48535041  # "HSPA"
 FIRST_SCHEMA = f"""
@@ -49,7 +52,15 @@ CREATE TABLE edits (step INTEGER, place INTEGER, json TEXT NOT NULL, tracks BLOB
 # Each leads to the next format. A file is brought up to date when it is first written to, so reading never needs it.
 MIGRATIONS = [
     ["CREATE TABLE gaze (name TEXT PRIMARY KEY, data BLOB NOT NULL)", "ALTER TABLE audits ADD COLUMN gaze TEXT"],
-    [f"ALTER TABLE chunks ADD COLUMN {name} BLOB NOT NULL DEFAULT x''" for name in ("heads", "peaks")],
+    [
+        *(f"ALTER TABLE chunks ADD COLUMN {name} BLOB NOT NULL DEFAULT x''" for name in ("heads", "peaks")),
+        "ALTER TABLE steps ADD COLUMN format INTEGER NOT NULL DEFAULT 2",
+        # Further places where the people of an answer were, for when its own are not tracked again.
+        "CREATE TABLE anchors (step INTEGER, place INTEGER, json TEXT NOT NULL, PRIMARY KEY (step, place))",
+        "CREATE TABLE checksums (name TEXT PRIMARY KEY, total INTEGER NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE reserve (data BLOB NOT NULL)",
+        f"INSERT INTO reserve VALUES (zeroblob({reserve.SIZE}))",
+    ],
 ]
 FORMAT_VERSION = 1 + len(MIGRATIONS)
 # Every BLOB is an array of these records. Changing one is a new format version, with a migration.
@@ -70,8 +81,20 @@ _EXPLANATIONS = {
     sqlite3.SQLITE_READONLY: "the run or its folder is read-only. Copy it to a place where you can write.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened for writing. Check the permissions and the free space of its folder.",
     sqlite3.SQLITE_BUSY: "another program is holding this run. Close it and try again.",
-    sqlite3.SQLITE_CORRUPT: "the run file is damaged or incomplete. Copy it again, or restore a backup.",
 }
+
+
+class DamagedError(HandspanError):
+    def __init__(self, path: object) -> None:
+        super().__init__(
+            f"{path}: the run file is damaged or incomplete. Copy it again, or repeat the track command with --again, "
+            "which saves the answers."
+        )
+
+
+def address_of(path: PurePath) -> str:
+    """SQLite refuses a host in an address, so a network drive's server is written as part of the path."""
+    return "file:///" + quote(os.fsencode(path.as_posix().removeprefix("/")), safe="/:")
 
 
 def is_run_file(path: Path) -> bool:
@@ -83,7 +106,9 @@ def is_run_file(path: Path) -> bool:
 def create(path: Path, force: bool) -> None:
     with atomic(path, force) as scratch, closing(sqlite3.connect(":memory:")) as database:
         database.executescript(FIRST_SCHEMA)
-        _migrate(database)
+        checksums.register(database)
+        with database:
+            _migrate(database)
         scratch.write_bytes(database.serialize())
 
 
@@ -92,6 +117,8 @@ def _migrate(database: sqlite3.Connection) -> None:
     for reached, statements in enumerate(MIGRATIONS[version - 1 :], version + 1):
         for statement in [*statements, f"PRAGMA user_version = {reached}"]:
             database.execute(statement)
+    if version < FORMAT_VERSION:
+        checksums.take_anew(database)
 
 
 def records(data: Iterable[bytes], layout: str) -> Array:
@@ -103,12 +130,24 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._address = path.resolve().as_uri()
+        self._address = address_of(path.resolve())
         if not is_run_file(path):
             raise HandspanError(f"{path}: not a Handspan run. Make one with `handspan track`.")
         (version,) = self.query("PRAGMA user_version")[0]
         if version > FORMAT_VERSION:
             raise HandspanError(f"{path}: written by a later Handspan (run format {version}). Upgrade to open it.")
+
+    def verify(self) -> None:
+        """Refuse a file that is cut short or has changed since it was written. This reads all of it."""
+        with self._connection() as connection:
+            connection.execute("BEGIN")
+            pages, size = connection.execute("SELECT * FROM pragma_page_count, pragma_page_size").fetchone()
+            if (
+                self.path.stat().st_size < pages * size
+                or connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",)
+                or not all(checksums.is_intact(connection, table) for table in checksums.tables(connection))
+            ):
+                raise DamagedError(self.path)
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._connection() as connection:
@@ -118,9 +157,12 @@ class Database:
     def writing(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, with other writers shut out from the start, and on disk when it ends."""
         with self._connection() as connection, connection:
+            connection.execute("PRAGMA temp_store = MEMORY")
             connection.execute("BEGIN IMMEDIATE")
             _migrate(connection)
+            checksums.keep_up(connection)
             yield connection
+            reserve.catch_up(connection)
 
     def copy_to(self, path: Path) -> None:
         with self._connection() as connection, closing(sqlite3.connect(path)) as copy:
@@ -130,9 +172,13 @@ class Database:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(f"{self._address}?mode=rw", BUSY_S, uri=True)) as connection:
+                checksums.register(connection)
                 yield connection
-        except sqlite3.DatabaseError as error:
-            explanation = _EXPLANATIONS.get(error.sqlite_errorcode & 0xFF)
-            if explanation is None:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            # With no code, it is text that is not UTF-8.
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise DamagedError(self.path) from error
+            if code not in _EXPLANATIONS:
                 raise
-            raise HandspanError(f"{self.path}: {explanation}") from error
+            raise HandspanError(f"{self.path}: {_EXPLANATIONS[code]}") from error

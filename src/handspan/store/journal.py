@@ -2,21 +2,22 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from handspan.model.answers import Answer, Edit, Step
+from handspan.model.answers import Anchor, Answer, Edit, Spares, Step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.store.database import Database, records
+from handspan.store.database import FORMAT_VERSION, Database, records
 
 _REVISION = """SELECT
     (SELECT json FROM facts WHERE name = 'attempt'),
     (SELECT json FROM facts WHERE name = 'solved'),
     (SELECT json FROM facts WHERE name = 'gaze_edition'),
-    (SELECT coalesce(max(number), 0) FROM steps)"""
+    (SELECT number || given_at || author FROM steps ORDER BY number DESC LIMIT 1)"""
 Outcome = tuple[Edit, Array]  # of one answer: its edit, and any trail newly followed for it
 
 
@@ -42,9 +43,11 @@ class Journal:
 
     def history(self) -> History:
         history = History([], [])
-        for number, action, author, given_at, answers in self._database.query("SELECT * FROM steps ORDER BY number"):
+        rows = self._database.query("SELECT * FROM steps ORDER BY number")
+        for number, action, author, given_at, text, *format in rows:
             if action == "answer":
-                history.standing.append(Step(number, author, given_at, [*map(Answer.from_json, json.loads(answers))]))
+                answers = [*map(Answer.from_json, json.loads(text))]
+                history.standing.append(Step(number, author, given_at, answers, *format))
                 history.undone.clear()
             elif action == "undo":
                 history.undone.append(history.standing.pop())
@@ -63,6 +66,25 @@ class Journal:
     def trail(self, step: int, place: int) -> Array:
         rows = self._database.query("SELECT trail FROM trails WHERE step = ? AND place = ?", step, place)
         return records((row[0] for row in rows), "trail")
+
+    def spares(self) -> dict[tuple[int, int], Spares]:
+        """By step and place."""
+        has_any = self._database.query("PRAGMA table_info(anchors)")
+        return {
+            (step, place): {field: [Anchor(*each) for each in found] for field, found in json.loads(text).items()}
+            for step, place, text in (self._database.query("SELECT * FROM anchors") if has_any else ())
+        }
+
+    def keep_spares(self, spares: dict[tuple[int, int], Spares]) -> None:
+        with self._database.writing() as database:
+            rows = [(*key, json.dumps(found)) for key, found in spares.items()]
+            database.executemany("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?)", rows)
+
+    def of_this_gaze(self, table: str) -> Callable[[int], bool]:
+        """Whether the row of some number in `steps` or `audits` was given while the run had its present gaze."""
+        found = self._database.query("SELECT json FROM facts WHERE name = 'gazes'")
+        digests, steps, audits = zip(*(json.loads(found[0][0]) if found else [("", 0, 0)]), strict=True)
+        return lambda number: digests[bisect_left(steps if table == "steps" else audits, number) - 1] == digests[-1]
 
     def add(self, revision: str, author: str, answers: list[Answer], outcomes: list[Outcome]) -> tuple[Step, str]:
         """The new step, and the revision after it."""
@@ -90,8 +112,10 @@ class Journal:
         }
 
     def gaze_audits(self) -> dict[int, str]:
-        """What the gaze was said to be on. Only a run that has gaze may be asked."""
-        return dict(self._database.query("SELECT frame, gaze FROM audits WHERE gaze IS NOT NULL ORDER BY number"))
+        """What the present gaze was said to be on. Only a run that has gaze may be asked."""
+        rows = self._database.query("SELECT number, frame, gaze FROM audits WHERE gaze IS NOT NULL ORDER BY number")
+        still_holds = self.of_this_gaze("audits")
+        return {frame: gaze for number, frame, gaze in rows if still_holds(number)}
 
     def add_audit(self, frame: int, author: str, labels: Any, gaze: str | None = None) -> None:
         with self._database.writing() as database:
@@ -114,8 +138,9 @@ def _now() -> str:
 
 def _append(database: sqlite3.Connection, action: str, author: str, answers: list[Answer]) -> Step:
     given_at, text = _now(), json.dumps([answer.to_json() for answer in answers])
-    cursor = database.execute("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?)", (action, author, given_at, text))
-    return Step(cursor.lastrowid or 0, author, given_at, answers)
+    row = (action, author, given_at, text, FORMAT_VERSION)
+    cursor = database.execute("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?)", row)
+    return Step(cursor.lastrowid or 0, author, given_at, answers, FORMAT_VERSION)
 
 
 def _keep(database: sqlite3.Connection, step: int, outcomes: list[Outcome]) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk, Evidence
-from handspan.model.gaze import Gaze, Lens
+from handspan.model.gaze import Gaze, Lens, digest_of
 from handspan.model.geometry import Array
-from handspan.store.database import LAYOUTS, Database, records
+from handspan.store.database import LAYOUTS, DamagedError, Database, records
 
 _EVIDENCE = ", ".join(Evidence._fields)
 
@@ -21,7 +21,10 @@ class RunFile(Database):
     def begin(self, facts: Mapping[str, Any], clock: Mapping[str, Array], gaze: Gaze | None) -> None:
         """Forget whatever was tracked, though nothing that people said, and start on a video."""
         with self.writing() as database:
-            for table in ("facts", "clock", "chunks", "blocks", "edits", "gaze"):
+            if gaze:
+                _note_other_gaze(database, gaze)
+            database.execute("DELETE FROM facts WHERE name != 'gazes'")
+            for table in ("clock", "chunks", "blocks", "edits", "gaze"):
                 database.execute(f"DELETE FROM {table}")
             rows = [(name, values.astype(LAYOUTS[name]).tobytes()) for name, values in clock.items()]
             database.executemany("INSERT INTO clock VALUES (?, ?)", rows)
@@ -37,10 +40,14 @@ class RunFile(Database):
 
     def set_gaze(self, gaze: Gaze) -> None:
         with self.writing() as database:
+            _note_other_gaze(database, gaze)
             _set_gaze(database, gaze)
 
     def facts(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self.query("SELECT name, json FROM facts")}
+        try:
+            return {name: json.loads(value) for name, value in self.query("SELECT name, json FROM facts")}
+        except (ValueError, TypeError) as error:
+            raise DamagedError(self.path) from error
 
     def set_facts(self, **facts: Any) -> None:
         with self.writing() as database:
@@ -118,6 +125,19 @@ def _put_chunk(database: sqlite3.Connection, frames: range, evidence: Evidence) 
     database.execute(
         f"INSERT OR REPLACE INTO chunks (start, stop, {_EVIDENCE}) VALUES ({', '.join('?' * len(row))})", row
     )
+
+
+def _note_other_gaze(database: sqlite3.Connection, gaze: Gaze) -> None:
+    """The fact `gazes` lists each gaze that the run has had, with the last step and audit given before it came."""
+    stored = database.execute("SELECT data FROM gaze WHERE name = 'samples'").fetchone()
+    (noted,) = database.execute("SELECT coalesce(max(json), '[]') FROM facts WHERE name = 'gazes'").fetchone()
+    gazes = json.loads(noted)
+    if stored and not gazes:
+        gazes = [[digest_of(records(stored, "samples")), 0, 0]]
+    if gazes and gazes[-1][0] != (digest := digest_of(gaze.samples)):
+        last = "(SELECT coalesce(max(number), 0) FROM {})"
+        before = database.execute(f"SELECT {last.format('steps')}, {last.format('audits')}").fetchone()
+        _set_facts(database, {"gazes": [*gazes, [digest, *before]]})
 
 
 def _set_gaze(database: sqlite3.Connection, gaze: Gaze) -> None:

@@ -45,13 +45,14 @@ def export_elan(run: "Run", path: Path, into: Path | None, any_media: bool, forc
                 root, video / piece.reel.path if "reels" in run.facts else video, path.parent, is_media=True
             )
         own = _renamed(piece.tiers(tiers, edges, origin_ms), set(theirs.tiers if theirs else ()))
-        eaf_writing.set_property(root, PROPERTY + os.urandom(4).hex(), packed(note_of(run, piece, own)))
         shifted = [
             [Span(start - origin_ms, end - origin_ms, label) for start, end, label in tier.spans] for tier in own
         ]
-        eaf_writing.add_tiers(root, [replace(tier, spans=spans) for tier, spans in zip(own, shifted, strict=True)])
-        series = _speed_files(run, piece, origin_ms, with_tracks=not eaf_writing.has_tracks(root))
-        for linked in series:
+        ids = eaf_writing.add_tiers(root, [replace(t, spans=spans) for t, spans in zip(own, shifted, strict=True)])
+        eaf_writing.set_property(root, PROPERTY + os.urandom(4).hex(), packed(note_of(run, piece, own) | {"ids": ids}))
+        configured = eaf_writing.can_configure_tracks(piece.path) and not eaf_writing.has_tracks(root)
+        series = _speed_files(run, piece, origin_ms, configured)
+        for linked in (file for file in series if configured or file.suffix == ".xml"):
             eaf_writing.link(root, linked, path.parent, is_media=False)
         files |= {piece.path: eaf_writing.serialised(root)} | series
     with ExitStack() as stack:
@@ -68,7 +69,7 @@ def _renamed(tiers: list[Tier], taken: set[str]) -> list[Tier]:
     return [replace(tier, name=new[tier.name], parent=new.get(tier.parent)) for tier in tiers]
 
 
-def _speed_files(run: "Run", piece: Piece, origin_ms: int, with_tracks: bool) -> dict[Path, bytes]:
+def _speed_files(run: "Run", piece: Piece, origin_ms: int, configured: bool) -> dict[Path, bytes]:
     """Each hand's speed on every frame, as ELAN reads it: NaN for a gap, and times with a decimal point."""
     hands = {} if run.settings.stills else run.ledger.gesturing.hands()
     seen = {person: sum(len(hand.motion.times) for hand in pair) for person, pair in hands.items()}
@@ -82,11 +83,14 @@ def _speed_files(run: "Run", piece: Piece, origin_ms: int, with_tracks: bool) ->
         f"{run.ledger.sheet.roster.name_of(person)} {side} speed" for person in people for side in ("left", "right")
     ]
     row = "%.4f" + ",%.3f" * len(titles)
-    rows = np.column_stack([times - piece.reel.offset_s - origin_ms / 1000, series]).tolist()
+    times = times - piece.reel.offset_s - origin_ms / 1000
+    rows = np.column_stack([times, series]).tolist()
     header = "# time_s," + ",".join(title.translate(str.maketrans(',;\t"', "    ")) for title in titles)
     table = piece.path.with_name(f"{piece.path.stem}_speed.csv")
     files = {table: "\n".join([header, *((row % tuple(values)).replace("nan", "NaN") for values in rows), ""]).encode()}
-    if with_tracks:
+    if configured:
         tracks = eaf_writing.track_configuration(table, titles, max(float(np.nan_to_num(series).max()), 1))
         files[piece.path.with_name(f"{piece.path.stem}_tsconf.xml")] = eaf_writing.serialised(tracks)
+    else:
+        files[table.with_suffix(".xml")] = eaf_writing.time_series(titles, times, series)
     return files

@@ -1,25 +1,25 @@
 """Edits made in ELAN, as answers."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from handspan.answers.anchors import person_at
 from handspan.coding.eaf_reading import Eaf
-from handspan.coding.tiers import changes
 from handspan.engine.answering import Phrasebook
+from handspan.engine.elan.edits import TierEdit, edits_in, present_names
 from handspan.engine.elan.media import checked_medium, medium_of, origin_of, other_media
 from handspan.engine.elan.note import PROPERTY, unpacked
 from handspan.files.reading import as_word
 from handspan.gestures.phases import PHASES
-from handspan.gestures.units import GESTURE
 from handspan.model.answers import Anchor, Answer
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import ON_A_PERSON, Target
-from handspan.model.spans import Span, paint
-from handspan.model.tracks import State, names
+from handspan.model.naming import as_key
+from handspan.model.spans import Span
+from handspan.model.tracks import State, names, person_name
 
 if TYPE_CHECKING:
     from handspan.engine.run import Run
@@ -34,53 +34,31 @@ def import_elan(run: "Run", path: Path, any_media: bool) -> int:
     if not ours:
         raise HandspanError(f"{path}: it has no tiers from Handspan. Add them with `handspan export RUN --into`.")
     origin_ms = origin_of(eaf, checked_medium(run, eaf, any_media))
-    edits = [edit for name, note in ours.items() for edit in _edits(run, eaf, name, note, origin_ms)]
+    exported, edits = {tier for note in notes.values() for tier in note["tiers"]}, list[tuple[str, TierEdit]]()
+    for export, note in ours.items():
+        before = [answer for answer in run.ledger.sheet.answers if answer.origin and answer.origin[0] == export]
+        edits += [(export, edit) for edit in edits_in(eaf, note, present_names(eaf, note, exported), before, origin_ms)]
+
+    def place_of(edit: TierEdit) -> str:
+        return f"{path}, tier {edit.tier!r} at {(edit.span.start - origin_ms) / 1000:.3f} s"
 
     def answers(book: Phrasebook) -> Iterator[Answer]:
-        for name, tier, span in edits:
+        for export, edit in edits:
             try:
-                yield replace(_answer(run, book, ours[name], tier, span), origin=[name, tier, span.label])
+                answer = _answer(run, book, ours[export], edit.tier, edit.span)
             except HandspanError as error:
-                raise HandspanError(
-                    f"{path}, tier {tier!r} at {(span.start - origin_ms) / 1000:.3f} s: {error}"
-                ) from None
+                raise HandspanError(f"{place_of(edit)}: {error}") from None
+            yield replace(answer, origin=[export, edit.tier, edit.span.label, edit.copy])
 
-    return len(run.say(answers)) if edits else 0
-
-
-def _edits(run: "Run", eaf: Eaf, export: str, note: dict[str, Any], origin_ms: int) -> Iterator[tuple[str, str, Span]]:
-    """Spans to lay over the run's tiers, in milliseconds of the video. One with no label clears."""
-    if not set(note["tiers"]) & set(eaf.tiers):
-        return
-    imported = [answer for answer in run.ledger.sheet.answers if answer.origin and answer.origin[0] == export]
-    for name, (kind, _, _, written) in note["tiers"].items():
-        if name not in eaf.tiers:  # removed or renamed, which says nothing about the video
-            continue
-        before = [Span(*span) for span in written]
-        for answer in imported:
-            if answer.origin and answer.origin[1] == name:
-                start, end = (round(1000 * (edge - note["offset_s"])) for edge in answer.span or (0, 0))
-                paint(before, Span(start, end, answer.origin[2]))
-        after = [Span(round(start + origin_ms), round(end + origin_ms), label) for start, end, label in eaf.tiers[name]]
-        if overlapping := next((b for a, b in pairwise(after) if b.start < a.end), None):
-            raise HandspanError(
-                f"{eaf.path}: annotations of tier {name!r} overlap at {overlapping.start / 1000:.3f} s. Part them."
-            )
-        if kind == "gestures":  # two units that touch are not one, so they are compared whole
-            old, new = ({span[:2] for span in spans} for spans in (before, after))
-            found = [Span(*edges) for edges in sorted(old - new)] + [
-                Span(*edges, GESTURE) for edges in sorted(new - old)
-            ]
-        elif kind == "gaze":
-            # Time taken from a target is no longer on it; time taken from `missing` is whatever the samples say.
-            found = [span for span in changes(before, after) if span.label or not _was_missing(before, span)]
-        else:
-            found = [span for span in changes(before, after) if span.label or kind == "phases"]
-        yield from ((export, name, span) for span in found)
-
-
-def _was_missing(tier: list[Span], span: Span) -> bool:
-    return any(each.label == "missing" and each.start <= span.start and span.end <= each.end for each in tier)
+    if edits:
+        # One edit that can change nothing is no reason to refuse a day's work.
+        ledger = run.ledger
+        ledger.add(answers(Phrasebook(ledger)), run.author, keep_unfit=True)
+        outcomes = zip(edits, list(ledger.outcomes())[-len(edits) :], strict=True)
+        if unfit := [f"{place_of(edit)}: {done.unfit}" for (_, edit), (_, _, done) in outcomes if done.unfit]:
+            count = f"{len(unfit)} of {len(edits)} edits change nothing, and are marked unfit in the answers table"
+            warnings.warn(f"{unfit[0]}. {count}.", stacklevel=3)
+    return len(edits)
 
 
 def _answer(run: "Run", book: Phrasebook, note: dict[str, Any], tier: str, span: Span) -> Answer:
@@ -90,12 +68,16 @@ def _answer(run: "Run", book: Phrasebook, note: dict[str, Any], tier: str, span:
 
     def person(name: str) -> str:
         """People may have been renamed, merged or tracked again since the export."""
-        anchor = next((place for known, place in note["people"].items() if as_word(known) == as_word(name)), None)
-        if anchor is None:
+        # A label that was typed may differ in case or in spaces, but two people's names may differ in no more.
+        spellings = ([known for known in note["people"] if key(known) == key(name)] for key in (as_key, as_word))
+        meant = next(filter(None, spellings), [])
+        if len(meant) > 1:
+            raise HandspanError(f"{name!r} could be {' or '.join(map(repr, meant))}. Spell it as one of those.")
+        if not meant or note["people"][meant[0]] is None:
             return name
-        if (number := person_at(sheet, Anchor(*anchor))) is None:
+        if (number := person_at(sheet, Anchor(*note["people"][meant[0]]))) is None:
             raise HandspanError(f"{name} is no longer tracked where they were at the export.")
-        return sheet.roster.name_of(number)
+        return person_name(number)
 
     def one_of(choices: list[str]) -> str:
         if word not in choices:
@@ -110,5 +92,5 @@ def _answer(run: "Run", book: Phrasebook, note: dict[str, Any], tier: str, span:
         return book.about_hand("state", person(whose), hand, start_s, end_s, state=one_of(names(State)))
     for part in names(Target)[: len(ON_A_PERSON)]:
         if word.endswith(f"_{part}"):
-            return book.gaze(start_s, end_s, person(span.label[: -len(part)].strip(" _")), part)
+            return book.gaze(start_s, end_s, person(span.label[: -len(part) - 1].strip()), part)
     return book.gaze(start_s, end_s, None, one_of([*names(Target)[len(ON_A_PERSON) :], ""]) or "background")
