@@ -99,7 +99,10 @@ def test_edits_that_change_no_row_are_marked(talk):
     edit("talk.eaf", "1 left visibility", [(0, 6000, "visible")])
     edit("talk.eaf", "1 left phases", [(0, 500, "stroke")])
     edit("talk.eaf", "2 right visibility", HIDDEN)
-    assert "2 of 3 edits change nothing" in cli("import", "talk.handspan", "talk.eaf").stderr
+    edit("talk.eaf", "2 facing", [(0, 6000, "away")])
+    said = cli("import", "talk.handspan", "talk.eaf").stderr
+    assert "2 of 3 edits change nothing" in said
+    assert "changes on '2 facing' cannot be imported" in said
     assert [str(why)[:14] for why in run.table("answers").unfit.dropna()] == ["the hand has n", "there is no ge"]
 
 

@@ -10,6 +10,7 @@ from handspan.demo.scene import Scene
 from handspan.demo.walkthrough import conversation
 from handspan.gaze import syncing
 from handspan.model.reel import Reel
+from handspan.model.spans import Span
 from handspan.video.opening import open_source
 from handspan.video.sound import read_loudness
 from tests.gaze import vendors
@@ -91,6 +92,8 @@ def test_a_pair(wearers):
     assert joint.b_frame[75] == 90
     wave = pd.read_csv("pair/gestures.csv").query("speaker == 'b' and hand == 'left_hand'")
     assert wave[["fixated", "speaker_fixated"]].values.tolist() == [[True, False]]
+    b = handspan.open("b.handspan")
+    assert b.ledger.looking.on_own_hand(2, Span(1, 2)) == {}  # on the background, or on a hand that was missed
     assert "exists" in refusal(*command, "--partner-a", "2", "--partner-b", "1")
 
     by_hand = handspan.pair("a.handspan", "b.handspan", partner_a=2, partner_b=1, event=[(1, 1.49), (4, 4.51)])

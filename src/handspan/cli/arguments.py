@@ -235,7 +235,7 @@ def _add_offline(parser: Parser) -> None:
 
 
 def _add_track(track: Parser) -> None:
-    track.option("video", Path, "INPUT", "a video, an eye tracker's folder, or a folder of frames")
+    track.option("video", Path, "INPUT", "a video, an eye tracker's folder or its .zip, or a folder of frames")
     track.add_argument("-o", "--out", type=Path, metavar="RUN", help="by default NAME.handspan, in the current folder")
     _add_offline(track)
     track.option("--gaze", Path, "FILE", "a table of gaze: plain, or from Tobii Pro Lab or SMI BeGaze")
@@ -247,7 +247,7 @@ def _add_track(track: Parser) -> None:
 def _add_batch(batch: Parser) -> None:
     batch.option("inputs", Path, "INPUT", "folders to search, or recordings", nargs="+")
     batch.output("a folder for the runs and tables", "DIR")
-    batch.option("--workers", int, "N", "recordings at a time; by default one for each core")
+    batch.option("--workers", int, "N", "recordings at a time; by default one for each core, if memory allows")
     batch.option("--scheduler", str, "ADDRESS", "work on a Dask cluster, which must see the same files")
     _add_offline(batch)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 from loky import cpu_count
 
 from handspan.corpus.finding import find_recordings, paths_under
@@ -27,6 +28,7 @@ from handspan.model.settings import Settings
 from handspan.networks import weights
 
 MOST_LISTED = 40
+WORKER_BYTES = 1_100_000_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def batch(
     _claim(out, force)
     folder = weights.locate(Path(models) if models else None, chosen.finder, progress)  # once, not in every worker
     cores = cpu_count()
-    workers, options = workers or cores, settings | {"again": again, "models": folder.absolute() if models else None}
+    workers = workers or max(min(cores, psutil.virtual_memory().available // WORKER_BYTES), 1)
+    options = settings | {"again": again, "models": folder.absolute() if models else None}
     with holding(out / "status.csv", "running a batch in this folder"):
         found = find_recordings(paths, out)
         recordings, others, duplicates = match(found, out)

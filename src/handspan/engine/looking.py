@@ -3,21 +3,22 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from handspan.answers.questions import Question
 from handspan.answers.sheet import ByBlock
 from handspan.gaze.fixations import fixations_of
-from handspan.gaze.looks import Looks, codes_of, named, stretch_at
+from handspan.gaze.looks import GESTURE_FIXATION_S, Looks, codes_of, named, stretch_at
 from handspan.gaze.outlines import limbs, of_sightings
 from handspan.gaze.samples import Samples
 from handspan.gaze.targets import label, label_rest, shown_as, unlabelled
 from handspan.model.answers import Answer
 from handspan.model.gaze import NO_PART, NOBODY, ON_A_PERSON, Gaze, GazeMark, Target
 from handspan.model.geometry import Array, Columns
-from handspan.model.tracks import NameOf, names
+from handspan.model.spans import Span
+from handspan.model.tracks import WEARER, NameOf, State, names
 from handspan.model.uncertain import Sighting
 
 if TYPE_CHECKING:
@@ -117,6 +118,17 @@ class Looking:
         if self._looks is None or self._looks[0] != len(self._sheet.edits):
             self._looks = len(self._sheet.edits), Looks(self.samples, self.labels(self._sheet.frames), self.fixated)
         return self._looks[1]
+
+    def on_own_hand(self, hand: int, span: Span) -> dict[str, Any]:
+        """As `Looks.on_hand`. The wearer's hands are often missed, so a look at the background may have been at one."""
+        found, own = self.looks().on_hand(WEARER, hand, span), self.samples.between(span.start, span.end)
+        if found.get("fixated") is not False:
+            return found
+        frames = self.samples.nearest_frames[own]
+        rows = self._sheet.rows(range(int(frames[0]), int(frames[-1]) + 1))
+        seen = rows["frame"][(rows["person"] == WEARER) & (rows["part"] == hand) & (rows["state"] == State.VISIBLE)]
+        unexplained = (self.looks().labels["target"][own] == Target.BACKGROUND) & ~np.isin(frames, seen)
+        return {} if self.samples.seconds[own][unexplained].sum() >= GESTURE_FIXATION_S else found
 
     def summary(self) -> Columns:
         looks, samples = self.looks(), self.samples

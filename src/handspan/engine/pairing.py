@@ -18,7 +18,7 @@ from handspan.files.writing import check_output
 from handspan.gaze import syncing
 from handspan.gaze.syncing import Sync
 from handspan.model.errors import HandspanError, explaining_os_errors
-from handspan.model.gaze import SYNC_IN, SYNC_OUT, Target
+from handspan.model.gaze import BLINKS_INCLUDED, SYNC_IN, SYNC_OUT, Target
 from handspan.model.geometry import Array, nearest_in
 from handspan.model.spans import Span, over, union
 from handspan.model.tracks import WEARER
@@ -34,6 +34,7 @@ SHORTEST_EPISODE_S = 0.1
 class Pair:
     sync: Sync
     tables: dict[str, pa.Table]
+    includes_blinks: bool
 
     def table(self, what: str = "joint") -> Any:
         """A pandas DataFrame."""
@@ -45,6 +46,7 @@ class Pair:
         episodes = self.tables["mutual_gaze"]["duration_s"].to_pylist()
         return (
             f"B's clock against A's: {self.sync}.\nMutual gaze: {len(episodes)} episodes, {sum(episodes):.1f} s in all."
+            + f" {BLINKS_INCLUDED}" * self.includes_blinks
         )
 
 
@@ -78,7 +80,7 @@ def pair_runs(
             out.mkdir(parents=True, exist_ok=True)
         for name, table in tables.items():
             write_table(out / f"{name}.csv", iter([table]), force)
-    return Pair(sync, tables)
+    return Pair(sync, tables, any(run.ledger.require_gaze().gaze.includes_blinks for run in runs))
 
 
 def _partner(run: Run, named: Person | None, letter: str) -> int:
@@ -206,11 +208,11 @@ def _gestures(runs: tuple[Run, Run], others: list[int], sync: Sync) -> pa.Table:
     for place, (speaker, to_a, to_speaker) in enumerate(
         (("b", SAME_CLOCK.to_a, sync.to_b), ("a", sync.to_a, sync.to_a))
     ):
-        own_looks = runs[1 - place].ledger.require_gaze().looks()
+        own_gaze = runs[1 - place].ledger.require_gaze()
         for record in runs[place].ledger.gesturing.gestures():
             if record["person"] == others[place]:
                 span = Span(*to_speaker(np.array([record["start_s"], record["end_s"]])).tolist())
-                looked = own_looks.on_hand(WEARER, record["hand"], span)
+                looked = own_gaze.on_own_hand(record["hand"], span)
                 record |= {"speaker": speaker, "hand": record["hand"].name.lower()}
                 record |= {f"speaker_{name}": looked.get(name) for name in ("fixated", "fixated_s")}
                 for name in {"start_s", "end_s", "peak_s", "first_fixation_s"} & set(record):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from handspan.coding.eaf_reading import Eaf
 from handspan.coding.eaf_writing import type_name
 from handspan.coding.tiers import changes, side_by_side
+from handspan.engine.elan.note import checksum_of
 from handspan.gestures.units import GESTURE
 from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
@@ -66,6 +67,12 @@ def edits_in(eaf: Eaf, note: Note, names: dict[str, str], answers: Sequence[Answ
     return edits
 
 
+def edited_in_vain(eaf: Eaf, note: Note, origin_ms: int) -> list[str]:
+    """Tiers that were changed, though they are only for reading."""
+    fixed = ((name, checksum) for name, checksum in note.get("fixed", {}).items() if name in eaf.tiers)
+    return [name for name, checksum in fixed if checksum_of(_in_video_time(eaf, name, origin_ms)) != checksum]
+
+
 def present_names(eaf: Eaf, note: Note, exported: set[str]) -> dict[str, str]:
     """What each of an export's tiers is called now. One that was removed says nothing about the video.
 
@@ -100,8 +107,12 @@ def _as_edit(answer: Answer, offset_s: float) -> TierEdit:
     return TierEdit(tier, Span(start, end, label), "".join(copy))
 
 
+def _in_video_time(eaf: Eaf, name: str, origin_ms: int) -> list[Span]:
+    return [Span(round(start + origin_ms), round(end + origin_ms), label) for start, end, label in eaf.tiers[name]]
+
+
 def _annotations(eaf: Eaf, name: str, origin_ms: int) -> list[Span]:
-    spans = [Span(round(start + origin_ms), round(end + origin_ms), label) for start, end, label in eaf.tiers[name]]
+    spans = _in_video_time(eaf, name, origin_ms)
     if overlapping := next((b for a, b in pairwise(spans) if b.start < a.end), None):
         raise HandspanError(
             f"{eaf.path}: annotations of tier {name!r} overlap at {overlapping.start / 1000:.3f} s. Part them."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from handspan.answers.anchors import person_at
 from handspan.coding.eaf_reading import Eaf
 from handspan.engine.answering import Phrasebook
-from handspan.engine.elan.edits import TierEdit, edits_in, present_names
+from handspan.engine.elan.edits import TierEdit, edited_in_vain, edits_in, present_names
 from handspan.engine.elan.media import checked_medium, medium_of, origin_of, other_media
 from handspan.engine.elan.note import PROPERTY, unpacked
 from handspan.files.reading import as_word
@@ -58,6 +58,8 @@ def import_elan(run: "Run", path: Path, any_media: bool) -> int:
         if unfit := [f"{place_of(edit)}: {done.unfit}" for (_, edit), (_, _, done) in outcomes if done.unfit]:
             count = f"{len(unfit)} of {len(edits)} edits change nothing, and are marked unfit in the answers table"
             warnings.warn(f"{unfit[0]}. {count}.", stacklevel=3)
+    if in_vain := [name for note in ours.values() for name in edited_in_vain(eaf, note, origin_ms)]:
+        warnings.warn(f"{path}: changes on {', '.join(map(repr, in_vain))} cannot be imported.", stacklevel=3)
     return len(edits)
 
 

@@ -16,6 +16,7 @@ from handspan.coding.eaf_reading import MAX_BYTES
 from handspan.coding.tiers import Tier
 from handspan.engine.elan.media import Piece
 from handspan.model.errors import HandspanError
+from handspan.model.spans import Span
 
 if TYPE_CHECKING:
     from handspan.engine.run import Run
@@ -35,10 +36,15 @@ def note_of(run: "Run", piece: Piece, tiers: list[Tier]) -> dict[str, Any]:
         "fingerprint": run.facts["fingerprint"],
         "offset_s": piece.reel.offset_s,
         "people": people,
+        "fixed": {tier.name: checksum_of(tier.spans) for tier in tiers if tier.kind not in EDITABLE},
         "tiers": {
             tier.name: [tier.kind, tier.person, tier.hand, tier.spans] for tier in tiers if tier.kind in EDITABLE
         },
     }
+
+
+def checksum_of(spans: list[Span]) -> int:
+    return zlib.crc32(json.dumps([(start, end, label.strip()) for start, end, label in spans]).encode())
 
 
 def packed(note: dict[str, Any]) -> str:
