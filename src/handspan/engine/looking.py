@@ -208,10 +208,11 @@ class Looking:
         heads, margins, found = self._ledger.heads, [factor * margin for factor in factors], []
         outlines = np.concatenate([limbs(rows, heads), of_sightings(self._untracked, heads, block)])
         outlines = outlines[np.isfinite(outlines["ends"]).all(axis=(1, 2)) & (outlines["radius"] > 0)]
-        for each, labels in zip(margins, label(points, frames, rows, self.gaze.lens, margins, unit), strict=True):
-            label_rest(labels, points, frames, outlines, self.gaze.lens, each, unit)
+        by_margin = dict(zip(margins, label(points, frames, rows, self.gaze.lens, margins, unit), strict=True))
+        label_rest(by_margin, points, frames, outlines, self.gaze.lens, unit)
+        for each in margins:
             found.append(unlabelled(len(valid), Target.MISSING))
-            found[-1][valid] = labels
+            found[-1][valid] = by_margin[each]
         return found
 
     def _corrected(self, labels: Array, first: int) -> Array:

@@ -9,7 +9,7 @@ from handspan.model.geometry import Array
 
 TABLE_STEP = np.radians(0.02)
 FLATTEST = 0.1  # of the scale at the centre; where a lens's formula squeezes the view more, it has left its data
-TANGENTIAL_PASSES = 4
+TANGENTIAL_PASSES = 3
 
 
 def rays(lens: Lens, points: Array) -> Array:
@@ -20,15 +20,17 @@ def rays(lens: Lens, points: Array) -> Array:
     distortion = tuple(lens.distortion)
     angles, radii = _radial_table(distortion, lens.fisheye)
     # Points are complex numbers here.
-    seen = ((points - np.array(lens.centre)) / lens.focal) @ np.array([1, 1j])
-    radial = seen
+    flat = (points - np.array(lens.centre)) / lens.focal
+    radial = seen = flat[:, 0] + 1j * flat[:, 1]
     if not lens.fisheye and any(distortion[2:4]):
-        slant = distortion[3] + 1j * distortion[2]
+        slant, gains = distortion[3] + 1j * distortion[2], np.tan(angles[1:-1]) / radii[1:-1]
         for _ in range(TANGENTIAL_PASSES):
-            ideal = np.tan(np.interp(np.abs(radial), radii[:-1], angles[:-1])) * np.exp(1j * np.angle(radial))
-            radial = seen - 2 * slant * np.abs(ideal) ** 2 - slant.conjugate() * ideal**2
-    off_axis, around = np.interp(np.abs(radial), radii, angles), np.angle(radial)
-    return np.stack([np.sin(off_axis) * np.cos(around), np.sin(off_axis) * np.sin(around), np.cos(off_axis)], axis=1)
+            ideal = radial * np.interp(np.abs(radial), radii[1:-1], gains)
+            radial = seen - ideal * (2 * slant * ideal.conjugate() + slant.conjugate() * ideal)
+    radius = np.abs(radial)
+    off_axis = np.interp(radius, radii, angles)
+    sideways = radial * (np.sin(off_axis) / np.maximum(radius, 1e-12))
+    return np.stack([sideways.real, sideways.imag, np.cos(off_axis)], axis=1)
 
 
 def degrees_between(first: Array, second: Array) -> Array:

@@ -32,28 +32,29 @@ def shown_as(rows: Array) -> tuple[Array, Array]:
 
 
 def label_rest(
-    labels: Array, points: Array, frames: Array, outlines: Array, lens: Lens | None, margin: float, unit: str
+    by_margin: dict[float, Array], points: Array, frames: Array, outlines: Array, lens: Lens | None, unit: str
 ) -> None:
     """Lay `outlines` over the labels of samples that are in no part."""
-    unlabelled = np.flatnonzero(~(labels["distance_faces"] == 0))
+    unlabelled = np.flatnonzero(~np.all([labels["distance_faces"] == 0 for labels in by_margin.values()], axis=0))
     own, which = same_frame(frames[unlabelled], outlines["frame"])
     own, outlines = unlabelled[own], outlines[which]
     offsets = offset_from_segment(points[own], outlines["ends"][:, 0], outlines["ends"][:, 1])
     pixels = length(offsets) - outlines["radius"]
-    is_near = pixels <= margin * outlines["face_width"]
+    # A degree is more pixels toward the edge of some lenses, but never three times as many.
+    scale = np.full(len(own), 3 * np.radians(lens.focal[0])) if lens and unit == "deg" else outlines["face_width"]
+    near = np.flatnonzero(pixels <= max(by_margin) * scale)
+    near = near[np.argsort(-pixels[near], kind="stable")]  # the best is written last
+    own, outlines, offsets, pixels = own[near], outlines[near], offsets[near], pixels[near].clip(0)
+    distances = pixels / scale[near]
     if lens and unit == "deg":
-        is_near = pixels <= 0
-        # A degree is more pixels toward the edge of some lenses, but never this many more.
-        which = np.flatnonzero(~is_near & (pixels <= 3 * margin * np.radians(lens.focal[0])))
-        gazed = points[own[which]]
-        edges = gazed - offsets[which] * (pixels[which] / length(offsets[which]))[:, None]
-        is_near[which] = degrees_between(rays(lens, gazed), rays(lens, edges)) <= margin
-    # A look right at someone untracked is in doubt even beside someone else.
-    hit = np.where(labels["target"][own] == Target.BACKGROUND, is_near, (pixels < 0) & (outlines["sighting"] >= 0))
-    order = np.flatnonzero(hit)[np.argsort(-pixels[hit], kind="stable")]  # the best is written last
-    own, outlines = own[order], outlines[order]
-    labels["target"][own] = np.where(outlines["sighting"] < 0, Target.BODY, Target.AMBIGUOUS)
-    labels["person"][own], labels["sighting"][own] = outlines["person"], outlines["sighting"]
+        edges = points[own] - offsets * (pixels / np.maximum(length(offsets), 1e-6))[:, None]
+        distances = degrees_between(rays(lens, points[own]), rays(lens, edges))
+    for margin, labels in by_margin.items():
+        # A look right at someone untracked is in doubt even beside someone else.
+        is_at_someone = (pixels == 0) & (outlines["sighting"] >= 0) & ~(labels["distance_faces"][own] == 0)
+        hit = np.where(labels["target"][own] == Target.BACKGROUND, distances <= margin, is_at_someone)
+        labels["target"][own[hit]] = np.where(outlines["sighting"][hit] < 0, Target.BODY, Target.AMBIGUOUS)
+        labels["person"][own[hit]], labels["sighting"][own[hit]] = outlines["person"][hit], outlines["sighting"][hit]
 
 
 def label(
