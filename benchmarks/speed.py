@@ -98,9 +98,12 @@ def six_people(work: Path, peer: Path | None) -> Iterator[str]:
 def batches(work: Path, peer: Path | None) -> Iterator[str]:
     """`batch` also writes every table; the single `track` writes none."""
     talks = joined_talks(work.parent / "talks.mp4")
+    copies = [work / f"talks{number}.mp4" for number in range(8)]
+    for number, copy in enumerate(copies):  # with padding, or a batch would track only one of them
+        copy.write_bytes(talks.read_bytes() + bytes(8 + number))
     studies = {
-        "8 recordings of 67 s": [repeated(work / f"talks{n}.mp4", talks, 1) for n in range(8)],
-        "1 of 269 s and 2 of 67 s": [repeated(work / "long.mp4", talks, 4), work / "talks0.mp4", work / "talks1.mp4"],
+        "8 recordings of 67 s": copies,
+        "1 of 269 s and 2 of 67 s": [repeated(work / "long.mp4", talks, 4), *copies[:2]],
         "34 clips of 1 to 46 s": [*clips("actions"), *clips("signing")],
     }
     yield "| Frames a second | `track`, one after another | `batch` | Seconds to repeat the batch |"

@@ -189,6 +189,7 @@ def test_neon_player_s_export_takes_its_frames_from_the_recording(native, export
     rows = [(ns, 500, 600) for ns in vendors.nanoseconds(np.arange(0.5, 0.9, 0.005))]
     vendors.table(export / "gaze.csv", ["timestamp [ns]", "gaze x [px]", "gaze y [px]"], rows)
     vendors.table(export / "events.csv", ["timestamp [ns]", "name"], [(rows[0][0], "clap")])
+    np.array([(0, *vendors.nanoseconds([0.7, 0.8]))], "<i4,<i8,<i8").tofile(native / "blinks ps1.raw")
     runs = [track(native, gaze=export, out="a"), track(next(native.glob("*.mp4")), gaze=export / "gaze.csv", out="b")]
     if export.is_relative_to(native):
         runs.append(track(export))
@@ -196,6 +197,7 @@ def test_neon_player_s_export_takes_its_frames_from_the_recording(native, export
         assert "Track the recording's own folder" in refusal("track", export)
     for run in runs:
         assert run.table("gaze")[["time_s", "x", "y"]].iloc[0].tolist() == pytest.approx([0.5, 100, 120], abs=1e-5)
+        assert set(run.table("gaze").query("0.71 < time_s < 0.79").missing_because) == {"blink"}
         assert run.ledger.looking.gaze.events == [["clap", pytest.approx(0.5, abs=1e-5)]]
     (export / "info.json").write_text('{"recording_id": "another"}')
     assert "exported from another recording" in refusal("gaze", "a", export)

@@ -10,7 +10,7 @@ from handspan.files.reading import TableFile
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import SPAN, Lens, Loss
 from handspan.model.geometry import Array
-from handspan.recordings.neon import INVISIBLE, NEON, Make, lens_of, make_of, scenes_of
+from handspan.recordings.neon import INVISIBLE, NEON, Make, fixations_and_blinks, lens_of, make_of, scenes_of
 from handspan.recordings.recording import (
     Recording,
     Scene,
@@ -44,16 +44,21 @@ def is_exported_gaze(path: Path) -> bool:
 
 
 def read_without_video(gaze_file: Path, video: Path | None) -> Recording:
-    """Neon Player's default export, which is on the clock of the phone's recording and takes the frames from it.
+    """Neon Player's default export, which is on the clock of the phone's recording.
 
-    That recording is the one that `video` is in, or else the one around the export.
+    What it lacks, such as frame times and blinks, is taken from there. That recording is the one that `video` is in,
+    or else the one around the export.
     """
     exported = gaze_file.resolve().parent
     for folder in [*([video, video.parent] if video else []), exported, *exported.parents[:3]]:
         if folder.is_dir() and (make := make_of(folder)):
             if len({_info(each).get("recording_id") for each in (exported, folder)} - {None}) > 1:
                 raise HandspanError(f"{gaze_file}: it was exported from another recording than {folder}.")
-            recording = _read(gaze_file, *scenes_of(folder, make), make)
+            origin, scenes = scenes_of(folder, make)
+            recording = _read(gaze_file, origin, scenes, make)
+            fixations, blinks = fixations_and_blinks(folder, origin, recording.notes)
+            recording.fixations = recording.fixations if len(recording.fixations) else fixations
+            recording.blinks = recording.blinks if len(recording.blinks) else blinks
             if not (recording.lens and recording.lens.measured):
                 recording.lens = lens_of(folder, make)
             return recording

@@ -45,10 +45,6 @@ def scenes_of(folder: Path, make: Make) -> tuple[int, list[Scene]]:
 def read_native(folder: Path) -> Recording:
     make = make_of(folder) or NEON
     origin, scenes = scenes_of(folder, make)
-
-    def seconds(nanoseconds: Array) -> Array:
-        return (nanoseconds - origin) / 1e9
-
     stems = ["gaze_200hz"] if (folder / "gaze_200hz.raw").exists() else _parts(folder, "gaze", "(raw|time)")
     if not stems:
         raise HandspanError(f"{folder}: no `gaze ps1.raw` or `gaze_200hz.raw`. Copy the whole recording again.")
@@ -65,9 +61,8 @@ def read_native(folder: Path) -> Recording:
                 flags = np.fromfile(path, np.uint8)[: len(worn)]
             notes += cut_short(path.name, len(flags), len(worn))
             worn[: len(flags)] = flags > 0
-        samples.append(samples_of(seconds(times[: len(points)]), points, worn))
-    movements, blinks = _records(folder, "fixations", _FIXATION, notes), _records(folder, "blinks", _BLINK, notes)
-    fixations = movements[movements[_TYPE] == 1]
+        samples.append(samples_of((times[: len(points)] - origin) / 1e9, points, worn))
+    fixations, blinks = fixations_and_blinks(folder, origin, notes)
     return Recording(
         folder,
         make.name,
@@ -75,11 +70,17 @@ def read_native(folder: Path) -> Recording:
         np.concatenate(samples),
         size=make.size,
         lens=lens_of(folder, make),
-        fixations=spans_of(seconds(fixations[_START]), seconds(fixations[_END])),
-        blinks=spans_of(seconds(blinks[_START]), seconds(blinks[_END])),
+        fixations=fixations,
+        blinks=blinks,
         events=[(name, (time - origin) / 1e9) for name, time in _events(folder)],
         notes=notes,
     )
+
+
+def fixations_and_blinks(folder: Path, origin: int, notes: list[str]) -> list[Array]:
+    movements, blinks = _records(folder, "fixations", _FIXATION, notes), _records(folder, "blinks", _BLINK, notes)
+    kinds = movements[movements[_TYPE] == 1], blinks
+    return [spans_of((rows[_START] - origin) / 1e9, (rows[_END] - origin) / 1e9) for rows in kinds]
 
 
 def _parts(folder: Path, stream: str, suffix: str) -> list[str]:
