@@ -148,6 +148,9 @@ def the_page(work: Path, peer: Path | None) -> Iterator[str]:
 def _page_on(run: Path, seconds_of_video: int) -> Iterator[str]:
     yield f"| The page, on {seconds_of_video} s | Median | 95th percentile |"
     yield "|---|---|---|"
+    opened = handspan.open(run)  # questions about missed people come first, and take other keys than are timed here
+    if missed := [asked for asked in opened.questions() if asked.reason == "someone"]:
+        opened.say(lambda book: (book.nobody(each.start_frame, each.end_frame, each.x, each.y) for each in missed))
     command = [*HANDSPAN, "review", run, "--no-browser"]
     with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 860})
@@ -194,7 +197,9 @@ def _page_actions(page: Any, frames: int) -> Iterator[str]:
         page.evaluate("laps.length = 0")
         for count in range(1, TRIES + 1):
             action()
+            give_up = time.monotonic() + 30
             while page.evaluate("laps.length") < count:
+                assert time.monotonic() < give_up, f"{name}: the picture did not change"
                 page.wait_for_timeout(20)
             page.wait_for_timeout(thinking_ms)
         median, high = np.percentile(page.evaluate("laps"), [50, 95])

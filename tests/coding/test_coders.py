@@ -42,6 +42,8 @@ def test_a_second_coder_undoes_nothing_of_the_first(exported, second):
     first = {"1 right visibility": HIDDEN, "2 left gestures": [(500, 900, "gesture")]}
     exported.import_elan(copy_with("a.eaf", first))
     assert exported.import_elan(copy_with(second, {"2 right visibility": HIDDEN})) == 1
+    with pytest.warns(UserWarning, match="Those stand"):
+        assert exported.import_elan(second) == exported.import_elan(copy_with(second, first)) == 0
     tiers = tiers_of(exported)
     assert {name: tiers[name] for name in first} == first
     assert tiers["2 right visibility"] == HIDDEN
@@ -57,6 +59,13 @@ def test_two_coders_share_a_tier_and_the_later_wins_where_they_differ(exported):
     assert tiers["1 left visibility"] == [early[0], (1000, 5000, "visible"), late[1]]
     assert tiers["2 left gestures"] == [(3000, *wave[1:])]
     assert exported.import_elan("b.eaf") == exported.import_elan("a.eaf") == 0
+
+
+def test_two_authors_edit_one_tier_of_files_with_one_name(exported):
+    early, late = [(0, 1000, "hidden"), (1000, 6000, "visible")], [(0, 5000, "visible"), (5000, 6000, "outside")]
+    for author, tier in (("A", early), ("B", late)):
+        handspan.open("talk.handspan", author=author).import_elan(copy_with("a.eaf", {"1 left visibility": tier}))
+    assert tiers_of(exported)["1 left visibility"] == [early[0], (1000, 5000, "visible"), late[1]]
 
 
 def test_a_renamed_file_repeats_nothing(exported):

@@ -141,7 +141,7 @@ def within(rows: Array, frames: range) -> Array:
 
 
 def _apply(edit: Edit, block: range, rows: Array) -> Array:
-    if not overlap(edit.frames, block):
+    if not overlap(edit.frames, block) or (edit.moved_to is None and not len(edit.rows)):
         return rows
     if edit.moved_to is not None:
         moved = (

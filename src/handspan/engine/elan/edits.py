@@ -17,6 +17,7 @@ from handspan.model.errors import HandspanError
 from handspan.model.spans import Span, paint, shared_s
 
 Note = dict[str, Any]
+Tiers = dict[str, list[Span]]
 
 
 class TierEdit(NamedTuple):
@@ -27,37 +28,40 @@ class TierEdit(NamedTuple):
     copy: str
 
 
-def copy_of(eaf: Eaf) -> str:
-    """Tells one coder's file from another's, without keeping its path."""
-    return hashlib.sha256(os.fsencode(eaf.path.resolve())).hexdigest()[:12]
+class Imported(NamedTuple):
+    """The answers that have come from one export, and their authors."""
+
+    answers: Sequence[tuple[str, Answer]]
+    author: str  # of this import
 
 
-def edits_in(eaf: Eaf, note: Note, names: dict[str, str], answers: Sequence[Answer], origin_ms: int) -> list[TierEdit]:
-    """`names` are the tiers' present ones, and `answers` those imported from this export before."""
-    earlier, copy = [_as_edit(answer, note["offset_s"]) for answer in answers], copy_of(eaf)
+def edits_in(eaf: Eaf, note: Note, names: dict[str, str], imported: Imported, origin_ms: int) -> list[TierEdit]:
+    """`names` are the tiers' present ones.
+
+    An imported edit that the file lacks was taken back only if this very file had it. Another coder's never did.
+    """
+    earlier = [_as_edit(answer, note["offset_s"]) for _, answer in imported.answers]
     tiers = {name: _annotations(eaf, present, origin_ms) for name, present in names.items()}
 
-    def as_left_by(edits: list[TierEdit]) -> dict[str, list[Span]]:
+    def as_left_by(edits: list[TierEdit]) -> Tiers:
         painted = {name: [Span(*span) for span in note["tiers"][name][3]] for name in tiers}
         for tier, span, _ in edits:
             paint(painted.get(tier, []), span)
         return painted
 
-    def since(seen: dict[str, list[Span]]) -> list[TierEdit]:
-        return [
-            TierEdit(name, span, copy)
-            for name, after in tiers.items()
-            for span in _changes(note["tiers"][name][0], seen[name], known[name], after)
-        ]
-
-    exported, known = as_left_by([]), as_left_by(earlier)
-    # An edit that is missing was taken back only if this very file had it. Another coder's copy never did,
-    # and is known even under the same name: it lacks all of those edits, and has its own on other tiers.
+    # A copy is known by a digest of its path, and by a count, since another may be saved over it.
+    place = hashlib.sha256(os.fsencode(eaf.path.resolve())).hexdigest()[:12]
+    count = len({edit.copy for edit in earlier if edit.copy.startswith(place)})
+    copy, exported, known = f"{place}-{count}", as_left_by([]), as_left_by(earlier)
     own = as_left_by([edit for edit in earlier if edit.copy == copy])
-    edited = {name for name in tiers if own[name] != exported[name]}
-    if all(tiers[name] == exported[name] for name in edited) and since(exported):
-        own = exported
-    edits = since(own)
+    authors = {author for (author, _), edit in zip(imported.answers, earlier, strict=True) if edit.copy == copy}
+    if not count or _is_another_copy(exported, own, tiers, imported.author in authors):
+        copy, own = f"{place}-{count + 1}", exported
+    edits = [
+        TierEdit(name, span, copy)
+        for name, after in tiers.items()
+        for span in _changes(note["tiers"][name][0], own[name], known[name], after)
+    ]
     others = {name: changes(own[name], known[name]) for name in tiers}
     if overruled := [edit for edit in edits if shared_s(others[edit.tier], *edit.span[:2])]:
         where = f"tier {overruled[0].tier!r} at {(overruled[0].span.start - origin_ms) / 1000:.3f} s"
@@ -65,6 +69,14 @@ def edits_in(eaf: Eaf, note: Note, names: dict[str, str], answers: Sequence[Answ
     elif any(changes(known[name], tiers[name]) and others[name] for name in tiers) and not edits:
         warnings.warn(f"{eaf.path}: it lacks edits imported from another copy. Those stand.", stacklevel=2)
     return edits
+
+
+def _is_another_copy(exported: Tiers, before: Tiers, now: Tiers, same_author: bool) -> bool:
+    """Of two files at one path: the second has edits, but none where the first had any."""
+    old, new = ({name: changes(exported[name], tiers[name]) for name in exported} for tiers in (before, now))
+    if same_author:  # who may well move an edit along its tier
+        return any(new.values()) and not any(old[name] and new[name] for name in exported)
+    return any(new.values()) and not any(shared_s(old[name], *span[:2]) for name in exported for span in new[name])
 
 
 def edited_in_vain(eaf: Eaf, note: Note, origin_ms: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from handspan.answers.anchors import person_at
 from handspan.coding.eaf_reading import Eaf
 from handspan.engine.answering import Phrasebook
-from handspan.engine.elan.edits import TierEdit, edited_in_vain, edits_in, present_names
+from handspan.engine.elan.edits import Imported, TierEdit, edited_in_vain, edits_in, present_names
 from handspan.engine.elan.media import checked_medium, medium_of, origin_of, other_media
 from handspan.engine.elan.note import PROPERTY, unpacked
 from handspan.files.reading import as_word
@@ -36,7 +36,8 @@ def import_elan(run: "Run", path: Path, any_media: bool) -> int:
     origin_ms = origin_of(eaf, checked_medium(run, eaf, any_media))
     exported, edits = {tier for note in notes.values() for tier in note["tiers"]}, list[tuple[str, TierEdit]]()
     for export, note in ours.items():
-        before = [answer for answer in run.ledger.sheet.answers if answer.origin and answer.origin[0] == export]
+        given = ((step.author, answer) for step in run.ledger.history.standing for answer in step.answers)
+        before = Imported([each for each in given if each[1].origin and each[1].origin[0] == export], run.author)
         edits += [(export, edit) for edit in edits_in(eaf, note, present_names(eaf, note, exported), before, origin_ms)]
 
     def place_of(edit: TierEdit) -> str:
