@@ -58,7 +58,8 @@ def test_two_coders_share_a_tier_and_the_later_wins_where_they_differ(exported):
     tiers = tiers_of(exported)
     assert tiers["1 left visibility"] == [early[0], (1000, 5000, "visible"), late[1]]
     assert tiers["2 left gestures"] == [(3000, *wave[1:])]
-    assert exported.import_elan("b.eaf") == exported.import_elan("a.eaf") == 0
+    with pytest.warns(UserWarning, match="Those stand"):
+        assert exported.import_elan("b.eaf") == exported.import_elan("a.eaf") == 0
 
 
 def test_two_authors_edit_one_tier_of_files_with_one_name(exported):

@@ -4,13 +4,17 @@ import shutil
 import subprocess
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import handspan
 from benchmarks.material import repeated
+from handspan.corpus.layout import as_name, table_path
 from tests.helpers import COMMAND
 
 
@@ -112,3 +116,11 @@ def test_workers_end_with_their_parent(talk):
     assert workers
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(workers, 5)[1])
     assert not handspan.open("out/runs/long.handspan").finished
+
+
+@given(st.text(st.sampled_from("a/%=. 研ж🙂\n"), min_size=1, max_size=200))
+def test_any_name_fits_one_folder_and_reads_back(text):
+    folder = table_path(Path(), "tracks", name := as_name(text)).parent
+    assert len(folder.name.encode()) < 250
+    assert unquote(folder.name) == f"recording={name}"
+    assert name != as_name(f"b{text}")

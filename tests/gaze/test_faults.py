@@ -83,6 +83,14 @@ def test_one_participant_s_rows_may_be_in_any_order(looked, table, arrange, opti
     assert looked.table("gaze").equals(expected)
 
 
+def test_one_participant_is_chosen_from_a_begaze_export(table):
+    path = vendors.begaze(Path("begaze.txt"), VIDEO, table.to_numpy())
+    one = pd.read_csv(path, sep="\t", skiprows=4)
+    pd.concat([one.assign(Participant="P1"), one.assign(Participant="P2")]).to_csv(path, sep="\t", index=False)
+    assert "holds: P1, P2. Choose one" in refusal("gaze", "talk.handspan", path)
+    assert len(read_gaze(path, GazeOptions(recording="p2"), VIDEO).samples) == len(table)
+
+
 def test_a_correction_belongs_to_its_own_gaze(looked, table):
     looked.answer_fixation(1, "torso", 2)
     looked.ledger.journal.add_audit(10, "tester", [], "face")

@@ -70,7 +70,9 @@ def _begaze(file: TableFile, options: GazeOptions, video_name: str) -> Recording
         table = table.where(table.holds("Type", "smp"))
     if category in table.cells:
         table = table.where(~table.holds(category, "user_event", "separator"))
-    if "Stimulus" in table.cells and not options.recording:
+    if "Stimulus" in table.cells and not (
+        options.recording and table.holds("Stimulus", as_word(options.recording)).any()
+    ):
         # The rest are reference images, each with a clock of its own.
         videos = [name for name in map(as_word, set(table.cells["Stimulus"].tolist())) if name.endswith(".avi")]
         ours = [name for name in videos if name.removesuffix(".avi") == as_word(Path(video_name).stem)]
