@@ -1,7 +1,6 @@
 """From a person's number to a place in the picture, and back."""
 
 from dataclasses import replace
-from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -62,9 +61,9 @@ def with_surest_anchors(sheet: Sheet, answer: Answer, spares: Spares) -> Answer:
     anchors: dict[str, Any] = {}
     for field, places in spares.items():
         if person_at(sheet, getattr(answer, field)) is None:
-            found = [(person, spare) for spare in places if (person := person_at(sheet, spare)) is not None]
-            if found:
-                anchors[field] = dict(found)[mode(person for person, _ in found)]
+            people = [person_at(sheet, spare) for spare in places]
+            if found := {person: spare for person, spare in zip(people, places, strict=True) if person is not None}:
+                anchors[field] = found[max(found, key=people.count)]
     return replace(answer, **anchors) if anchors else answer
 
 

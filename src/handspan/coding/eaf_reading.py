@@ -1,6 +1,7 @@
 """Reading ELAN files, from format 2.3 on."""
 
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -50,7 +51,10 @@ class Eaf:
         self.header, self.time_order = header, order
         self.media = [self._medium(descriptor) for descriptor in header.iterfind("MEDIA_DESCRIPTOR")]
         self.tiers = self._read_tiers()
-        self.about = {
+
+    @cached_property
+    def about(self) -> dict[str, TierHead]:
+        return {
             tier.get("TIER_ID", ""): TierHead(
                 tier.get("LINGUISTIC_TYPE_REF", ""),
                 tier.get("PARTICIPANT"),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from handspan.corpus.finding import Content, Found
 from handspan.corpus.layout import run_names, run_path
+from handspan.engine.locating import last_place
 from handspan.files.locking import holding
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.naming import variants
@@ -75,7 +76,7 @@ def _stored(out: Path, name: str) -> Stored:
         facts = (file := RunFile(run_path(out, name))).facts()
         # A run that no batch of this release has seen does not say which file its gaze came from.
         content = Content(facts["fingerprint"], facts.get("gaze_source", UNKNOWN * ("gaze" in facts)))
-        video = Path(facts["location"]["absolute"]).expanduser()
+        video = last_place(facts["location"])
         return Stored(name, content, video, frozenset([video, *video.parents]), not Journal(file).is_empty())
     return Stored(name)
 

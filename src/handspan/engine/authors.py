@@ -5,8 +5,7 @@ import hashlib
 import os
 import platform
 from contextlib import suppress
-
-from platformdirs import user_config_path
+from functools import cache
 
 from handspan.model.answers import Step
 from handspan.model.naming import checked_text
@@ -18,6 +17,8 @@ def author_of(named: str | None) -> str:
 
 def pseudonym() -> str:
     """The same for one account each time. A secret in its settings keeps anyone from trying out login names."""
+    from platformdirs import user_config_path  # here, since most commands sign nothing
+
     path, secret = user_config_path("handspan", appauthor=False) / "coder-key", platform.node().encode()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -28,9 +29,10 @@ def pseudonym() -> str:
     return "coder-" + hashlib.sha256(secret + os.fsencode(_login())).hexdigest()[:6]
 
 
-def without_login(step: Step) -> Step:
+def without_login(steps: list[Step]) -> list[Step]:
     """Releases that wrote formats 1 and 2 signed with the login name by default."""
-    return step._replace(author=pseudonym()) if step.format < 3 and step.author == _login() else step
+    login, signature = _login(), cache(pseudonym)
+    return [step._replace(author=signature()) if step.format < 3 and step.author == login else step for step in steps]
 
 
 def _login() -> str:

@@ -20,7 +20,7 @@ from handspan.model.settings import Settings
 from handspan.model.spans import shared_s
 from handspan.model.tracks import Part
 from handspan.model.uncertain import Link, Sighting
-from handspan.store.journal import Journal, Outcome
+from handspan.store.journal import History, Journal, Outcome
 from handspan.store.runfile import RunFile
 
 if TYPE_CHECKING:
@@ -42,9 +42,8 @@ class Ledger:
     def __init__(self, file: RunFile, pictures: Callable[[], "PictureCache | None"]) -> None:
         self.file, self.journal, self._pictures = file, Journal(file), pictures
         self.revision = self.journal.revision()
-        self.facts, self.times, self.history = file.facts(), file.clock("times"), self.journal.history()
-        for steps in self.history:
-            steps[:] = map(without_login, steps)
+        self.facts, self.times = file.facts(), file.clock("times")
+        self.history = History(*map(without_login, self.journal.history()))
         self.sheet = self._as_solved()
         self._questions: list[Question] | None = None
         self._replay()

@@ -25,9 +25,13 @@ def reels_of(facts: dict[str, Any]) -> list[Reel]:
     ]
 
 
+def last_place(location: dict[str, Any]) -> Path:
+    return Path(location["absolute"]).expanduser()
+
+
 def likely_places(location: dict[str, Any], run: Path) -> list[Path]:
     folder = run.resolve().parent
-    return [folder / location["relative"], folder / location["name"], Path(location["absolute"]).expanduser()]
+    return [folder / location["relative"], folder / location["name"], last_place(location)]
 
 
 def find_video(facts: dict[str, Any], run: Path, named: Path | None) -> Path:

@@ -14,7 +14,7 @@ from handspan.engine import summary
 from handspan.engine.answering import Phrasebook
 from handspan.engine.authors import author_of
 from handspan.engine.ledger import Ledger
-from handspan.engine.locating import find_video, likely_places
+from handspan.engine.locating import find_video, last_place, likely_places
 from handspan.model.answers import Answer, Edit
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.geometry import Array
@@ -36,13 +36,13 @@ Person = str | int
 
 
 class Run:
-    def __init__(self, path: Path, video: Path | None = None, author: str | None = None) -> None:
-        self.path, self._video, self._author = path.absolute(), video and video.absolute(), author
-        self.file = RunFile(path)
+    def __init__(self, file: Path | RunFile, video: Path | None = None, author: str | None = None) -> None:
+        self.file = file if isinstance(file, RunFile) else RunFile(file)
+        self.path, self._video, self._author = self.file.path.absolute(), video and video.absolute(), author
         self.file.verify()
         self.facts = self.file.facts()
         if "settings" not in self.facts:
-            raise HandspanError(f"{path}: tracking stopped before it had begun. Repeat the track command.")
+            raise HandspanError(f"{self.file.path}: tracking stopped before it had begun. Repeat the track command.")
         self.settings = Settings.stored(self.facts["settings"])
         self.video_name: str = self.facts["location"]["name"]
         self._ledger: Ledger | None = None
@@ -265,7 +265,7 @@ class Run:
         """Where the video is, or else where it was."""
         with suppress(HandspanError, OSError):
             return find_video(self.facts, self.path, self._video).resolve()
-        return Path(self.facts["location"]["absolute"]).expanduser()
+        return last_place(self.facts["location"])
 
     def copy(self, path: Path) -> "Run":
         """A copy to try things on, which knows where the video is."""

@@ -66,10 +66,10 @@ def track_run(
         elif "fingerprint" in facts and not same_video and not Journal(file).is_empty():
             raise HandspanError(f"{path}: it holds answers about another video. Choose another name with -o.")
         if file and resuming:
-            run = _check_same(Run(path, footage.video), footage.identity, settings)
+            run = _check_same(Run(file, footage.video), footage.identity, settings)
             footage.add_gaze_once(file)
             if run.finished:
-                return Run(path, footage.video)
+                return Run(file, footage.video)
             resuming = _can_resume(run, settings)
         precision = facts["precision"] if resuming else settings.precision
         runtime = shared_runtime(weights.locate(job.models, settings.finder, job.progress), precision)
@@ -94,13 +94,13 @@ def track_run(
             file.set_facts(location=location)
         else:
             if is_begun and not Journal(file).is_empty():
-                Run(path, footage.video).ledger.keep_spare_anchors(frames)
+                Run(file, footage.video).ledger.keep_spare_anchors(frames)
             video_facts, clock = describe(source)
             video_facts |= {"fingerprint": footage.identity, "location": location}
             file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
         _observe(file, source, settings, runtime, job)
         solve_run(file, job.progress)
-    run = Run(path, footage.video)
+    run = Run(file, footage.video)
     run.refresh()  # applies earlier answers now, while the video is surely at hand
     return run
 

@@ -24,14 +24,12 @@ def recordings_under(folder: Path, seen: set[Path], of_pictures: bool = False, d
     seen.add(folder.resolve())
     try:
         is_recording = bool(reader_for(folder) or (of_pictures and picture_files(folder)))
-        entries = [] if is_recording else sorted(folder.iterdir())
+        entries = [] if is_recording else _entries(folder)
     except (OSError, HandspanError):
         is_recording, entries = True, []  # it will fail, and so be listed with the reason
     if is_recording:
         yield folder
     for path in entries:
-        if path.name.startswith((".", "__MACOSX")):
-            continue
         if path.is_dir():
             yield from recordings_under(path, seen, of_pictures, depth + 1)
         elif not of_pictures and (path.suffix.lower() in VIDEO_SUFFIXES or is_archive(path)):
@@ -45,7 +43,12 @@ def only_recording_in(folder: Path, archive: Path) -> Path:
         raise HandspanError(
             f"{archive}: it holds {len(found)} recordings. Give it to `handspan batch`, or unzip it and name one."
         )
-    while not found and len(inside := [p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX"))]) == 1:
+    while not found and len(inside := _entries(folder)) == 1:
         if not (folder := inside[0]).is_dir():
             break
     return found[0] if found else folder
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Without hidden files, or the copies of them that macOS puts in a zip."""
+    return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))

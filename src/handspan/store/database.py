@@ -129,7 +129,7 @@ class Database:
     """Each use is one short transaction on its own connection, so any thread or process may read at any time."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._verified = path, False
         self._address = address_of(path.resolve())
         if not is_run_file(path):
             raise HandspanError(f"{path}: not a Handspan run. Make one with `handspan track`.")
@@ -138,7 +138,9 @@ class Database:
             raise HandspanError(f"{path}: written by a later Handspan (run format {version}). Upgrade to open it.")
 
     def verify(self) -> None:
-        """Refuse a file that is cut short or has changed since it was written. This reads all of it."""
+        """Refuse a file that is cut short or has changed since it was written. This reads all of it, once."""
+        if self._verified:
+            return
         with self._connection() as connection:
             connection.execute("BEGIN")
             pages, size = connection.execute("SELECT * FROM pragma_page_count, pragma_page_size").fetchone()
@@ -148,6 +150,7 @@ class Database:
                 or not all(checksums.is_intact(connection, table) for table in checksums.tables(connection))
             ):
                 raise DamagedError(self.path)
+        self._verified = True
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._connection() as connection:

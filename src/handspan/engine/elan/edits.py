@@ -92,6 +92,8 @@ def present_names(eaf: Eaf, note: Note, exported: set[str]) -> dict[str, str]:
     """
     names = {name: name for name in note["tiers"] if name in eaf.tiers}
     gone = {name: tier[:2] for name, tier in note["tiers"].items() if name not in names}
+    if not gone:
+        return names
     strays = {name: about for name, about in eaf.about.items() if name not in exported}
     for name in list(gone):  # ELAN keeps the ids of annotations, unless they are made anew
         first, last = note.get("ids", {}).get(name, (1, 0))
