@@ -13,13 +13,13 @@ from handspan.answers.applying import edit_for
 from handspan.answers.questions import Asker, Question
 from handspan.answers.sheet import Sheet, overlap
 from handspan.engine.authors import without_login
-from handspan.model.answers import TRAIL, Anchor, Answer, Edit, Step
+from handspan.model.answers import TRAIL, Answer, Edit, Step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
-from handspan.model.settings import Settings
 from handspan.model.spans import shared_s
 from handspan.model.tracks import Part
-from handspan.model.uncertain import Link, Sighting
+from handspan.model.uncertain import Sighting
+from handspan.store.fields import LINK, SIGHTING, settings_of
 from handspan.store.journal import History, Journal, Outcome
 from handspan.store.runfile import RunFile
 
@@ -43,6 +43,7 @@ class Ledger:
         self.file, self.journal, self._pictures = file, Journal(file), pictures
         self.revision = self.journal.revision()
         self.facts, self.times = file.facts(), file.clock("times")
+        self.settings = settings_of(self.facts)
         self.history = History(*map(without_login, self.journal.history()))
         self.sheet = self._as_solved()
         self._questions: list[Question] | None = None
@@ -50,9 +51,8 @@ class Ledger:
 
     @cached_property
     def asker(self) -> Asker:
-        links = [Link(Anchor(*one), Anchor(*other), *rest) for one, other, *rest in self.facts["links"]]
-        sightings = [Sighting(Anchor(*anchor), *rest) for anchor, *rest in self.facts["sightings"]]
-        return Asker(self.sheet, self.times, self.facts["settings"]["stills"], links, sightings)
+        links, sightings = [*map(LINK.load, self.facts["links"])], [*map(SIGHTING.load, self.facts["sightings"])]
+        return Asker(self.sheet, self.times, self.settings.stills, links, sightings)
 
     @cached_property
     def pictured(self) -> Array:
@@ -173,7 +173,7 @@ class Ledger:
     ) -> Iterator[tuple[Array, float]]:
         from handspan.observe.clicks import follow_click
 
-        settings, side = Settings.stored(self.facts["settings"]), Part[str(answer.part).upper()] - Part.LEFT_HAND
+        settings, side = self.settings, Part[str(answer.part).upper()] - Part.LEFT_HAND
         if settings.paper and side >= 0:
             from handspan.observe.published.finder import track_from_click
 

@@ -25,11 +25,6 @@ from handspan.reports import figures
 from handspan.reports.writing import report_page
 
 MOST_PEOPLE, MOST_SPELLS = 8, 5
-METHODS = {
-    "neural": "MediaPipe 0.10.21's networks with optical flow between detections",
-    "skin": "the skin-colour method of De Beugher et al. (2016)",
-    "psm": "the support-map method of Ding et al. (2010)",
-}
 FINDERS = {"people": ", starting from people detected by DETR (Carion et al. 2020)", "faces": ", starting from faces"}
 Json = dict[str, Any]
 
@@ -175,7 +170,7 @@ def _method(run: Run) -> str:
         if value and name not in ("method", "precision", "finder")
     ]
     text = (
-        f"Hands, faces and torsos were tracked with Handspan {facts['version']}, using {METHODS[settings.method]}"
+        f"Hands, faces and torsos were tracked with Handspan {facts['version']}, using {settings.traits.description}"
         f"{FINDERS[settings.finder]} "
         f"({facts['precision']} precision; {', '.join(chosen) or 'default settings'})."
     )

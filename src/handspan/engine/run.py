@@ -19,8 +19,9 @@ from handspan.model.answers import Answer, Edit
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.geometry import Array
 from handspan.model.progress import Progress, silently
-from handspan.model.settings import GazeOptions, Settings
+from handspan.model.settings import GazeOptions
 from handspan.model.tracks import TRACK
+from handspan.store.fields import settings_of
 from handspan.store.runfile import RunFile
 
 # Heavy libraries are imported where they are used: most commands need only one of them.
@@ -43,7 +44,7 @@ class Run:
         self.facts = self.file.facts()
         if "settings" not in self.facts:
             raise HandspanError(f"{self.file.path}: tracking stopped before it had begun. Repeat the track command.")
-        self.settings = Settings.stored(self.facts["settings"])
+        self.settings = settings_of(self.facts)
         self.video_name: str = self.facts["location"]["name"]
         self._ledger: Ledger | None = None
         self._pictures: PictureCache | None = None

@@ -8,6 +8,7 @@ from handspan.model.progress import Progress, silently
 from handspan.model.settings import Settings
 from handspan.solve import solver
 from handspan.solve.identity import Cast, identify
+from handspan.store.fields import settings_of
 from handspan.store.runfile import RunFile
 
 
@@ -30,7 +31,7 @@ def solve_run(file: RunFile, progress: Progress = silently) -> None:
     frames = range(facts["frames"][0], facts["reached"])
     if facts["solved"] == frames.stop:
         return
-    cast, blocks = solve_blocks(file, frames, Settings.stored(facts["settings"]))
+    cast, blocks = solve_blocks(file, frames, settings_of(facts))
 
     def stored() -> Iterator[Array]:
         for block, rows in blocks:
@@ -40,5 +41,4 @@ def solve_run(file: RunFile, progress: Progress = silently) -> None:
 
     people = summary.count_people(stored())
     damage = summary.damage_warnings(file.whole_table("frames", frames.stop)["frame"], frames, file.clock("times"))
-    found = {"people": list(people.items()), "damage": damage, "links": cast.links, "sightings": cast.sightings}
-    file.publish(frames.stop, found)
+    file.publish(frames.stop, {"people": list(people.items()), "damage": damage}, cast.links, cast.sightings)

@@ -27,6 +27,7 @@ from handspan.networks.runtime import Runtime, shared_runtime
 from handspan.observe.pipeline import load_networks_ahead, observe
 from handspan.observe.published.finder import check_colour
 from handspan.store.database import DamagedError, create, is_run_file
+from handspan.store.fields import SETTINGS
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
 from handspan.store.salvage import salvage
@@ -81,7 +82,7 @@ def track_run(
         # Answers, gaze and exported files are on the clock that the run began with.
         source = footage.open(settings, playback_of(facts) if same_video else None)
         frames = _frames_between(source, settings.start, settings.end)
-        if settings.method != "neural":
+        if settings.traits.is_published:
             check_colour(source, frames, settings.method)
         gaze = None if resuming else footage.gaze(source, file.gaze() if file and same_video else None)
 
@@ -122,7 +123,7 @@ def _opening_facts(source: Source, frames: range, settings: Settings, runtime: R
     return {
         "version": __version__,
         "attempt": os.urandom(8).hex(),  # tells open pages that the run was tracked again
-        "settings": asdict(settings),
+        "settings": SETTINGS.dump(settings),
         "precision": runtime.precision,
         "models": weights.checksums(settings.finder),
         "size": source.size,

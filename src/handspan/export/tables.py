@@ -46,7 +46,7 @@ def landmarks_table(rows: Array, evidence: Evidence, times: Array, name_of: Name
     is_hand = rows["part"] >= Part.LEFT_HAND
     points = np.full((len(rows), len(BODY_NAMES), 2), np.nan, np.float32)
     body = rows_behind(rows[~is_hand], evidence.bodies)["points"]
-    if settings.method != "neural":
+    if settings.traits.is_published:
         body[:, [place for place in range(len(BODY_NAMES)) if place not in FROM_A_FACE]] = np.nan
     points[~is_hand] = body[:, OTHER_SIDE] if settings.mirrored else body
     points[is_hand, : len(HAND_NAMES)] = rows_behind(rows[is_hand], evidence.hands)["points"]

@@ -1,7 +1,7 @@
 """Answers, which are the only thing in a run that cannot be computed again, and the edits that they come to."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,15 +59,6 @@ class Answer:
     span: tuple[float, float] | None = None  # seconds on the video's clock
     shift_s: float = 0.0  # of the gaze when this was said, so that the answer moves with its samples
     origin: list[str] | None = None  # from ELAN: the export, the tier, the label and the copy
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Answer":
-        tuples: dict[str, Any] = {name: Anchor(*fields[name]) for name in ("who", "other") if fields[name]}
-        tuples["span"] = fields.get("span") and tuple(fields["span"])
-        return cls(**fields | tuples)
 
 
 class Step(NamedTuple):

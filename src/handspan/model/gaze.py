@@ -111,8 +111,6 @@ class Gaze:
     offset: tuple[float, float] = (0.0, 0.0)
     margin: tuple[float, str] | None = None  # in "deg" or "faces"
 
-    ARRAYS = ("samples", "stamps", "fixations")
-
     @property
     def margin_in_use(self) -> tuple[float, str]:
         """Head-worn trackers are off by 1 to 3 degrees, and at 1.5 m a face is about 6 degrees wide."""

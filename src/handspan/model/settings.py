@@ -2,15 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from handspan.model.constants import Constants
 from handspan.model.errors import HandspanError
+from handspan.model.methods import METHODS, Method
 
-METHODS = ("neural", "skin", "psm")
 FINDERS = ("people", "faces")
 PRECISIONS = ("auto", "f32")
 
@@ -30,17 +29,17 @@ class Settings:
     set: dict[str, float] = field(default_factory=dict)
     finder: str = ""  # by default people, and faces for the published methods
 
-    @classmethod
-    def stored(cls, fields: Mapping[str, Any]) -> "Settings":
-        """Runs of formats 1 and 2 name no finder."""
-        return cls(**{"finder": "faces", **fields})
+    @property
+    def traits(self) -> Method:
+        return METHODS[self.method]
 
     @cached_property
     def constants(self) -> Constants:
         return Constants.with_changes(self.set)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "finder", self.finder or ("people" if self.method == "neural" else "faces"))
+        if not self.finder and self.method in METHODS:
+            object.__setattr__(self, "finder", self.traits.finder)
         for name, choices in (("method", METHODS), ("finder", FINDERS), ("precision", PRECISIONS)):
             if getattr(self, name) not in choices:
                 raise HandspanError(f"--{name} {getattr(self, name)} is unknown. Choose from: {', '.join(choices)}.")
@@ -49,7 +48,7 @@ class Settings:
             if value is not None and not 0 < value < math.inf:
                 raise HandspanError(f"--{name} is {value}. Give a number above 0.")
         Constants.with_changes(self.set)
-        if self.method == "neural" and (self.paper or self.set):
+        if not self.traits.is_published and (self.paper or self.set):
             raise HandspanError("--paper and --set are for the published methods. Give --method skin or --method psm.")
         if self.start is not None and self.end is not None and not self.start < self.end:
             raise HandspanError(f"--start {self.start:g} is not before --end {self.end:g}. Both are in seconds.")

@@ -46,7 +46,7 @@ class Desk:
     def queue(self) -> list[tuple[int, Question]]:
         asked = [(place, question) for place in range(len(self.runs)) for question in self._overview(place)[1]]
         asked.sort(key=lambda entry: entry[1].rank)
-        if self.waiting and self.runs[0].settings.method == "skin":
+        if self.waiting and self.runs[0].settings.traits.asks_first:
             asked[:0] = [(0, question) for question in self.runs[0].ledger.asker.opening_questions()]
         return [entry for entry in asked if _key(*entry) not in self._skipped] if self._skipped else asked
 

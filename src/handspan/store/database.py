@@ -18,6 +18,7 @@ from handspan.model.gaze import SAMPLE, SPAN
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK
 from handspan.store import checksums, reserve
+from handspan.store.fields import EVIDENCE
 
 APPLICATION_ID = 0x48535041  # "HSPA"
 FIRST_SCHEMA = f"""
@@ -64,7 +65,7 @@ MIGRATIONS = [
 ]
 FORMAT_VERSION = 1 + len(MIGRATIONS)
 # Every BLOB is an array of these records. Changing one is a new format version, with a migration.
-LAYOUTS = {name: table.dtype for name, table in Evidence.empty()._asdict().items()} | {
+LAYOUTS = {EVIDENCE[name]: table.dtype for name, table in Evidence.empty()._asdict().items()} | {
     "times": np.dtype("<f8"),
     "keys": np.dtype("<i8"),
     "keyframes": np.dtype("<i8"),

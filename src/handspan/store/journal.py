@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from handspan.model.answers import Anchor, Answer, Edit, Spares, Step
+from handspan.model.answers import Answer, Edit, Spares, Step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
 from handspan.store.database import FORMAT_VERSION, Database, records
+from handspan.store.fields import ANCHOR, ANSWER, EDIT
 
 _REVISION = """SELECT
     (SELECT json FROM facts WHERE name = 'attempt'),
@@ -46,7 +47,7 @@ class Journal:
         rows = self._database.query("SELECT * FROM steps ORDER BY number")
         for number, action, author, given_at, text, *format in rows:
             if action == "answer":
-                answers = [*map(Answer.from_json, json.loads(text))]
+                answers = [*map(ANSWER.load, json.loads(text))]
                 history.standing.append(Step(number, author, given_at, answers, *format))
                 history.undone.clear()
             elif action == "undo":
@@ -59,8 +60,7 @@ class Journal:
         """By step. A step that has none must be applied to the tracks again."""
         edits: dict[int, list[Edit]] = {}
         for step, text, tracks in self._database.query("SELECT step, json, tracks FROM edits ORDER BY step, place"):
-            fields = json.loads(text)
-            edits.setdefault(step, []).append(Edit(range(*fields.pop("frames")), records([tracks], "tracks"), **fields))
+            edits.setdefault(step, []).append(EDIT.load(json.loads(text), rows=records([tracks], "tracks")))
         return edits
 
     def trail(self, step: int, place: int) -> Array:
@@ -70,14 +70,18 @@ class Journal:
     def spares(self) -> dict[tuple[int, int], Spares]:
         """By step and place."""
         has_any = self._database.query("PRAGMA table_info(anchors)")
+        fields = {name: field for field, name in ANSWER.names.items()}
         return {
-            (step, place): {field: [Anchor(*each) for each in found] for field, found in json.loads(text).items()}
+            (step, place): {fields[name]: [*map(ANCHOR.load, found)] for name, found in json.loads(text).items()}
             for step, place, text in (self._database.query("SELECT * FROM anchors") if has_any else ())
         }
 
     def keep_spares(self, spares: dict[tuple[int, int], Spares]) -> None:
         with self._database.writing() as database:
-            rows = [(*key, json.dumps(found)) for key, found in spares.items()]
+            rows = [
+                (*key, json.dumps({ANSWER.names[field]: [*map(ANCHOR.dump, found[field])] for field in found}))
+                for key, found in spares.items()
+            ]
             database.executemany("INSERT OR REPLACE INTO anchors VALUES (?, ?, ?)", rows)
 
     def of_this_gaze(self, table: str) -> Callable[[int], bool]:
@@ -137,7 +141,7 @@ def _now() -> str:
 
 
 def _append(database: sqlite3.Connection, action: str, author: str, answers: list[Answer]) -> Step:
-    given_at, text = _now(), json.dumps([answer.to_json() for answer in answers])
+    given_at, text = _now(), json.dumps([*map(ANSWER.dump, answers)])
     row = (action, author, given_at, text, FORMAT_VERSION)
     cursor = database.execute("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?)", row)
     return Step(cursor.lastrowid or 0, author, given_at, answers, FORMAT_VERSION)
@@ -145,9 +149,7 @@ def _append(database: sqlite3.Connection, action: str, author: str, answers: lis
 
 def _keep(database: sqlite3.Connection, step: int, outcomes: list[Outcome]) -> None:
     for place, (edit, trail) in enumerate(outcomes):
-        fields = vars(edit) | {"frames": [edit.frames.start, edit.frames.stop]}
-        del fields["rows"]
-        rows = edit.rows.tobytes()
-        database.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", (step, place, json.dumps(fields), rows))
+        row = (step, place, json.dumps(EDIT.dump(edit)), edit.rows.tobytes())
+        database.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", row)
         if len(trail):
             database.execute("INSERT OR REPLACE INTO trails VALUES (?, ?, ?)", (step, place, trail.tobytes()))

@@ -10,11 +10,14 @@ import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk, Evidence
-from handspan.model.gaze import Gaze, Lens, digest_of
+from handspan.model.gaze import Gaze, digest_of
 from handspan.model.geometry import Array
+from handspan.model.uncertain import Link, Sighting
 from handspan.store.database import LAYOUTS, DamagedError, Database, records
+from handspan.store.fields import EVIDENCE, GAZE, GAZE_ARRAYS, LINK, SIGHTING
 
-_EVIDENCE = ", ".join(Evidence._fields)
+_COLUMNS = [EVIDENCE[name] for name in Evidence._fields]
+_EVIDENCE = ", ".join(_COLUMNS)
 
 
 class RunFile(Database):
@@ -34,8 +37,8 @@ class RunFile(Database):
 
     def gaze(self) -> Gaze | None:
         for (text,) in self.query("SELECT json FROM facts WHERE name = 'gaze'"):
-            fields = json.loads(text) | {name: records([data], name) for name, data in self.query("SELECT * FROM gaze")}
-            return Gaze(**fields | {"lens": fields["lens"] and Lens(*fields["lens"])})
+            arrays = {name: records([data], name) for name, data in self.query("SELECT * FROM gaze")}
+            return GAZE.load(json.loads(text), **{attribute: arrays[name] for attribute, name in GAZE_ARRAYS.items()})
         return None
 
     def set_gaze(self, gaze: Gaze) -> None:
@@ -70,15 +73,14 @@ class RunFile(Database):
 
     def evidence(self, frames: range) -> Evidence:
         first = "(SELECT coalesce(max(start), 0) FROM chunks WHERE start <= ?)"
-        sql = (
-            f"SELECT {self._columns(Evidence._fields)} FROM chunks WHERE start >= {first} AND start < ? ORDER BY start"
-        )
+        sql = f"SELECT {self._columns(_COLUMNS)} FROM chunks WHERE start >= {first} AND start < ? ORDER BY start"
         return _evidence_of(self.query(sql, frames.start, frames.stop)).between(frames.start, frames.stop)
 
     def whole_table(self, name: str, stop: int) -> Array:
         """One of the evidence's small tables, `frames`, `heads` or `sightings`, up to the end of a chunk."""
-        rows = self.query(f"SELECT {self._columns([name])} FROM chunks WHERE start < ? ORDER BY start", stop)
-        return records((row[0] for row in rows), name)
+        column = EVIDENCE[name]
+        rows = self.query(f"SELECT {self._columns([column])} FROM chunks WHERE start < ? ORDER BY start", stop)
+        return records((row[0] for row in rows), column)
 
     def _columns(self, names: Iterable[str]) -> str:
         """Tables that an earlier format lacks are read as empty."""
@@ -91,13 +93,14 @@ class RunFile(Database):
             row = (solved, frames.start, frames.stop, tracks.tobytes())
             database.execute("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", row)
 
-    def publish(self, solved: int, facts: Mapping[str, Any]) -> None:
+    def publish(self, solved: int, facts: Mapping[str, Any], links: list[Link], sightings: list[Sighting]) -> None:
         """Make a solution the run's own, unless another process has published as much already."""
+        doubts = {"links": [*map(LINK.dump, links)], "sightings": [*map(SIGHTING.dump, sightings)]}
         with self.writing() as database:
             (current,) = database.execute("SELECT json FROM facts WHERE name = 'solved'").fetchone()
             if solved > int(current):
                 database.execute("DELETE FROM edits")
-                _set_facts(database, {**facts, "solved": solved})
+                _set_facts(database, {**facts, **doubts, "solved": solved})
             database.execute("DELETE FROM blocks WHERE solved < ?", [max(solved, int(current))])
 
     def block_ranges(self, solved: int) -> list[range]:
@@ -113,7 +116,7 @@ class RunFile(Database):
 
 
 def _evidence_of(rows: list[Any]) -> Evidence:
-    return Evidence(*(records((row[place] for row in rows), name) for place, name in enumerate(Evidence._fields)))
+    return Evidence(*(records((row[place] for row in rows), name) for place, name in enumerate(_COLUMNS)))
 
 
 def _sightings_of(chunk: Chunk) -> Array:
@@ -141,10 +144,9 @@ def _note_other_gaze(database: sqlite3.Connection, gaze: Gaze) -> None:
 
 
 def _set_gaze(database: sqlite3.Connection, gaze: Gaze) -> None:
-    fields = dict(vars(gaze))
-    rows = [(name, fields.pop(name).astype(LAYOUTS[name]).tobytes()) for name in Gaze.ARRAYS]
+    rows = [(name, getattr(gaze, attribute).astype(LAYOUTS[name]).tobytes()) for attribute, name in GAZE_ARRAYS.items()]
     database.executemany("INSERT OR REPLACE INTO gaze VALUES (?, ?)", rows)
-    _set_facts(database, {"gaze": fields, "gaze_edition": os.urandom(8).hex()})
+    _set_facts(database, {"gaze": GAZE.dump(gaze), "gaze_edition": os.urandom(8).hex()})
 
 
 def _set_facts(database: sqlite3.Connection, facts: Mapping[str, Any]) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from handspan.files.writing import atomic
-from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.naming import unused
 from handspan.store import checksums, reserve
 from handspan.store.database import Database, address_of, create
+from handspan.store.fields import ANSWER
 
 KEPT_FACTS = ("fingerprint", "playback", "gaze", "gazes")
 Row = dict[str, Any]
@@ -100,7 +100,7 @@ def _usable(steps: list[Row]) -> list[Row]:
 
 def _is_a_step(row: Row) -> bool:
     with suppress(ValueError, TypeError, KeyError):
-        answers = [Answer.from_json(fields) for fields in json.loads(row["answers"])]
+        answers = [ANSWER.load(fields) for fields in json.loads(row["answers"])]
         is_signed = row["given_at"].isprintable() and "\0" not in row["author"]
         return is_signed and row["action"] in (("answer",) if answers else ("undo", "redo"))
     return False

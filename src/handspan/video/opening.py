@@ -41,7 +41,8 @@ def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
     facts: dict[str, Any] = {"timed": all(file.index.timed for file in files)}
     clock = {"times": source.times}
     if files:
-        facts["playback"] = files[0].index.playback  # an eye tracker's parts are all alike
+        playback = files[0].index.playback  # an eye tracker's parts are all alike
+        facts["playback"] = [playback.stream, playback.origin_s, playback.restarts]
         clock["keys"] = np.concatenate([file.index.keys for file in files])
         starts = zip(files, source.reels, strict=True)
         clock["keyframes"] = np.concatenate([file.index.keyframes + reel.first_frame for file, reel in starts])
@@ -59,7 +60,7 @@ def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
 
 
 def playback_of(facts: dict[str, Any]) -> Playback:
-    return Playback(*facts.get("playback", ()))
+    return Playback(**dict(zip(("stream", "origin_s", "restarts"), facts.get("playback", ()), strict=False)))
 
 
 def reopen_source(path: Path, facts: dict[str, Any], clock: Callable[[str], Array]) -> Source:

@@ -14,12 +14,13 @@ from handspan.engine.elan.media import checked_medium, medium_of, origin_of, oth
 from handspan.engine.elan.note import PROPERTY, unpacked
 from handspan.files.reading import as_word
 from handspan.gestures.phases import PHASES
-from handspan.model.answers import Anchor, Answer
+from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import ON_A_PERSON, Target
 from handspan.model.naming import as_key
 from handspan.model.spans import Span
 from handspan.model.tracks import State, names, person_name
+from handspan.store.fields import ANCHOR
 
 if TYPE_CHECKING:
     from handspan.engine.run import Run
@@ -78,7 +79,7 @@ def _answer(run: "Run", book: Phrasebook, note: dict[str, Any], tier: str, span:
             raise HandspanError(f"{name!r} could be {' or '.join(map(repr, meant))}. Spell it as one of those.")
         if not meant or note["people"][meant[0]] is None:
             return name
-        if (number := person_at(sheet, Anchor(*note["people"][meant[0]]))) is None:
+        if (number := person_at(sheet, ANCHOR.load(note["people"][meant[0]]))) is None:
             raise HandspanError(f"{name} is no longer tracked where they were at the export.")
         return person_name(number)
 

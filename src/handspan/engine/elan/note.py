@@ -17,6 +17,7 @@ from handspan.coding.tiers import Tier
 from handspan.engine.elan.media import Piece
 from handspan.model.errors import HandspanError
 from handspan.model.spans import Span
+from handspan.store.fields import ANCHOR
 
 if TYPE_CHECKING:
     from handspan.engine.run import Run
@@ -31,7 +32,8 @@ def note_of(run: "Run", piece: Piece, tiers: list[Tier]) -> dict[str, Any]:
         if tier.kind == "visibility" and tier.spans and tier.person not in people:
             frame = int(run.times.searchsorted(tier.spans[0].start / 1000 + piece.reel.offset_s))
             number = sheet.roster.number_of(str(tier.person)) or 0
-            people[tier.person] = anchor_of(sheet, number, frame, tuple(run.facts["size"]))
+            anchor = anchor_of(sheet, number, frame, tuple(run.facts["size"]))
+            people[tier.person] = anchor and ANCHOR.dump(anchor)
     return {
         "fingerprint": run.facts["fingerprint"],
         "offset_s": piece.reel.offset_s,
