@@ -11,7 +11,7 @@ PARTS = {
     part.__name__: part
     for part in (
         speed.beside_the_peer,
-        speed.small_pictures,
+        speed.small_images,
         speed.head_worn,
         speed.six_people,
         speed.starting,

@@ -9,8 +9,8 @@ import pandas as pd
 from benchmarks.accuracy import tracked
 from benchmarks.material import clips, truth_of
 from fitting import confidence
-from handspan.engine.simulation import simulate
-from handspan.scoring.score import Score
+from handspan.evaluation.score import Score
+from handspan.evaluation.simulation import simulate
 
 SHARE_ANSWERED = {"actions": 0.0192, "talking": 0.002, "signing": 0.002}
 FIRST, SEEDS = 5, 5

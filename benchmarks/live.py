@@ -23,9 +23,9 @@ from handspan.video.opening import open_source
 def follow(video: Path, method: str = "neural") -> tuple[list[dict[str, object]], np.ndarray]:
     """The rows of tracks, and the milliseconds of each update."""
     tracker, rows, seconds = handspan.Tracker(method), [], []
-    for picture in open_source(video).pictures():
-        rgb, started = picture.rgb(), time.perf_counter()
-        people = tracker.update(rgb, picture.time_s)
+    for image in open_source(video).images():
+        rgb, started = image.rgb(), time.perf_counter()
+        people = tracker.update(rgb, image.time_s)
         seconds.append(time.perf_counter() - started)
         rows += [vars(part) for person in people for part in person.parts.values()]
     return rows, 1000 * np.array(seconds)

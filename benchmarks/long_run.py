@@ -18,11 +18,12 @@ import handspan
 from benchmarks.browser import launch_chromium
 from benchmarks.material import FPS, head_worn_pair, repeated
 from benchmarks.speed import HANDSPAN, Cost, measure
-from handspan.engine.solving import solve_run
 from handspan.model.evidence import Chunk, Evidence
+from handspan.run import internals
+from handspan.runs.solving import solve_run
 
 TRIES = 25
-# Milliseconds from an input event to the next picture being drawn, as the page's own clock has it.
+# Milliseconds from an input event to the next image being drawn, as the page's own clock has it.
 STOPWATCH = """() => {
     const stage = document.getElementById("stage");
     let pressed = null, before = null;
@@ -49,20 +50,20 @@ def long_run(work: Path, seconds: int) -> Path:
     repeats = -(-seconds * FPS // length)
     video = repeated(work / f"{seconds}.mp4", work.parent / "pair.mp4", repeats)
     run = handspan.track(video, work / f"{seconds}.handspan", end=length / FPS)
-    ranges = [range(*row) for row in run.file.query("SELECT start, stop FROM chunks")]
-    pieces = [run.file.evidence(frames) for frames in ranges]
-    tracks = 1 + max(int(table["track"].max(initial=0)) for piece in pieces for table in piece[1:])
+    ranges = [range(*row) for row in internals(run).file.query("SELECT start, stop FROM chunks")]
+    pieces = [internals(run).file.evidence(frames) for frames in ranges]
+    tracks = 1 + max(int(table["tracklet"].max(initial=0)) for piece in pieces for table in piece[1:])
     for turn in range(1, repeats):
         shift = turn * length
         moved = [Evidence(*(_shifted(table, shift, turn * tracks) for table in piece)) for piece in pieces]
-        run.file.add_chunks(
+        internals(run).file.add_chunks(
             [
                 Chunk(range(r.start + shift, r.stop + shift), e, {}, Evidence.empty())
                 for r, e in zip(ranges, moved, strict=True)
             ]
         )
-    run.file.set_facts(frames=[0, repeats * length])
-    solve_run(run.file)
+    internals(run).file.set_facts(frames=[0, repeats * length])
+    solve_run(internals(run).file)
     _write_gaze(run.path.with_suffix(".gaze"), handspan.open(run.path))
     return run.path
 
@@ -89,7 +90,7 @@ def _write_gaze(folder: Path, run: handspan.Run) -> None:
 
 
 def _with_gaze(run: Path) -> Path:
-    if "gaze" not in handspan.open(run).facts:
+    if "gaze" not in internals(handspan.open(run)).facts:
         handspan.open(run).gaze(run.with_suffix(".gaze"))
     return run
 
@@ -134,7 +135,7 @@ def every_command(work: Path, peer: Path | None) -> Iterator[str]:
 
 def _shifted(table: np.ndarray, frames: int, tracks: int) -> np.ndarray:
     table = table.copy()
-    for name, step in (("frame", frames), ("frames", frames), ("track", tracks)):
+    for name, step in (("frame", frames), ("frames", frames), ("tracklet", tracks)):
         if name in table.dtype.names:
             table[name] += step
     return table
@@ -150,7 +151,9 @@ def _page_on(run: Path, seconds_of_video: int) -> Iterator[str]:
     yield "|---|---|---|"
     opened = handspan.open(run)  # questions about missed people come first, and take other keys than are timed here
     if missed := [asked for asked in opened.questions() if asked.reason == "someone"]:
-        opened.say(lambda book: (book.nobody(each.start_frame, each.end_frame, each.x, each.y) for each in missed))
+        internals(opened).say(
+            lambda maker: (maker.nobody(each.start_frame, each.end_frame, each.x, each.y) for each in missed)
+        )
     command = [*HANDSPAN, "review", run, "--no-browser"]
     with launch_chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 860})
@@ -170,7 +173,7 @@ def _page_actions(page: Any, frames: int) -> Iterator[str]:
     chance = random.Random(0)
 
     def click() -> None:
-        """At random near the person, where mostly no stored hand explains it, so that pictures must be read."""
+        """At random near the person, where mostly no stored hand explains it, so that images must be read."""
         box, view = page.locator("#stage").bounding_box(), json.loads(page.get_attribute("#stage", "data-view"))
         x, y = (100 * view["scale"] * chance.uniform(-1, 1) for _ in range(2))
         page.mouse.click(box["x"] + box["width"] / 2 + x, box["y"] + box["height"] / 2 + y)

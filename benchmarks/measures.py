@@ -11,14 +11,14 @@ import pandas as pd
 import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, SHARED, clips, truth_of
-from handspan.coding.agreement import agreement, link
-from handspan.coding.eaf_reading import Eaf
-from handspan.gaze.syncing import RATE, from_loudness
-from handspan.model.reel import Reel
+from handspan.evaluation.agreement import agreement, link
+from handspan.formats.elan.reading import Eaf
+from handspan.measures.pairs.syncing import RATE, from_loudness
+from handspan.model.media import MediaFile
 from handspan.model.spans import Span, union
 from handspan.video.sound import read_loudness, read_sound
 from tests.gaze.test_pair import babble, heard_by_b, noisy
-from tests.helpers import encode, numbered_picture
+from tests.helpers import encode, numbered_image
 
 NOISE, DRAWS = 0.2, 10  # face widths on each axis; samples at each label
 
@@ -50,15 +50,15 @@ def simulated_gaze(work: Path, peer: Path | None) -> Iterator[str]:
 def syncing(work: Path, peer: Path | None) -> Iterator[str]:
     """The second copy is 1.3 s late and 100 ppm slow. Each gets noise of half the sound's strength, then AAC."""
     recordings = sorted((SHARED / "samples").rglob("*.mp4")) + sorted(DATA.rglob("*.mp4"))
-    pieces = (read_sound([Reel(path)], 0, 30) for path in recordings)
+    pieces = (read_sound([MediaFile(path)], 0, 30) for path in recordings)
     real = np.concatenate([np.trim_zeros(piece) / piece.std() / 10 for piece in pieces if len(piece) and piece.any()])
     yield "| Sound | Seconds | Offset, s | Drift, ppm | Residual, ms | Largest error, ms |"
     yield "|---|---|---|---|---|---|"
     for name, sound in (("The samples' own, joined", real), ("Simulated", babble(600, 0))):
         seconds, loudness = len(sound) / 48000, []
         for seed, own in enumerate((sound, heard_by_b(sound, 1.3, 100))):
-            path = encode(work / "sound.mp4", [numbered_picture(0)] * 2, [0, seconds], sound=noisy(own, seed))
-            loudness.append(read_loudness([Reel(path)], 0, seconds, RATE))
+            path = encode(work / "sound.mp4", [numbered_image(0)] * 2, [0, seconds], sound=noisy(own, seed))
+            loudness.append(read_loudness([MediaFile(path)], 0, seconds, RATE))
         sync, ends = from_loudness(loudness[0], loudness[1], (0, 0)), np.array([0, seconds])
         error = 1000 * np.abs(sync.to_b(ends) - ends * 1.0001 - 1.3).max()
         found = f"{sync.offset_s:.4f} | {sync.drift_ppm:.0f} | {sync.residual_ms:.1f}"

@@ -11,12 +11,12 @@ import pandas as pd
 
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of, under_changing_light
-from handspan.engine.simulation import simulate
+from handspan.evaluation.score import Score
+from handspan.evaluation.simulation import simulate
 from handspan.model.constants import Constants
-from handspan.observe.published import finder
-from handspan.observe.published.psm import SupportTracker
-from handspan.observe.published.view import PIXELS_A_FACE, Ellipse, View, layout_for
-from handspan.scoring.score import Score
+from handspan.tracking.observe.published import finder
+from handspan.tracking.observe.published.psm import SupportTracker
+from handspan.tracking.observe.published.view import PIXELS_A_FACE, Ellipse, View, layout_for
 
 SETS = ("talking", "signing")
 SHARE_ANSWERED = 0.0192

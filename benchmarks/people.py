@@ -12,14 +12,15 @@ import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import HEAD_SETS, clips, heads_of, reference_scorer
 from fitting.heads.folds import left_out
-from handspan.engine.rendering import heads_to_mask
-from handspan.export.masks import GREY, Masks
 from handspan.model.progress import silently
 from handspan.networks import weights
+from handspan.run import internals
 from handspan.video.opening import open_source
+from handspan.viz.masks import GREY, Masks
+from handspan.viz.rendering import heads_to_mask
 
 AFTER_S = 3.0
-AROUND_S = 0.5  # masking looks only at the pictures nearby, so the rest of a clip need not be searched
+AROUND_S = 0.5  # masking looks only at the images nearby, so the rest of a clip need not be searched
 
 
 def tracked_past_labels(clip: Path, work: Path, **options: Any) -> handspan.Run:
@@ -47,13 +48,13 @@ def wrong_heads(work: Path, peer: Path | None) -> Iterator[str]:
 
 
 def bare_heads(clip: Path, work: Path, every: int = 1) -> Counter[str]:
-    """A head is bare if the mask leaves a tenth of it, as far as it is in the picture, uncovered."""
+    """A head is bare if the mask leaves a tenth of it, as far as it is in the image, uncovered."""
     run, labels, counts = (
         tracked_past_labels(clip, work),
         pd.read_csv(heads_of(clip)).dropna(subset="x"),
         Counter[str](),
     )
-    source = run.source()
+    source = internals(run).source()
     rows, columns = np.mgrid[: source.size[1], : source.size[0]]
     for frame, heads in list(labels.groupby("frame"))[::every]:
         # Off centre, so that the labelled frame is not always one that the detector looks at.

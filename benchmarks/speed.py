@@ -11,6 +11,7 @@ from typing import NamedTuple
 import handspan
 from benchmarks.material import DATA, FPS, SHARED, clips, head_worn_pair, joined_talks, repeated
 from handspan.model.tracks import WEARER
+from handspan.run import internals
 
 HANDSPAN = [sys.executable, "-m", "handspan"]
 ROUNDS = 3
@@ -52,7 +53,7 @@ def beside_the_peer(work: Path, peer: Path | None) -> Iterator[str]:
     yield from _race("720p", joined_talks(work.parent / "talks.mp4"), variants, work, peer)
 
 
-def small_pictures(work: Path, peer: Path | None) -> Iterator[str]:
+def small_images(work: Path, peer: Path | None) -> Iterator[str]:
     video = joined_talks(work.parent / "small-talks.mp4", (320, 240))
     yield from _race("320x240", video, {"`--method psm`": ["--method", "psm"]}, work, peer)
 
@@ -82,7 +83,7 @@ def head_worn(work: Path, peer: Path | None) -> Iterator[str]:
         cost, run = to_table(video, work), handspan.open(work / "timed.handspan")
         seconds = len(run.frames) / FPS
         size = run.path.stat().st_size / 1e6 * 3600 / seconds
-        people = sum(person != WEARER for person, _ in run.facts["people"])
+        people = sum(person != WEARER for person, _ in internals(run).facts["people"])
         yield f"| {seconds:.0f} s | {seconds / cost.seconds:.1f} | {cost.megabytes:.0f} | {size:.0f} | {people} |"
 
 

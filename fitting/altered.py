@@ -15,6 +15,7 @@ import pandas as pd
 import handspan
 from benchmarks.material import encode, truth_of
 from handspan.model.geometry import Array
+from handspan.run import internals
 
 MOST_FRAMES = 240
 HANDS = ("left_hand", "right_hand")
@@ -23,15 +24,15 @@ AROUND = 1.25  # semi-major axes that are altered around a hand's centre
 
 def altered(clip: Path, run: handspan.Run, work: Path, seed: int) -> Path:
     """The new clip, with its labels beside it."""
-    random, table, source = np.random.default_rng(seed), run.table(), run.source()
+    random, table, source = np.random.default_rng(seed), run.table(), internals(run).source()
     erased, glove = random.choice(HANDS), random.uniform(0.1, 0.8, 3)
     disguised = _blurred if seed % 2 else partial(_gloved, colour=glove)
     hands = table[table.part.isin(HANDS) & (table.state == "visible") & (table.frame < MOST_FRAMES)]
 
-    def pictures() -> Iterator[Array]:
-        for picture in source.pictures(0, MOST_FRAMES):
-            rgb = picture.rgb().copy()
-            for hand in hands[hands.frame == picture.frame].itertuples():
+    def images() -> Iterator[Array]:
+        for image in source.images(0, MOST_FRAMES):
+            rgb = image.rgb().copy()
+            for hand in hands[hands.frame == image.frame].itertuples():
                 radius = round(AROUND * hand.semi_major)
                 left, top = max(round(hand.x) - 2 * radius, 0), max(round(hand.y) - 2 * radius, 0)
                 patch = rgb[top : top + 4 * radius, left : left + 4 * radius]
@@ -41,7 +42,7 @@ def altered(clip: Path, run: handspan.Run, work: Path, seed: int) -> Path:
                     patch[:] = (_erased if hand.part == erased else disguised)(patch, disc)
             yield rgb
 
-    path = encode(work / f"{clip.stem}-altered-{seed}.mp4", pictures(), source.size, {"preset": "veryfast"})
+    path = encode(work / f"{clip.stem}-altered-{seed}.mp4", images(), source.size, {"preset": "veryfast"})
     labels = pd.read_csv(truth_of(clip)).query("frame < @MOST_FRAMES")
     # Where hands touch, the change to one spoils the other. Labels of wrists say nothing of visibility.
     labels.loc[labels.frame.isin(labels.frame[labels.contact.notna()]) & (labels.part != "face"), "point"] = "wrist"

@@ -22,12 +22,12 @@ from benchmarks.people import tracked_past_labels
 from fitting import head_examples
 from fitting.altered import altered
 from fitting.heads.folds import DECIDING_MODELS, folds, left_out
-from handspan.engine.solving import solve_blocks
+from handspan.evaluation.labels import read_labels
+from handspan.evaluation.score import judge
 from handspan.model.tracks import HANDS, Part
 from handspan.networks.head_layer import MEMBERS
-from handspan.scoring.labels import read_labels
-from handspan.scoring.score import judge
-from handspan.solve import calibration
+from handspan.runs.solving import solve_blocks
+from handspan.tracking.solve import calibration
 
 VISIBILITY, BY_FACES = "arm_end_is_visible", "face_is_right"
 # The signs that speak for a model's outcome. Every other speaks against it.
@@ -111,12 +111,14 @@ def _solved(clip: Clip, frames: Iterable[int], all_visible: bool = False) -> tup
         return np.ones(len(rows)) if all_visible and model == VISIBILITY else real(model, rows, signs)
 
     with (
-        patch("handspan.solve.hands.probability", recording),
-        patch("handspan.solve.confidence.probability", recording),
-        patch("handspan.solve.blobs.probability", recording),
-        patch("handspan.solve.heads.probability", recording),
+        patch("handspan.tracking.solve.hands.probability", recording),
+        patch("handspan.tracking.solve.confidence.probability", recording),
+        patch("handspan.tracking.solve.blobs.probability", recording),
+        patch("handspan.tracking.solve.heads.probability", recording),
     ):
-        rows = np.concatenate([rows for _, rows in solve_blocks(clip.run.file, clip.run.frames, clip.run.settings)[1]])
+        rows = np.concatenate(
+            [rows for _, rows in solve_blocks(internals(clip.run).file, clip.run.frames, clip.run.settings)[1]]
+        )
     return rows, seen
 
 

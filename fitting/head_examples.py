@@ -10,7 +10,8 @@ import handspan
 from handspan.model.geometry import cheapest_pairs, length
 from handspan.model.skeleton import face_centre
 from handspan.model.tracks import Part, State
-from handspan.solve.identity import signs_of_someone
+from handspan.run import internals
+from handspan.tracking.solve.identity import signs_of_someone
 
 REACH = 0.75  # head widths, as in the reference scorer
 Example = dict[str, object]
@@ -20,12 +21,12 @@ def of_tracks(run: handspan.Run, labels: pd.DataFrame) -> Iterator[Example]:
     """A track is someone if it is on a labelled head on most of the labelled frames that it covers."""
     on_head, covered = Counter[int](), Counter[int]()
     for frame, here in labels.groupby("frame"):
-        bodies = run.file.evidence(range(frame, frame + 1)).bodies
-        covered.update(bodies["track"].tolist())
-        on_head.update(int(bodies["track"][place]) for _, place in _pairs(here, face_centre(bodies["points"])))
-    heads = run.ledger.heads
-    for track in np.unique(heads["track"]).tolist():
-        own = heads[(heads["track"] == track) & heads["surveyed"]]
+        bodies = internals(run).file.evidence(range(frame, frame + 1)).bodies
+        covered.update(bodies["tracklet"].tolist())
+        on_head.update(int(bodies["tracklet"][place]) for _, place in _pairs(here, face_centre(bodies["points"])))
+    heads = internals(run).corrected.heads
+    for track in np.unique(heads["tracklet"]).tolist():
+        own = heads[(heads["tracklet"] == track) & heads["surveyed"]]
         # Smaller heads are not labelled, and in a clip without any, every track is wrong.
         is_judged = (covered[track] and np.median(own["width"]) > 24) if len(own) else False
         if (is_judged or labels.x.isna().all()) and len(own) and (signs := signs_of_someone(own)):

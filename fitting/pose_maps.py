@@ -18,7 +18,7 @@ def main() -> None:
 
     shoulder_width = np.hypot(*(points("imgleft", "shoulder") - points("imgright", "shoulder")).T)[:, None]
     maps = {}
-    # The data's sides are the picture's, and its people mostly face the camera.
+    # The data's sides are the image's, and its people mostly face the camera.
     for side, column in (("left", "imgright"), ("right", "imgleft")):
         for joint in JOINTS:
             x, y = cell_of((points(column, joint) - points(column, "shoulder")) / shoulder_width)

@@ -8,6 +8,7 @@ from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Scene
 from handspan.demo.walkthrough import LOOKS, conversation
 from handspan.networks import weights
+from handspan.run import internals
 from tests.helpers import SHARED, need
 
 pytest_plugins = ["tests.pages"]
@@ -54,8 +55,8 @@ def talk(_tracked_conversation, tmp_path, monkeypatch):
     """A current folder with talk.mp4, its labels talk.truth.csv and its finished run talk.handspan."""
     folder = shutil.copytree(_tracked_conversation, tmp_path / "study")
     monkeypatch.chdir(folder)
-    handspan.open("talk.handspan").file.set_facts(
-        location=handspan.open("talk.handspan").facts["location"] | {"absolute": str(folder / "talk.mp4")}
+    internals(handspan.open("talk.handspan")).file.set_facts(
+        location=internals(handspan.open("talk.handspan")).facts["location"] | {"absolute": str(folder / "talk.mp4")}
     )
     return folder
 

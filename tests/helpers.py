@@ -11,7 +11,8 @@ import pytest
 
 import handspan
 from benchmarks.browser import find_chromium, launch_chromium
-from handspan.model.tracks import NO_TRACK, Doubt, State
+from handspan.model.tracks import NO_TRACKLET, Doubt, State
+from handspan.run import internals
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -40,7 +41,7 @@ def part(table, person, name):
     return table[(table.person == person) & (table.part == name)].set_index("frame")
 
 
-def numbered_picture(number, size=(128, 96)):
+def numbered_image(number, size=(128, 96)):
     """Eight bars that spell the number, under a red corner that shows which way is up."""
     width, height = size
     bars = 40 + 170 * (number >> np.arange(8) & 1)
@@ -57,11 +58,11 @@ def read_number(rgb):
     return int(bars @ (1 << np.arange(8)))
 
 
-def encode(path, pictures, times, codec="libx264", options=None, prepare=None, tick=Fraction(1, 600), sound=None):
+def encode(path, images, times, codec="libx264", options=None, prepare=None, tick=Fraction(1, 600), sound=None):
     """A video with full control of its quirks. `sound` is 48 kHz mono from time 0."""
     with av.open(str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as output:
         stream = output.add_stream(codec, rate=30)
-        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         stream.codec_context.time_base = tick
         usual = {"g": "12", "bf": "3", "b_strategy": "0"} if codec == "libx264" else {"g": "12"}
         stream.codec_context.options = options or usual
@@ -69,7 +70,7 @@ def encode(path, pictures, times, codec="libx264", options=None, prepare=None, t
             prepare(stream)
         if sound is not None:
             add_sound(output, sound)
-        for rgb, time_s in zip(pictures, times, strict=True):
+        for rgb, time_s in zip(images, times, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
             frame.pts, frame.time_base = round(time_s / tick), tick
             output.mux(stream.encode(frame))
@@ -99,10 +100,12 @@ def damage_packets(path, frames):
 def tamper(path, change):
     """Put a fault into a run's solved tracks. `change` edits each block's rows in place."""
     run = handspan.open(path)
-    for block in run.ledger.sheet.blocks:
-        rows = run.file.block(run.facts["solved"], block)
+    for block in internals(run).corrected.tracks.blocks:
+        rows = internals(run).file.block(internals(run).facts["solved"], block)
         change(rows)
-        run.file.put_block(run.facts["solved"], block, rows[np.lexsort((rows["part"], rows["person"], rows["frame"]))])
+        internals(run).file.put_block(
+            internals(run).facts["solved"], block, rows[np.lexsort((rows["part"], rows["person"], rows["frame"]))]
+        )
     return handspan.open(path)
 
 
@@ -121,7 +124,7 @@ def swap_hands(person, start, stop):
 def lose_hand(person, part, start, stop):
     def change(rows):
         chosen = (rows["person"] == person) & (rows["part"] == part) & (rows["frame"] >= start) & (rows["frame"] < stop)
-        rows["state"][chosen], rows["track"][chosen], rows["confidence"][chosen] = State.HIDDEN, NO_TRACK, 0.5
+        rows["state"][chosen], rows["tracklet"][chosen], rows["confidence"][chosen] = State.HIDDEN, NO_TRACKLET, 0.5
         rows["centre"][chosen] = rows["wrist"][chosen] = (20, 500)
 
     return change

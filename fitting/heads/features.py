@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fitting.heads.pictures import Labelled, all_clips, pictures_of
+from fitting.heads.images import Labelled, all_clips, images_of
 from fitting.heads.views import SIDE, back_of_head, close_hand, random_view, wanted_maps, with_gaze_markers
 from handspan.networks import detr_graph
 from handspan.networks.runtime import ov
@@ -24,18 +24,18 @@ def extract(weights: dict[str, np.ndarray], tracks_of: Callable[[Path], pd.DataF
     """Leaves a file for each clip in `work`, and in `basis.npz` the activations' ranges and the components."""
     usual, special = {}, {}
     for clip, count in all_clips().items():
-        pictures, random = pictures_of(clip, tracks_of), np.random.default_rng(zlib.crc32(clip.stem.encode()))
-        usual[clip.stem] = [random_view(pictures[place % len(pictures)], random) for place in range(count)]
-        special[f"{clip.stem}.special"] = _special_views(pictures, count, random)
-        special[f"{clip.stem}.marked"] = _marked_views(pictures, count, random)
+        images, random = images_of(clip, tracks_of), np.random.default_rng(zlib.crc32(clip.stem.encode()))
+        usual[clip.stem] = [random_view(images[place % len(images)], random) for place in range(count)]
+        special[f"{clip.stem}.special"] = _special_views(images, count, random)
+        special[f"{clip.stem}.marked"] = _marked_views(images, count, random)
     _find_basis(weights, [view.rgb for views in usual.values() for view in views][::40], work / "basis.npz")
     _save_examples(weights, usual | special, work)
 
 
-def _special_views(pictures: list[Labelled], count: int, random: np.random.Generator) -> list[Labelled]:
-    with_hands = [each for each in pictures if each.every_hand and each.hands[:, 3].any()]
-    own = [each for each in pictures if (each.hands[:, 4] == 1).any()]
-    with_heads = [each for each in pictures if each.heads[:, 3].any()]
+def _special_views(images: list[Labelled], count: int, random: np.random.Generator) -> list[Labelled]:
+    with_hands = [each for each in images if each.every_hand and each.hands[:, 3].any()]
+    own = [each for each in images if (each.hands[:, 4] == 1).any()]
+    with_heads = [each for each in images if each.heads[:, 3].any()]
     kinds = (
         (close_hand, with_hands, count // 7),
         (close_hand, own, 12 * min(len(own), 8)),
@@ -46,8 +46,8 @@ def _special_views(pictures: list[Labelled], count: int, random: np.random.Gener
     ]
 
 
-def _marked_views(pictures: list[Labelled], count: int, random: np.random.Generator) -> list[Labelled]:
-    among = [each for each in pictures if each.every_hand and each.hands[:, 3].any()]
+def _marked_views(images: list[Labelled], count: int, random: np.random.Generator) -> list[Labelled]:
+    among = [each for each in images if each.every_hand and each.hands[:, 3].any()]
     return [with_gaze_markers(among[random.integers(len(among))], random) for _ in range(min(count // 3, 30)) if among]
 
 

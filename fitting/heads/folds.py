@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from fitting.heads.pictures import all_clips
+from fitting.heads.images import all_clips
 from handspan.networks.head_layer import MEMBERS
-from handspan.solve import calibration
+from handspan.tracking.solve import calibration
 
 DECIDING_MODELS = Path(__file__).parents[1] / "left_out.json"  # for each fold; `fitting.confidence` writes them
 SAME_PEOPLE = {"wearer-walking": "aria-meeting", "person_in_view": "tobii-profile"}

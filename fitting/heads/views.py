@@ -1,9 +1,9 @@
-"""Random views of labelled pictures, and the maps that the layer should give for them."""
+"""Random views of labelled images, and the maps that the layer should give for them."""
 
 import cv2
 import numpy as np
 
-from fitting.heads.pictures import Labelled
+from fitting.heads.images import Labelled
 from handspan.networks.head_layer import CELL, MAPS
 
 SIDE = 320
@@ -11,33 +11,33 @@ HEAD_PIXELS = (11, 130)
 _CENTRES = (np.stack(np.meshgrid(*[np.arange(SIDE // CELL)] * 2), axis=-1) + 0.5) * CELL
 
 
-def random_view(picture: Labelled, random: np.random.Generator) -> Labelled:
-    size = np.array(picture.rgb.shape[1::-1])
-    heads = picture.heads[picture.heads[:, 3] > 0]
-    marks = np.concatenate([heads[:, :3], picture.hands[:, :3], [[*size / 2, 0]]])
-    scale = random.uniform(330, 640) / size.max()  # as the whole picture is looked at
+def random_view(image: Labelled, random: np.random.Generator) -> Labelled:
+    size = np.array(image.rgb.shape[1::-1])
+    heads = image.heads[image.heads[:, 3] > 0]
+    marks = np.concatenate([heads[:, :3], image.hands[:, :3], [[*size / 2, 0]]])
+    scale = random.uniform(330, 640) / size.max()  # as the whole image is looked at
     if len(heads) and random.random() < 0.5:
         scale = np.exp(random.uniform(*np.log(HEAD_PIXELS))) / random.choice(heads[:, 2])
         scale = np.clip(scale, 200 / size.max(), 2.5)
     centre = random.choice(marks)[:2] + random.uniform(-0.5, 0.5, 2) * SIDE / scale
-    return _view(picture, random, centre, scale, 14)
+    return _view(image, random, centre, scale, 14)
 
 
-def close_hand(picture: Labelled, random: np.random.Generator) -> Labelled:
-    """A wearer's hands fill much of the picture and point any way, and few of those are labelled."""
-    x, y, size, _, is_wearers, _ = random.choice(picture.hands[picture.hands[:, 3] > 0])
+def close_hand(image: Labelled, random: np.random.Generator) -> Labelled:
+    """A wearer's hands fill much of the image and point any way, and few of those are labelled."""
+    x, y, size, _, is_wearers, _ = random.choice(image.hands[image.hands[:, 3] > 0])
     scale = min(random.uniform(45, 170) / size, 5)
     centre = np.array([x, y]) + random.uniform(-0.42, 0.42, 2) * SIDE / scale
     if is_wearers == 1:
-        return _view(picture, random, centre, scale, 20)
-    hands = picture.hands.copy()
+        return _view(image, random, centre, scale, 20)
+    hands = image.hands.copy()
     hands[:, 4:] = np.nan
-    return _view(picture._replace(hands=hands), random, centre, scale, 120)
+    return _view(image._replace(hands=hands), random, centre, scale, 120)
 
 
-def back_of_head(picture: Labelled, random: np.random.Generator) -> Labelled:
+def back_of_head(image: Labelled, random: np.random.Generator) -> Labelled:
     """Few heads are seen from behind, so more are made by drawing a head's hair down over its face."""
-    rgb, heads = picture.rgb.copy(), picture.heads.copy()
+    rgb, heads = image.rgb.copy(), image.heads.copy()
     sure = np.flatnonzero(heads[:, 3] > 0)
     chances = 1 + 5 * heads[sure, 4] + 2 * np.nan_to_num(heads[sure, 5])
     head = heads[random.choice(sure, p=chances / chances.sum())]
@@ -55,14 +55,14 @@ def back_of_head(picture: Labelled, random: np.random.Generator) -> Labelled:
         rgb, head[4:] = (rgb + share * (hair - rgb.astype(np.float32))).astype(np.uint8), (1, 0, np.nan)
     scale = min(np.exp(random.uniform(np.log(22), np.log(90))) / width, 2.5)
     centre = np.array([x, y]) + random.uniform(-0.4, 0.4, 2) * SIDE / scale
-    return _view(picture._replace(rgb=rgb, heads=heads), random, centre, scale, 14)
+    return _view(image._replace(rgb=rgb, heads=heads), random, centre, scale, 14)
 
 
-def with_gaze_markers(picture: Labelled, random: np.random.Generator) -> Labelled:
+def with_gaze_markers(image: Labelled, random: np.random.Generator) -> Labelled:
     """Eye trackers draw the gaze into the video that they export, on the very hand or face that matters."""
-    hand = random.choice(picture.hands[picture.hands[:, 3] > 0])
+    hand = random.choice(image.hands[image.hands[:, 3] > 0])
     scale = min(random.uniform(22, 60) / hand[2], 2.5)
-    view = _view(picture, random, hand[:2] + random.uniform(-0.3, 0.3, 2) * SIDE / scale, scale, 8)
+    view = _view(image, random, hand[:2] + random.uniform(-0.3, 0.3, 2) * SIDE / scale, scale, 8)
     rgb, elsewhere = view.rgb.copy(), np.append(random.uniform(0.1, 0.9, 2) * SIDE, hand[2] * scale)
     marked = [
         *view.hands[random.random(len(view.hands)) < 0.6],
@@ -81,22 +81,22 @@ def with_gaze_markers(picture: Labelled, random: np.random.Generator) -> Labelle
     return view._replace(rgb=rgb)
 
 
-def _view(picture: Labelled, random: np.random.Generator, centre: np.ndarray, scale: float, tilt: float) -> Labelled:
-    # The view's edges are often the picture's own, as they will be in use.
-    size = np.array(picture.rgb.shape[1::-1])
+def _view(image: Labelled, random: np.random.Generator, centre: np.ndarray, scale: float, tilt: float) -> Labelled:
+    # The view's edges are often the image's own, as they will be in use.
+    size = np.array(image.rgb.shape[1::-1])
     room = np.abs(size - SIDE / scale) / 2
     centre = centre.clip(size / 2 - room, size / 2 + room)
-    small = cv2.resize(picture.rgb, None, fx=min(scale, 1), fy=min(scale, 1), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(image.rgb, None, fx=min(scale, 1), fy=min(scale, 1), interpolation=cv2.INTER_AREA)
     matrix = cv2.getRotationMatrix2D(centre.tolist(), random.normal(0, tilt) * (random.random() < 0.5), scale)
     matrix[:, 2] += SIDE / 2 - centre
-    heads, hands = picture.heads.copy(), picture.hands.copy()
+    heads, hands = image.heads.copy(), image.hands.copy()
     if random.random() < 0.5:
         matrix[0] = (0, 0, SIDE) - matrix[0]
         heads[:, -1], hands[:, -1] = 1 - heads[:, -1], 1 - hands[:, -1]
     for table in (heads, hands):
         table[:, :2], table[:, 2] = table[:, :2] @ matrix[:, :2].T + matrix[:, 2], table[:, 2] * scale
     rgb = cv2.warpAffine(small, matrix / (min(scale, 1), min(scale, 1), 1), (SIDE, SIDE))
-    return picture._replace(rgb=_disguised(rgb, hands, random), heads=heads, hands=hands)
+    return image._replace(rgb=_disguised(rgb, hands, random), heads=heads, hands=hands)
 
 
 def _disguised(rgb: np.ndarray, hands: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -9,12 +9,17 @@ __all__ = ["HandspanError", "Run", "Tracker", "agree", "batch", "open", "pair", 
 if TYPE_CHECKING:
     from handspan.api import agree, open, pair, report, track
     from handspan.corpus.batching import batch
-    from handspan.engine.run import Run
     from handspan.live.tracker import Tracker
     from handspan.model.errors import HandspanError
+    from handspan.runs.open_run import Run
 
 # Loaded on first use, so that `handspan --help` does not wait for NumPy.
-_HOMES = {"HandspanError": "model.errors", "Run": "engine.run", "Tracker": "live.tracker", "batch": "corpus.batching"}
+_HOMES = {
+    "HandspanError": "model.errors",
+    "Run": "runs.open_run",
+    "Tracker": "live.tracker",
+    "batch": "corpus.batching",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from handspan.engine.run import Person, Run, StrPath
 from handspan.model.progress import Progress, silently
 from handspan.model.settings import GazeOptions, Settings
+from handspan.runs.open_run import Person, Run, StrPath
 
 # Each call imports what it needs, so that none waits for another's libraries.
 if TYPE_CHECKING:
-    from handspan.engine.agreeing import Agreement
-    from handspan.engine.pairing import Pair
+    from handspan.evaluation.codings import Agreement
+    from handspan.measures.pairs.pairing import Pair
 
 
 def track(
@@ -45,7 +45,7 @@ def track(
 
     An unfinished run is resumed and a finished one is left alone, unless `again` is set.
     """
-    from handspan.engine.tracking import Job, track_run
+    from handspan.runs.tracking import Job, track_run
 
     changes = dict(set or {})
     settings = Settings(
@@ -80,7 +80,7 @@ def pair(
     force: bool = False,
 ) -> "Pair":
     """Put two wearers on one clock. `partner_a` is who the other wearer is in run A."""
-    from handspan.engine.pairing import pair_runs
+    from handspan.measures.pairs.pairing import pair_runs
 
     first, second = (run if isinstance(run, Run) else open(run) for run in (a, b))
     return pair_runs((first, second), Path(out) if out else None, (partner_a, partner_b), event, sync, force)
@@ -94,7 +94,7 @@ def agree(
     label: Mapping[str, str] | None = None,
 ) -> "Agreement":
     """Compare two ELAN files, or one and a run. `label` renames labels; one renamed to "" is no annotation."""
-    from handspan.engine.agreeing import agree_on
+    from handspan.evaluation.codings import agree_on
 
     return agree_on((_path_of(a), _path_of(b)), tiers, dict(label or {}))
 
@@ -108,8 +108,8 @@ def report(
     progress: Progress = silently,
 ) -> None:
     """Write one HTML file about some runs, or about all those under a folder."""
-    from handspan.engine.locating import named_runs
-    from handspan.engine.reporting import write_report
+    from handspan.runs.locating import named_runs
+    from handspan.viz.report.content import write_report
 
     listed = [runs] if isinstance(runs, Run | str | os.PathLike) else runs
     write_report(named_runs(map(_path_of, listed)), Path(out), faces, force, progress)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import handspan
-from handspan.engine import audit
+from handspan.evaluation import audit
 from tests.helpers import swap_hands, tamper
 
 

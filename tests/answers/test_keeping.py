@@ -13,8 +13,9 @@ from handspan import HandspanError
 from handspan.demo.scene import Moment
 from handspan.demo.walkthrough import ADA, BEN
 from handspan.model.tracks import Part
+from handspan.run import internals
 from tests.helpers import cli, lose_hand, part, refusal, swap_hands, tamper
-from tests.tracking.cast import LEFT_UP, person
+from tests.tracking.scripts import LEFT_UP, person
 
 HEADER = "frame,person,part,state,x,y\n"
 
@@ -96,7 +97,7 @@ def test_any_history_gives_what_solving_everything_again_gives(talk, seed):
     assert run.questions() == handspan.open("talk.handspan").questions()
     assert handspan.track("talk.mp4", again=True).table().equals(table)
     run.table("landmarks")
-    run.undo(len(run.ledger.history.standing))
+    run.undo(len(internals(run).corrected.history.standing))
     assert run.table().equals(untouched)
 
 
@@ -108,7 +109,7 @@ def test_answers_follow_the_person_when_numbers_change_and_are_reported_when_the
     run.name("2", "Ada")
     run.answer(frame=10, person="ada", part="left_hand", state="hidden")
     run.answer(frame=12, person="1", part="right_hand", state="hidden")
-    video = run.facts["location"]["absolute"]
+    video = internals(run).facts["location"]["absolute"]
 
     run = handspan.track(video, run.path, again=True, people=1)
     answered = run.table().query("source == 'answer'")
@@ -162,7 +163,7 @@ def test_a_close_call_on_identity_is_asked_and_settled(film):
     run = film(script, 4.4)
     (question,) = (asked for asked in run.questions() if asked.reason == "same_person")
     for same, people in ((True, 1), (False, 2)):
-        run.say(lambda book, same=same: [book.same_person(question, same)])
+        internals(run).say(lambda maker, same=same: [maker.same_person(question, same)])
         assert run.table().person.nunique() == people
         assert "same_person" not in {asked.reason for asked in run.questions()}
         run.undo()
@@ -198,7 +199,7 @@ def test_what_was_said_of_people_survives_tracking_only_a_part(talk, part_of_it)
     run = handspan.open("talk.handspan")
     run.name(1, "Ada")
     run.ignore(2)
-    run.say(lambda book: [book.about_hand("state", 1, "left_hand", 0.5, 5, state="outside")])
+    internals(run).say(lambda maker: [maker.about_hand("state", 1, "left_hand", 0.5, 5, state="outside")])
     for options in (part_of_it, {"start": 0.5, "end": 4.5}, {}):
         run = handspan.track("talk.mp4", again=True, **options)
         assert set(run.table().person) == {"Ada"}

@@ -7,7 +7,8 @@ import pytest
 
 import handspan
 from handspan.demo.walkthrough import conversation
-from handspan.solve import identity
+from handspan.run import internals
+from handspan.tracking.solve import identity
 from tests.helpers import cli, part, tamper
 
 
@@ -34,7 +35,7 @@ def test_gaze_on_someone_untracked_is_ambiguous_and_asked_about_first(doubted):
 
 def test_a_click_on_them_brings_their_whole_path(doubted):
     first = doubted.questions()[0]
-    Path("talk.mp4").unlink()  # the path is stored, so no picture is needed
+    Path("talk.mp4").unlink()  # the path is stored, so no image is needed
     doubted.answer(first.frame, part="face", x=first.x, y=first.y)
     ((name, target),) = looked_at(doubted)
     assert (len(part(doubted.table(), name, "face")), target) == (30, "face")
@@ -45,7 +46,7 @@ def test_a_click_on_them_brings_their_whole_path(doubted):
 
 def test_nobody_at_one_place_says_nothing_of_another(doubted):
     first = doubted.questions()[0]
-    doubted.say(lambda book: [book.nobody(first.start_frame, first.end_frame, 20, 20)])
+    internals(doubted).say(lambda maker: [maker.nobody(first.start_frame, first.end_frame, 20, 20)])
     assert doubted.questions()[0] == first
     doubted.answer_nobody(first)
     assert looked_at(handspan.open("talk.handspan")) == {("", "background")}

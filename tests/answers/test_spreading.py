@@ -13,9 +13,10 @@ import handspan
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import RIGHT_REST
 from handspan.model.tracks import Part
-from handspan.solve import solver
+from handspan.run import internals
+from handspan.tracking.solve import solver
 from tests.helpers import lose_hand, part, swap_hands, tamper
-from tests.tracking.cast import LEFT_UP, RIGHT_UP, alone
+from tests.tracking.scripts import LEFT_UP, RIGHT_UP, alone
 
 PLACE = ["frame", "person", "part", "state", "x", "y"]
 
@@ -83,8 +84,8 @@ class Mitten(Scene):
     def place(time_s):
         return np.array([260 + 70 * math.sin(2.1 * time_s), 300 + 60 * math.cos(1.3 * time_s)])
 
-    def picture(self, time_s):
-        rgb, centre = super().picture(time_s), self.place(time_s).round().astype(int).tolist()
+    def image(self, time_s):
+        rgb, centre = super().image(time_s), self.place(time_s).round().astype(int).tolist()
         for turn, colour in enumerate([(30, 30, 40), (90, 200, 90)] * 2):
             cv2.ellipse(rgb, centre, (26, 26), 25 * time_s, 90 * turn, 90 * turn + 90, colour, cv2.FILLED, cv2.LINE_AA)
         return rgb
@@ -99,9 +100,9 @@ def test_one_click_runs_on_both_ways_where_the_networks_see_nothing(film):
     assert set(hand.state) == {"visible"}
     assert np.hypot(*(hand[["x", "y"]].to_numpy() - [Mitten.place(t) for t in hand.time_s]).T).max() < 66 / 3
 
-    # What the pictures said is stored with the answer, so solving again needs no video.
-    Path(run.facts["location"]["absolute"]).unlink()
-    with run.file.writing() as database:
+    # What the images said is stored with the answer, so solving again needs no video.
+    Path(internals(run).facts["location"]["absolute"]).unlink()
+    with internals(run).file.writing() as database:
         database.execute("DELETE FROM edits")
     assert handspan.open(run.path).table().equals(table)
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import handspan
-from handspan.coding.agreement import advice, agreement, link
+from handspan.evaluation.agreement import advice, agreement, link
 from handspan.model.spans import Span
 from tests.coding.eaf import coded
 from tests.helpers import cli, refusal

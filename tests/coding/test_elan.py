@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from lxml import etree
 
 import handspan
-from handspan.coding.eaf_reading import Eaf
-from handspan.coding.tiers import in_ms
 from handspan.demo.scene import Moment, Scene
+from handspan.formats.elan.reading import Eaf
 from handspan.model.spans import Span
+from handspan.model.tiers import in_ms
 from tests.coding.eaf import coded, edit, tiers_in
 from tests.helpers import cli, encode, refusal
-from tests.tracking.cast import CLEO, person
+from tests.tracking.scripts import CLEO, person
 
 NAME = 'Zoë <b>&"x",'
 
@@ -131,7 +131,7 @@ def test_times_are_right_on_variable_rate_video_that_starts_late(tmp_path, model
     times = 0.4 + np.concatenate([np.arange(20) / 30, 2.7 + np.arange(20) / 15])
     second = {"2": person(look=CLEO, face=(700, 105))}
     scene = Scene(lambda t: Moment({"1": person(face=(300, 105))} | (second if t > 3.4 else {})), 1)
-    video = encode(tmp_path / "late.mp4", [scene.picture(t) for t in times], times)
+    video = encode(tmp_path / "late.mp4", [scene.image(t) for t in times], times)
     handspan.track(video, tmp_path / "late.handspan").export(tmp_path / "late.eaf")
     tiers = tiers_in(tmp_path / "late.eaf")
     assert tiers["1 right visibility"][0][0] == 400

@@ -13,6 +13,7 @@ import pytest
 
 import handspan
 from benchmarks.material import repeated
+from handspan.run import internals
 from tests.gaze import vendors
 from tests.helpers import COMMAND, cli, refusal
 
@@ -68,9 +69,11 @@ def test_a_study(study, serve, visit):
 
     # Moved, and given in another order, each recording still finds its own run.
     Path("more").rename("a")
-    attempts = {path: handspan.open(path).facts["attempt"] for path in Path("out").rglob("*.handspan")}
+    attempts = {path: internals(handspan.open(path)).facts["attempt"] for path in Path("out").rglob("*.handspan")}
     assert cli("batch", "a/data", "data", "-o", "out", "--end", "3.5").returncode == 0
-    assert {path: handspan.open(path).facts["attempt"] for path in Path("out").rglob("*.handspan")} == attempts
+    assert {
+        path: internals(handspan.open(path)).facts["attempt"] for path in Path("out").rglob("*.handspan")
+    } == attempts
     assert "other settings" in cli("batch", "data", "-o", "out").stdout
 
     page = visit(serve("review", "out", "--no-browser")[1])
@@ -89,7 +92,7 @@ def test_a_script_needs_no_main_guard_and_nobody_s_tables_are_replaced(talk):
 def wait_until_under_way(path):
     while True:
         try:
-            if 0 < len((run := handspan.open(path)).frames) < run.facts["frames"][1] - 200:
+            if 0 < len((run := handspan.open(path)).frames) < internals(run).facts["frames"][1] - 200:
                 return
             assert not run.finished
         except handspan.HandspanError:

@@ -11,12 +11,13 @@ import pandas as pd
 import pytest
 
 import handspan
-from handspan.gaze.angles import degrees_between, rays
+from handspan.eyetrackers.folders import read_gaze
+from handspan.measures.gaze.angles import degrees_between, rays
 from handspan.model.gaze import Lens
 from handspan.model.settings import GazeOptions
-from handspan.recordings.folders import read_gaze
+from handspan.run import internals
 from tests.gaze import vendors
-from tests.helpers import cli, encode, numbered_picture, refusal
+from tests.helpers import cli, encode, numbered_image, refusal
 
 VIDEO = Path("talk.mp4")
 
@@ -93,13 +94,13 @@ def test_one_participant_is_chosen_from_a_begaze_export(table):
 
 def test_a_correction_belongs_to_its_own_gaze(looked, table):
     looked.answer_fixation(1, "torso", 2)
-    looked.ledger.journal.add_audit(10, "tester", [], "face")
+    internals(looked).corrected.journal.add_audit(10, "tester", [], "face")
     corrected = looked.table("gaze")
     looked.gaze(saved(table.assign(x=960 - table.x)))
     for run in (looked, handspan.track(VIDEO, again=True)):
         assert set(run.table("gaze").source) == {"detected"}
         assert "gaze that has been replaced" in run.summary()
-        assert run.ledger.journal.gaze_audits() == {}
+        assert internals(run).corrected.journal.gaze_audits() == {}
     looked.answer_fixation(3, "background")
     looked.gaze("talk.gaze.csv")
     assert looked.table("gaze").equals(corrected)
@@ -160,7 +161,7 @@ def test_a_sync_pulse_is_shared_only_where_it_is_received(looked, table):
 @pytest.fixture
 def native(tmp_path, monkeypatch, small_networks):
     monkeypatch.chdir(tmp_path)
-    video = encode(Path("v.mp4"), [numbered_picture(n, (320, 240)) for n in range(30)], np.arange(30) / 30)
+    video = encode(Path("v.mp4"), [numbered_image(n, (320, 240)) for n in range(30)], np.arange(30) / 30)
     times = np.arange(0, 1, 0.005)
     folder = vendors.neon(Path("native"), [(video, 0)], np.column_stack([times, 50 + times, 60 + times]), scale=5)
     (folder / "info.json").write_text('{"recording_id": "one"}')
@@ -206,7 +207,7 @@ def test_neon_player_s_export_takes_its_frames_from_the_recording(native, export
     for run in runs:
         assert run.table("gaze")[["time_s", "x", "y"]].iloc[0].tolist() == pytest.approx([0.5, 100, 120], abs=1e-5)
         assert set(run.table("gaze").query("0.71 < time_s < 0.79").missing_because) == {"blink"}
-        assert run.ledger.looking.gaze.events == [["clap", pytest.approx(0.5, abs=1e-5)]]
+        assert internals(run).corrected.looking.gaze.events == [["clap", pytest.approx(0.5, abs=1e-5)]]
     (export / "info.json").write_text('{"recording_id": "another"}')
     assert "exported from another recording" in refusal("gaze", "a", export)
 

@@ -8,13 +8,14 @@ import handspan
 from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Scene
 from handspan.demo.walkthrough import conversation
-from handspan.gaze import syncing
-from handspan.model.reel import Reel
+from handspan.measures.pairs import syncing
+from handspan.model.media import MediaFile
 from handspan.model.spans import Span
+from handspan.run import internals
 from handspan.video.opening import open_source
 from handspan.video.sound import read_loudness
 from tests.gaze import vendors
-from tests.helpers import cli, encode, numbered_picture, refusal
+from tests.helpers import cli, encode, numbered_image, refusal
 
 
 def babble(seconds, seed, rate=48000):
@@ -39,8 +40,8 @@ def noisy(sound, seed):
 def test_offset_and_drift_are_recovered_from_two_noisy_sound_tracks(tmp_path):
     sound, loudness = babble(100, 0), []
     for seed, own in enumerate((sound, heard_by_b(sound, 1.3, 100))):
-        path = encode(tmp_path / f"{seed}.mp4", [numbered_picture(0)] * 2, [0, 100], sound=noisy(own, seed))
-        loudness.append(read_loudness([Reel(path)], 0, 100, syncing.RATE))
+        path = encode(tmp_path / f"{seed}.mp4", [numbered_image(0)] * 2, [0, 100], sound=noisy(own, seed))
+        loudness.append(read_loudness([MediaFile(path)], 0, 100, syncing.RATE))
     sync = syncing.from_loudness(*loudness, (0, 0))
     assert sync.offset_s == pytest.approx(1.3, abs=0.005)
     assert sync.drift_ppm == pytest.approx(100, abs=30)
@@ -67,13 +68,13 @@ def test_unrelated_sound_is_not_matched(seconds):
 def wearers(talk):
     """Both see the drawn pair. B's clock is 0.5 s ahead; A's partner is person 2, and B's is person 1."""
     scene, sound = Scene(conversation, 6), babble(6, 0)
-    pictures = [picture.rgb() for picture in open_source(Path("talk.mp4")).pictures()]
+    images = [image.rgb() for image in open_source(Path("talk.mp4")).images()]
     scripts = (
         [(0, None, "background"), (1, "2", "face"), (3.3, "2", "left_hand"), (4.4, None, "blink"), (5, "2", "face")],
         [(0, None, "background"), (2.5, "1", "face"), (5.9, None, "background")],
     )
     for name, own, looks in zip("ab", (sound, heard_by_b(sound, 0.5, 0)), scripts, strict=True):
-        encode(Path(f"{name}.mp4"), pictures, scene.times, options={"preset": "ultrafast"}, sound=noisy(own, ord(name)))
+        encode(Path(f"{name}.mp4"), images, scene.times, options={"preset": "ultrafast"}, sound=noisy(own, ord(name)))
         write_gaze(Path(f"{name}.csv"), simulated_gaze(scene, looks))
         handspan.track(f"{name}.mp4", gaze=f"{name}.csv")
 
@@ -93,7 +94,9 @@ def test_a_pair(wearers):
     wave = pd.read_csv("pair/gestures.csv").query("speaker == 'b' and hand == 'left_hand'")
     assert wave[["fixated", "speaker_fixated"]].values.tolist() == [[True, False]]
     b = handspan.open("b.handspan")
-    assert b.ledger.looking.on_own_hand(2, Span(1, 2)) == {}  # on the background, or on a hand that was missed
+    assert (
+        internals(b).corrected.looking.on_own_hand(2, Span(1, 2)) == {}
+    )  # on the background, or on a hand that was missed
     assert "exists" in refusal(*command, "--partner-a", "2", "--partner-b", "1")
 
     by_hand = handspan.pair("a.handspan", "b.handspan", partner_a=2, partner_b=1, event=[(1, 1.49), (4, 4.51)])
@@ -103,7 +106,7 @@ def test_a_pair(wearers):
 def test_named_events_stand_in_for_sound(looked):
     gaze = pd.read_csv("talk.gaze.csv").to_numpy()
     looked.ignore(1)
-    other = looked.copy(Path("other.handspan"))
+    other = internals(looked).copy(Path("other.handspan"))
     with pytest.raises(handspan.HandspanError, match="no sound or named event in common"):
         handspan.pair(looked, other)
     for name, run, clap_s in (("a", looked, 2.0), ("b", other, 1.25)):

@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 import handspan
+from handspan.run import internals
 from handspan.video.opening import open_source
 from handspan.video.sound import read_sound
 from tests.gaze import vendors
-from tests.helpers import cli, encode, numbered_picture, read_number, refusal
+from tests.helpers import cli, encode, numbered_image, read_number, refusal
 
 FOLDERS = [
     vendors.cloud,
@@ -45,9 +46,7 @@ def test_a_recording_in_parts_has_one_clock(tmp_path, models, monkeypatch, camer
     size = (size[0] * 2, size[1] * 2)
     tone = np.sin(np.arange(48000) * 0.1)
     videos = [
-        encode(
-            Path(f"{n}.mp4"), [numbered_picture(30 * n + i, size) for i in range(30)], np.arange(30) / 30, sound=tone
-        )
+        encode(Path(f"{n}.mp4"), [numbered_image(30 * n + i, size) for i in range(30)], np.arange(30) / 30, sound=tone)
         for n in (0, 1)
     ]
     times = np.arange(-0.2, 9.2, 0.01)
@@ -59,7 +58,7 @@ def test_a_recording_in_parts_has_one_clock(tmp_path, models, monkeypatch, camer
     folder = folder.rename("moved")
     run = handspan.open("my recording.handspan", video=folder)
     assert np.allclose(run.times, np.concatenate([np.arange(30) / 30, 8 + np.arange(30) / 30]))
-    assert [read_number(run.pictures().get(frame).rgb()) for frame in (45, 29, 30, 3)] == [45, 29, 30, 3]
+    assert [read_number(internals(run).images().get(frame).rgb()) for frame in (45, 29, 30, 3)] == [45, 29, 30, 3]
     table = run.table("gaze")
     assert np.allclose(table.x, 50 + table.time_s, atol=0.02)
     assert set(table.query("1.1 < time_s < 7.9").missing_because) == {"no_picture"}
@@ -70,7 +69,7 @@ def test_a_recording_in_parts_has_one_clock(tmp_path, models, monkeypatch, camer
     assert (late.frame == 30 + (late.video_time_s * 30).round()).mean() > 0.85
     assert [path.name for path in run.export("all.eaf")] == ["all.eaf", "all-part2.eaf"]
     run.render("overlay.mp4")
-    sound = read_sound(open_source(Path("overlay.mp4")).reels, 0, 9)
+    sound = read_sound(open_source(Path("overlay.mp4")).media_files, 0, 9)
     assert [sound[48000 * s :][:24000].std() > 0.5 for s in (0, 4, 8)] == [True, False, True]
     assert {Path("my recording") / path.name: path.read_bytes() for path in folder.iterdir()} == before
     assert b"Wilhelmina" not in run.path.read_bytes()
@@ -88,9 +87,9 @@ def test_each_segment_of_glasses_2_has_its_own_zero(talk, gaze):
 
 def test_grey_filler_is_no_picture_rather_than_nobody(tmp_path, models, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pictures = [np.full((96, 128, 3), 128, np.uint8)] * 15 + [numbered_picture(n) for n in range(15)]
+    images = [np.full((96, 128, 3), 128, np.uint8)] * 15 + [numbered_image(n) for n in range(15)]
     times = np.arange(0, 0.98, 0.01)
-    video = encode(Path("v.mp4"), pictures, np.arange(30) / 30)
+    video = encode(Path("v.mp4"), images, np.arange(30) / 30)
     table = handspan.track(vendors.cloud(Path("rec"), video, np.column_stack([times, times + 9, times + 9]))).table(
         "gaze"
     )
@@ -121,8 +120,8 @@ def test_a_folder_whose_gaze_has_changed_is_not_taken_for_the_same(talk, gaze):
 
 def test_gaze_is_in_the_upright_picture_of_a_rotated_video(looked):
     expected, source = looked.table("gaze").query("frame < 10"), open_source(Path("talk.mp4"))
-    pictures = [np.rot90(picture.rgb(), -1) for picture in source.pictures(0, 20)]
-    encode(Path("turned.mp4"), pictures, source.times[:20], prepare=lambda stream: stream.set_display_rotation(90))
+    images = [np.rot90(image.rgb(), -1) for image in source.images(0, 20)]
+    encode(Path("turned.mp4"), images, source.times[:20], prepare=lambda stream: stream.set_display_rotation(90))
     found = handspan.track("turned.mp4", gaze="talk.gaze.csv").table("gaze").query("frame < 10")
     assert found[["person", "target"]].equals(expected[["person", "target"]])
 
@@ -173,7 +172,7 @@ def test_gaze_that_cannot_belong_changes_nothing(looked, gaze):
     assert "lens is unknown" in refusal("gaze", "talk.handspan", "--margin", "2deg")
     vendors.pro_lab(Path("two.tsv"), None, gaze, others=["Theirs"])
     assert "Ours, Theirs. Choose one with --recording" in refusal("gaze", "talk.handspan", "two.tsv")
-    other = encode(Path("other.mp4"), [numbered_picture(n) for n in range(30)], np.arange(30) / 30)
+    other = encode(Path("other.mp4"), [numbered_image(n) for n in range(30)], np.arange(30) / 30)
     assert "not the recording of this video" in refusal("gaze", "talk.handspan", vendors.core(Path("rec"), other, gaze))
     assert looked.path.read_bytes() == before
 

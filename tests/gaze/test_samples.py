@@ -8,10 +8,11 @@ import pytest
 from pupil_labs import neon_recording
 
 import handspan
-from handspan.gaze.angles import rays
+from handspan.eyetrackers.folders import read_gaze
+from handspan.measures.gaze.angles import rays
 from handspan.model.gaze import Loss
 from handspan.model.settings import GazeOptions
-from handspan.recordings.folders import read_gaze
+from handspan.run import internals
 
 
 @pytest.fixture
@@ -55,11 +56,11 @@ def test_directions_are_those_that_pupil_gives(read, name, within):
 def test_the_circle_that_pupil_player_drew_is_where_and_when_our_gaze_is(shared, models, tmp_path):
     run = handspan.track(shared / "samples/pupil_player_export/invisible_with_video", tmp_path / "run.handspan")
     drawn = {}
-    for picture in run.source().pictures():
-        red, green, blue = picture.rgb().astype(int).transpose(2, 0, 1)
+    for image in internals(run).source().images():
+        red, green, blue = image.rgb().astype(int).transpose(2, 0, 1)
         y, x = np.nonzero((red > 200) & (green > 200) & (blue < 60))
         if len(x) > 200:
-            drawn[picture.frame] = np.percentile(x, [1, 99]).mean(), np.percentile(y, [1, 99]).mean()
+            drawn[image.frame] = np.percentile(x, [1, 99]).mean(), np.percentile(y, [1, 99]).mean()
 
     def distance(shift):
         run.gaze(shift=shift)

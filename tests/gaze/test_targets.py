@@ -11,15 +11,16 @@ import handspan
 from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import conversation
-from handspan.engine import audit
-from handspan.gaze.looks import Looks
-from handspan.gaze.samples import Samples
-from handspan.gaze.targets import label, unlabelled
+from handspan.evaluation import audit
+from handspan.eyetrackers.recording import samples_of
+from handspan.measures.gaze.looks import Looks
+from handspan.measures.gaze.samples import Samples
+from handspan.measures.gaze.targets import label, unlabelled
 from handspan.model.gaze import SPAN, Gaze, Lens, Target
 from handspan.model.tracks import Part, State, blank_rows, names
-from handspan.recordings.recording import samples_of
+from handspan.run import internals
 from tests.helpers import ROOT, lose_hand, tamper
-from tests.tracking.cast import alone, person
+from tests.tracking.scripts import alone, person
 
 
 def figure(number, face, width, left, right=None):
@@ -135,7 +136,7 @@ def test_slow_gaze_with_a_hole_is_matched_by_time(looked):
     seconds = looked.table("gaze_summary").set_index("target").gaze_s
     assert (seconds["missing"], seconds["background"]) == pytest.approx((1, 5))
     assert len(looked.table("dwells")) == 2
-    assert set(looked.ledger.looking.marks(range(60, 85))) == set()
+    assert set(internals(looked).corrected.looking.marks(range(60, 85))) == set()
 
 
 def test_a_look_stays_one_fixation_while_the_head_turns(film, tmp_path):
@@ -175,7 +176,7 @@ def test_the_audit_covers_gaze(looked):
     for _ in range(12):
         frame = audit.next_frame(looked)
         audit.record(looked, frame, [], audit.gaze_point(looked, frame) and "face")
-    said = looked.ledger.journal.gaze_audits()
+    said = internals(looked).corrected.journal.gaze_audits()
     right = sum(not (102 <= frame < 129 or frame >= 168) for frame in said)
     assert 0 < right < len(said)
     assert f"face {right} of {len(said)}" in looked.info()

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 import handspan
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import LEFT_REST
-from handspan.gestures.measures import Hand, spells
-from handspan.gestures.motion import POSE, motions_of, times_in_view
-from handspan.gestures.units import units_of
+from handspan.measures.gestures.features import Hand, spells
+from handspan.measures.gestures.motion import POSE, motions_of, times_in_view
+from handspan.measures.gestures.units import units_of
 from handspan.model.evidence import FRAME
 from handspan.model.spans import Span, paint
+from handspan.run import internals
 from tests.helpers import lose_hand, tamper
-from tests.tracking.cast import LEFT_UP, RIGHT_UP, alone, person
+from tests.tracking.scripts import LEFT_UP, RIGHT_UP, alone, person
 
 LAP, CHEST, CHIN, OUT = (0.3, 1.2), (0.3, 0.4), (0.1, -0.3), (1.3, 0.1)
 
@@ -70,16 +71,16 @@ def test_long_still_and_restless_stretches():
 class Shaken(Scene):
     """A camera that shakes, rolls and zooms, with sensor noise."""
 
-    def picture(self, time_s):
+    def image(self, time_s):
         roll, zoom = 4 * math.sin(7 * time_s), 1.05 + 0.25 * math.sin(2.1 * time_s)
         view = cv2.getRotationMatrix2D((480, 270), roll, zoom)
         view[:, 2] += 25 * np.sin(np.array([9.0, 13.0]) * time_s)
-        return noisy(cv2.warpAffine(super().picture(time_s), view, self.size, borderMode=cv2.BORDER_REFLECT), time_s)
+        return noisy(cv2.warpAffine(super().image(time_s), view, self.size, borderMode=cv2.BORDER_REFLECT), time_s)
 
 
 class Noisy(Scene):
-    def picture(self, time_s):
-        return noisy(super().picture(time_s), time_s)
+    def image(self, time_s):
+        return noisy(super().image(time_s), time_s)
 
 
 def noisy(rgb, time_s):
@@ -142,8 +143,8 @@ def test_a_hidden_hand_yields_no_movement(talk):
 @pytest.mark.parametrize(("state", "in_view_s"), [("hidden", 5.97), ("outside", 3.97)])
 def test_hiding_a_resting_hand_does_not_raise_its_share(talk, state, in_view_s):
     run = handspan.open("talk.handspan")
-    run.say(lambda book: [book.about_hand("state", 2, "left_hand", 0, 2, state=state)])
-    run.say(lambda book: [book.about_hand("state", 2, "right_hand", 0, 6, state=state)])
+    internals(run).say(lambda maker: [maker.about_hand("state", 2, "left_hand", 0, 2, state=state)])
+    internals(run).say(lambda maker: [maker.about_hand("state", 2, "right_hand", 0, 6, state=state)])
     left, right, either = run.table("gesture_summary").query("person == '2'").itertuples()
     assert (left.observed_s, left.in_view_s, either.in_view_s) == pytest.approx((3.97, in_view_s, in_view_s), abs=0.03)
     assert left.share_gesturing == pytest.approx(left.gesture_s / in_view_s, abs=0.01)

@@ -23,9 +23,10 @@ from handspan.demo.figure import SHOULDER
 from handspan.demo.scene import Scene, glide
 from handspan.live import sources
 from handspan.live.session import Newest, Outputs, run_live
+from handspan.run import internals
 from handspan.video.opening import open_source
 from tests.helpers import COMMAND, ROOT, as_in_a_terminal, cli, encode, refusal
-from tests.tracking.cast import LEFT_UP, RIGHT_UP, alone
+from tests.tracking.scripts import LEFT_UP, RIGHT_UP, alone
 
 
 def reaching(t):
@@ -84,8 +85,8 @@ def turned(quaternion, vector):
 def test_the_hands_can_be_rebuilt_from_the_vmc_bones(clip, receiver, mirrored):
     address, bundles = receiver
     if mirrored:
-        pictures = [picture.rgb()[:, ::-1] for picture in open_source(Path(clip)).pictures()]
-        clip = encode(Path("selfie.mp4"), pictures, np.arange(75) / 30)
+        images = [image.rgb()[:, ::-1] for image in open_source(Path(clip)).images()]
+        clip = encode(Path("selfie.mp4"), images, np.arange(75) / 30)
     assert cli("live", clip, "--vmc", address, *["--mirrored", "--vmc-head"] * mirrored).stdout == ""
     assert [address for address, _ in bundles[-1][:3]] == ["/VMC/Ext/OK", "/VMC/Ext/T", "/VMC/Ext/Root/Pos"]
     bones = {
@@ -122,13 +123,13 @@ def test_an_absent_receiver_and_a_reader_that_never_reads_stall_nothing(clip):
 def test_only_the_newest_picture_is_taken():
     all_read = threading.Event()
 
-    def pictures():
+    def images():
         yield from range(10)
         all_read.set()
 
     taken = []
-    for picture, _, _ in Newest(pictures(), threading.Event(), lambda _: None):
-        taken.append(picture)
+    for image, _, _ in Newest(images(), threading.Event(), lambda _: None):
+        taken.append(image)
         if len(taken) == 2:
             all_read.wait(10)
     assert taken[0] == 0
@@ -138,9 +139,9 @@ def test_only_the_newest_picture_is_taken():
 
 def test_a_stream_that_drops_reconnects_and_ctrl_c_leaves_a_recording(clip):
     scene = Scene(reaching, 1.5)
-    pictures = [scene.picture(t) for t in scene.times]
+    images = [scene.image(t) for t in scene.times]
     parts = [
-        encode(Path(f"{n}.ts"), [rgb[:h, :w] for rgb in pictures], scene.times, options={"tune": "zerolatency"})
+        encode(Path(f"{n}.ts"), [rgb[:h, :w] for rgb in images], scene.times, options={"tune": "zerolatency"})
         for n, (w, h) in enumerate([(960, 540), (800, 480)])
     ]
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -166,7 +167,7 @@ def test_a_stream_that_drops_reconnects_and_ctrl_c_leaves_a_recording(clip):
     assert [person["id"] for person in records[-1]["people"]] == ["1"]
     run = handspan.open("live.handspan")
     assert run.finished
-    assert len(run.frames) == len(list(run.source().pictures())) > 70
+    assert len(run.frames) == len(list(internals(run).source().images())) > 70
     assert set(run.table().person) == {"1"}
 
 
@@ -179,13 +180,13 @@ def test_no_camera_or_a_busy_one_gets_the_list(monkeypatch):
         return SimpleNamespace(set=lambda *_: True, read=lambda: next(reads[number]), release=lambda: None)
 
     monkeypatch.setattr(cv2, "VideoCapture", driver)
-    assert next(sources.open_pictures("desk", threading.Event())).rgb()[0, 0].argmax() == 2
+    assert next(sources.open_images("desk", threading.Event())).rgb()[0, 0].argmax() == 2
     for source, cause in ((None, "another program may be using it"), ("7", "no such camera")):
         with pytest.raises(handspan.HandspanError, match=f"{cause}.*Cameras found: 0: Built-in; 2: Desk camera"):
-            next(sources.open_pictures(source, threading.Event()))
+            next(sources.open_images(source, threading.Event()))
     found.clear()
     with pytest.raises(handspan.HandspanError, match="No camera was found"):
-        sources.open_pictures(None, threading.Event())
+        sources.open_images(None, threading.Event())
 
 
 def test_bad_choices_are_explained(clip):

@@ -14,9 +14,9 @@ from handspan.demo.walkthrough import BEN, LEFT_REST, conversation
 from handspan.live.people import BodyPart
 from handspan.model.skeleton import LEFT, RIGHT
 from handspan.networks.detr import Detr
-from handspan.observe.people import background
+from handspan.tracking.observe.people import background
 from tests.helpers import ROOT
-from tests.tracking.cast import CLEO, LEFT_UP, RIGHT_UP, alone, person
+from tests.tracking.scripts import CLEO, LEFT_UP, RIGHT_UP, alone, person
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def follow(models):
     def follow(script, seconds, change=lambda rgb, t: (rgb, t), **options):
         scene, tracker = Scene(script, seconds), handspan.Tracker(**options)
         return [
-            (t, {each.id: each.parts for each in tracker.update(*change(scene.picture(t), t))})
+            (t, {each.id: each.parts for each in tracker.update(*change(scene.image(t), t))})
             for t in scene.times.tolist()
         ]
 
@@ -136,12 +136,12 @@ def test_a_clock_that_jumps_and_a_change_of_size_do_not_stop_it(follow):
 
 def test_nothing_piles_up(models):
     tracker, counts = handspan.Tracker(), []
-    pictures = [Scene(over_the_face, 3).picture(t) for t in np.arange(0, 2.4, 0.08)] + [
+    images = [Scene(over_the_face, 3).image(t) for t in np.arange(0, 2.4, 0.08)] + [
         np.zeros((540, 960, 3), np.uint8)
     ] * 2
-    for frame in range(20 * len(pictures)):
-        tracker.update(pictures[frame % len(pictures)], frame / 30)
-        if frame % (5 * len(pictures)) == 100:
+    for frame in range(20 * len(images)):
+        tracker.update(images[frame % len(images)], frame / 30)
+        if frame % (5 * len(images)) == 100:
             gc.collect()
             counts.append(sys.getallocatedblocks())
     assert counts[-1] - counts[1] < 1000

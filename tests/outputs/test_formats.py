@@ -8,6 +8,7 @@ import pytest
 from praatio import textgrid
 from pycocotools.coco import COCO
 
+from handspan.run import internals
 from tests.coding.eaf import tiers_in
 from tests.helpers import part, refusal
 
@@ -18,7 +19,7 @@ NAME = 'Zoë <b>&"x",'
 def corrected(looked):
     looked.answer(40, 1, "left_hand", x=120, y=400)
     looked.name(1, NAME)
-    looked.say(lambda book: [book.about_hand("state", 2, "right_hand", 1, 2, state="outside")])
+    internals(looked).say(lambda maker: [maker.about_hand("state", 2, "right_hand", 1, 2, state="outside")])
     looked.signature = "tester, " + looked.table("answers").given_at[0]
     return looked
 

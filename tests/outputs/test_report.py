@@ -6,12 +6,13 @@ import numpy as np
 
 import handspan
 from handspan.demo.scene import Moment, Scene
-from handspan.engine import audit
-from handspan.engine.tabling import TABLES
+from handspan.evaluation import audit
+from handspan.measures.tables import TABLES
+from handspan.run import internals
 from handspan.video.opening import open_source
 from handspan.video.sound import read_sound
 from tests.helpers import ROOT, cli, encode, tamper
-from tests.tracking.cast import CLEO, person
+from tests.tracking.scripts import CLEO, person
 
 NAME = "<img src=x onerror=alert(1)>"
 
@@ -21,7 +22,7 @@ def test_the_report_is_one_file_that_gives_nothing_away(looked, talk, browser):
     handspan.open("talk.handspan").answer(50, 2, "left_hand", "hidden")
     audit.record(looked, audit.next_frame(looked), [{"face": (300, 105), "left_hand": None, "right_hand": None}])
     Path("other").mkdir()
-    looked.copy(Path("other/talk.handspan"))
+    internals(looked).copy(Path("other/talk.handspan"))
     assert cli("report", talk / "talk.handspan", "other", "-o", "report.html").returncode == 0
     html = Path("report.html").read_text()
     for private in (str(talk.parent), "tester", "data:image", "<script"):
@@ -63,36 +64,36 @@ def test_a_passer_by_seen_for_three_frames_is_masked(tmp_path, models):
         return Moment(passing | {"1": person(face=(300, 105))})
 
     scene, tone = Scene(script, 1.2), np.sin(np.arange(57600) * 0.1)
-    video = encode(tmp_path / "street.mp4", [scene.picture(t) for t in scene.times], scene.times, sound=tone)
+    video = encode(tmp_path / "street.mp4", [scene.image(t) for t in scene.times], scene.times, sound=tone)
     run = handspan.track(video, tmp_path / "street.handspan")
     run.ignore(1)
     run.render(tmp_path / "masked.mp4", mask_faces=True)
     masked = open_source(tmp_path / "masked.mp4")
-    for picture in masked.pictures():
-        faces = [(300, 105, 66)] + [(800 + 10 * (picture.frame - 15), 150, 36)] * (14 <= picture.frame <= 18)
+    for image in masked.images():
+        faces = [(300, 105, 66)] + [(800 + 10 * (image.frame - 15), 150, 36)] * (14 <= image.frame <= 18)
         for x, y, width in faces:
-            face = picture.rgb()[y - width * 2 // 3 : y + width * 2 // 3, x - width // 2 : x + width // 2]
-            assert (np.abs(face - np.array([120, 124, 132])).max(axis=2) < 12).mean() > 0.95, picture.frame
-        assert (np.abs(picture.rgb() - np.array([120, 124, 132])).max(axis=2) < 6).mean() < 0.2
-    assert len(read_sound(masked.reels, 0, 1)) == 0
+            face = image.rgb()[y - width * 2 // 3 : y + width * 2 // 3, x - width // 2 : x + width // 2]
+            assert (np.abs(face - np.array([120, 124, 132])).max(axis=2) < 12).mean() > 0.95, image.frame
+        assert (np.abs(image.rgb() - np.array([120, 124, 132])).max(axis=2) < 6).mean() < 0.2
+    assert len(read_sound(masked.media_files, 0, 1)) == 0
     run.render(tmp_path / "heard.mp4", mask_faces=True, sound=True)
-    assert read_sound(open_source(tmp_path / "heard.mp4").reels, 0, 1).std() > 0.5
+    assert read_sound(open_source(tmp_path / "heard.mp4").media_files, 0, 1).std() > 0.5
 
 
 def test_a_head_with_no_face_and_no_track_is_masked(film, tmp_path):
     run = film(lambda t: Moment({"1": person(face=(880, 300), width=30, away=True)}), 0.3, finder="faces", people=1)
     tamper(run.path, lambda rows: rows["centre"].fill(np.nan)).render(tmp_path / "masked.mp4", mask_faces=True)
-    heads = np.array([picture.rgb()[280:316, 864:896] for picture in open_source(tmp_path / "masked.mp4").pictures()])
+    heads = np.array([image.rgb()[280:316, 864:896] for image in open_source(tmp_path / "masked.mp4").images()])
     assert len(heads) == 9
     assert (np.abs(heads - np.array([120, 124, 132])).max(axis=-1) < 12).mean() > 0.98
 
 
 def test_the_overlay_shows_gaze(looked):
     looked.render("overlay.mp4")
-    pictures = {picture.frame: picture.rgb() for picture in open_source(Path("overlay.mp4")).pictures()}
+    images = {image.frame: image.rgb() for image in open_source(Path("overlay.mp4")).images()}
 
     def ring(frame):
-        y, x = np.nonzero(np.abs(pictures[frame] - np.array([255, 110, 130])).max(axis=2) < 25)
+        y, x = np.nonzero(np.abs(images[frame] - np.array([255, 110, 130])).max(axis=2) < 25)
         return (np.median(x), y.min()) if len(x) > 300 else None
 
     x, y = looked.table("gaze").query("frame == 95")[["x", "y"]].mean()

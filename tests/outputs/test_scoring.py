@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import handspan
-from handspan.scoring.labels import read_labels
+from handspan.evaluation.labels import read_labels
 from tests.helpers import cli
 
 CLEAN = """frame,person,part,point,state,x,y,tolerance,contact

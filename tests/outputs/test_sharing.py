@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import handspan
-from handspan.engine.tabling import TABLES
+from handspan.measures.tables import TABLES
 from tests.helpers import COMMAND, cli
 
 LOGIN = "jdoe42"

@@ -8,9 +8,9 @@ import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of
 from benchmarks.people import bare_heads, score_heads
-from handspan.engine.simulation import simulate
+from handspan.evaluation.simulation import simulate
 from tests.helpers import part
-from tests.tracking.cast import people_in
+from tests.tracking.scripts import people_in
 
 MOST_WRONG = {"talking": 50, "signing": 16, "actions": 139, "scenes": 112, "tabletop": 52, "stills": 32}
 MOST_WRONG_HEADS = {"headworn": (9, 5), "groups": (26, 11)}  # wrong, and turned
@@ -46,7 +46,7 @@ def test_a_neighbours_hands_are_not_the_wearers(shared, models, tmp_path):
 
 
 def test_a_face_above_the_picture_is_outside(shared, models, tmp_path):
-    """A black bar lies between this picture and the video's edge."""
+    """A black bar lies between this image and the video's edge."""
     run = tracked(DATA / "talking/no-face.mp4", tmp_path)
     assert people_in(run) == ["1"]
     assert set(part(run.table(), "1", "face").state) == {"outside"}
@@ -54,7 +54,7 @@ def test_a_face_above_the_picture_is_outside(shared, models, tmp_path):
 
 
 def test_the_wearers_long_arms_are_nobody(shared, models, tmp_path):
-    """The camera looks down on them, so they reach the top of the picture. Nobody else is there after 2 s."""
+    """The camera looks down on them, so they reach the top of the image. Nobody else is there after 2 s."""
     table = handspan.track(DATA / "unlabelled/wearer-bricks.mp4", tmp_path / "run.handspan", start=3).table()
     assert (table.query("state == 'visible'").person == "wearer").mean() > 0.95
     assert table.query("state == 'visible'").frame.nunique() > 100

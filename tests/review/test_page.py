@@ -14,8 +14,9 @@ import pytest
 import handspan
 from handspan.demo.scene import Moment
 from handspan.model.tracks import Part
+from handspan.run import internals
 from tests.answers.test_spreading import Mitten
-from tests.helpers import encode, lose_hand, numbered_picture, part, read_number, swap_hands, tamper
+from tests.helpers import encode, lose_hand, numbered_image, part, read_number, swap_hands, tamper
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright").expect
 
@@ -83,7 +84,7 @@ def test_a_fixation_s_target_and_a_gesture_s_edges_are_corrected(looked, review)
     with saving(page):
         page.mouse.up()
     assert wave().start_s.item() == pytest.approx(2)
-    expect(page.locator("#stage")).to_have_attribute("data-shown", f"0 60 {looked.ledger.revision}")
+    expect(page.locator("#stage")).to_have_attribute("data-shown", f"0 60 {internals(looked).corrected.revision}")
     with saving(page):
         page.keyboard.press("d")
     assert wave().empty
@@ -97,14 +98,14 @@ def test_the_audit_asks_about_gaze_without_showing_its_label(looked, review):
     frame = shown_frame(page)
     with saving(page):
         page.keyboard.press("l")
-    assert looked.ledger.journal.gaze_audits() == {frame: "left_hand"}
+    assert internals(looked).corrected.journal.gaze_audits() == {frame: "left_hand"}
 
 
 @pytest.fixture
 def numbered(tmp_path, models):
     times = 1.5 + np.concatenate([np.arange(30) / 30, 1 + np.arange(30) / 15])
     beep = np.sin(np.arange(5 * 48000) / 12)
-    video = encode(tmp_path / "numbered.ts", [numbered_picture(number) for number in range(60)], times, sound=beep)
+    video = encode(tmp_path / "numbered.ts", [numbered_image(number) for number in range(60)], times, sound=beep)
     return handspan.track(video, tmp_path / "numbered.handspan")
 
 
@@ -117,7 +118,7 @@ def test_the_frame_shown_is_the_frame_edited(numbered, review):
         expect(page.locator("#stage")).to_have_attribute("data-frame", str(frame - 1))
         assert number_on_screen(page) == frame - 1
 
-    # The next picture is held up, so the click lands while an earlier one is still on screen.
+    # The next image is held up, so the click lands while an earlier one is still on screen.
     go_to(page, 0)
     held = []
     page.route("**/pictures/59?*", held.append)
@@ -228,7 +229,7 @@ def test_track_ask_waits_for_each_question(tmp_path, models, serve, visit):
     )
     page = visit(address)
     expect(page.locator("#notice")).to_have_text("Tracking waits for you at frame 32 of 60")
-    assert handspan.open(tmp_path / "empty.handspan").facts["reached"] == 32
+    assert internals(handspan.open(tmp_path / "empty.handspan")).facts["reached"] == 32
     page.keyboard.press("n")
     expect(page.locator("#panel")).to_contain_text("from 32 to 59", timeout=20_000)
     assert process.poll() is None

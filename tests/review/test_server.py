@@ -12,10 +12,10 @@ import pytest
 from starlette.applications import Starlette
 
 import handspan
-from handspan.model.reel import Reel
+from handspan.model.media import MediaFile
 from handspan.review.server import serving
 from handspan.video.sound import SOUND_RATE, read_sound
-from tests.helpers import as_in_a_terminal, encode, numbered_picture
+from tests.helpers import as_in_a_terminal, encode, numbered_image
 
 HIDE = {"kind": "part", "frame": 40, "person": "1", "part": "left_hand", "state": "hidden"}
 
@@ -108,8 +108,8 @@ def test_an_audit_is_given_no_tracks(talk, serve):
 def test_sound_is_on_the_pictures_clock(tmp_path, name):
     seconds = np.arange(3 * SOUND_RATE) / SOUND_RATE
     beep = np.sin(seconds * 4000) * (np.abs(seconds - 2.05) < 0.05)
-    path = encode(tmp_path / name, [numbered_picture(0)] * 90, np.arange(90) / 30, sound=beep)
-    samples = read_sound([Reel(path)], 1.5, 2)
+    path = encode(tmp_path / name, [numbered_image(0)] * 90, np.arange(90) / 30, sound=beep)
+    samples = read_sound([MediaFile(path)], 1.5, 2)
     assert len(samples) == 2 * SOUND_RATE
     assert 1.5 + np.argmax(np.abs(samples) > 0.3) / SOUND_RATE == pytest.approx(2.0, abs=0.025)
 

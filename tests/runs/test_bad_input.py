@@ -8,6 +8,7 @@ import pytest
 import handspan
 from handspan.demo.scene import Moment
 from handspan.networks import weights
+from handspan.run import internals
 from tests.helpers import add_sound, cli, damage_packets, encode, refusal
 
 
@@ -103,8 +104,8 @@ def test_a_download_is_checked(tmp_path, monkeypatch):
 
 
 def test_a_damaged_stretch_is_skipped_and_reported(talk):
-    pictures = [picture.rgb() for picture in handspan.open("talk.handspan").source().pictures(0, 120)]
-    path = encode(talk / "card.mp4", pictures, np.arange(120) / 30, options={"g": "12", "bf": "0", "sc_threshold": "0"})
+    images = [image.rgb() for image in internals(handspan.open("talk.handspan")).source().images(0, 120)]
+    path = encode(talk / "card.mp4", images, np.arange(120) / 30, options={"g": "12", "bf": "0", "sc_threshold": "0"})
     damage_packets(path, range(24, 72))
     assert "48 damaged or grey filler frames were skipped: 24-71 (at 0.8 s)" in cli("track", "card.mp4").stdout
     run = handspan.open("card.handspan")
@@ -124,7 +125,7 @@ def test_a_video_with_nobody_gives_empty_tables(film, tmp_path):
 
 @pytest.mark.parametrize(("size", "count"), [((2, 2), 3), ((16, 400), 40), ((64, 48), 1)])
 def test_tiny_videos_are_tracked(tmp_path, models, size, count):
-    pictures = np.random.default_rng(0).integers(0, 255, (count, size[1], size[0], 3), np.uint8)
-    run = handspan.track(encode(tmp_path / "tiny.mp4", pictures, np.arange(count) / 30), tmp_path / "tiny.handspan")
+    images = np.random.default_rng(0).integers(0, 255, (count, size[1], size[0], 3), np.uint8)
+    run = handspan.track(encode(tmp_path / "tiny.mp4", images, np.arange(count) / 30), tmp_path / "tiny.handspan")
     assert len(run.frames) == count
     assert run.table().empty

@@ -13,6 +13,7 @@ import pytest
 
 import handspan
 from handspan.networks import weights
+from handspan.run import internals
 from tests.helpers import cli, refusal
 from tests.runs.test_resuming import stop_after
 
@@ -83,13 +84,15 @@ def test_a_run_is_never_resumed_with_other_networks(talk):
     with pytest.raises(KeyboardInterrupt):
         handspan.track("talk.mp4", "part.handspan", progress=stop_after(32))
     run = handspan.open("part.handspan")
-    run.file.set_facts(models=run.facts["models"] | {"head_layer": "0" * 64})
+    internals(run).file.set_facts(models=internals(run).facts["models"] | {"head_layer": "0" * 64})
     assert "other networks (head_layer)" in refusal("track", "talk.mp4", "-o", "part.handspan")
 
 
 def as_format_2(path):
     run = handspan.open(path)
-    run.file.set_facts(settings={name: value for name, value in run.facts["settings"].items() if name != "finder"})
+    internals(run).file.set_facts(
+        settings={name: value for name, value in internals(run).facts["settings"].items() if name != "finder"}
+    )
     with closing(sqlite3.connect(path)) as database:
         database.executescript(
             "ALTER TABLE chunks DROP heads; ALTER TABLE chunks DROP peaks; ALTER TABLE steps DROP format;"
@@ -102,7 +105,7 @@ def test_an_earlier_releases_run_is_tracked_anew_with_its_answers(talk, finished
     run = handspan.track("talk.mp4", finder="faces", end=1, again=True)
     run.name(2, "Ben")
     if not finished:
-        run.file.set_facts(frames=[0, 60], state={"bodies": "of the old tracker"})
+        internals(run).file.set_facts(frames=[0, 60], state={"bodies": "of the old tracker"})
     as_format_2("talk.handspan")
     before = Path("talk.handspan").read_bytes()
     assert "--again` would find more people" in cli("info", "talk.handspan").stdout
@@ -119,8 +122,8 @@ def test_a_released_format_keeps_its_tracks_when_it_is_migrated(tmp_path, number
     path = tmp_path / "old.handspan"
     path.write_bytes(gzip.decompress(Path(__file__).with_name(f"format-{number}.handspan.gz").read_bytes()))
     before = [handspan.open(path).table(name) for name in ("tracks", "landmarks", "answers")]
-    handspan.open(path).file.set_facts()
-    assert handspan.open(path).file.query("PRAGMA user_version") == [(3,)]
+    internals(handspan.open(path)).file.set_facts()
+    assert internals(handspan.open(path)).file.query("PRAGMA user_version") == [(3,)]
     assert all(
         table.equals(handspan.open(path).table(name))
         for table, name in zip(before, ("tracks", "landmarks", "answers"), strict=True)

@@ -11,6 +11,7 @@ import pytest
 from filelock import FileLock
 
 import handspan
+from handspan.run import internals
 from tests.helpers import COMMAND, as_in_a_terminal, cli, encode, refusal
 
 
@@ -92,9 +93,9 @@ def test_a_run_opens_alone_and_finds_a_video_that_moved_with_it(talk, tmp_path, 
     assert handspan.open("alone.handspan").table().equals(expected)
     assert "--video" in refusal("render", "alone.handspan", "-o", "out.mp4")
     assert "not the video" in refusal("render", "alone.handspan", "-o", "out.mp4", "--video", moved / "talk.truth.csv")
-    assert handspan.open(moved / "talk.handspan").source().path == moved / "talk.mp4"
+    assert internals(handspan.open(moved / "talk.handspan")).source().path == moved / "talk.mp4"
     (moved / "talk.mp4").rename(moved / "renamed.mp4")
-    assert handspan.open(moved / "talk.handspan").source().path == moved / "renamed.mp4"
+    assert internals(handspan.open(moved / "talk.handspan")).source().path == moved / "renamed.mp4"
 
 
 def test_a_later_format_is_refused(talk):
@@ -138,11 +139,11 @@ def test_a_format_2_run_opens_whole(tmp_path):
 
 
 def test_a_camcorder_s_file_counts_from_its_start_but_a_run_keeps_its_clock(looked):
-    pictures = [picture.rgb() for picture in looked.source().pictures(0, 30)]
-    encode(Path("talk.MTS"), pictures, 600 + looked.times[:30])
+    images = [image.rgb() for image in internals(looked).source().images(0, 30)]
+    encode(Path("talk.MTS"), images, 600 + looked.times[:30])
     run = handspan.track("talk.MTS", "new.handspan", gaze="talk.gaze.csv")
     assert run.times == pytest.approx(looked.times[:30], abs=1e-4)
     assert set(run.table("gaze").query("time_s < 0.9").target) == {"face"}
-    with run.file.writing() as database:  # as an earlier release left it
+    with internals(run).file.writing() as database:  # as an earlier release left it
         database.execute("DELETE FROM facts WHERE name = 'playback'")
     assert handspan.track("talk.MTS", "new.handspan", again=True).times[0] == pytest.approx(600, abs=2)

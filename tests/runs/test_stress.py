@@ -14,10 +14,10 @@ import handspan
 from benchmarks.kills import kill_at_random
 from handspan.demo.figure import Look
 from handspan.demo.scene import Moment
-from handspan.recordings.neon import NEON
+from handspan.eyetrackers.neon import NEON
 from tests.gaze import vendors
 from tests.helpers import COMMAND, cli
-from tests.tracking.cast import LEFT_UP, alone, person, share_wrong
+from tests.tracking.scripts import LEFT_UP, alone, person, share_wrong
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
 
@@ -132,7 +132,7 @@ def neon(folder, video, gaze):
     ],
 )
 def test_fuzzed_recordings(talk, monkeypatch, write):
-    monkeypatch.setattr("handspan.recordings.neon.NEON", NEON._replace(size=(960, 540)))
+    monkeypatch.setattr("handspan.eyetrackers.neon.NEON", NEON._replace(size=(960, 540)))
     run, path = (
         handspan.open("talk.handspan"),
         write(Path("rec"), Path("talk.mp4"), pd.read_csv("talk.gaze.csv").to_numpy()[180:230]),

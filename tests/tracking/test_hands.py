@@ -11,7 +11,7 @@ from handspan.demo.figure import Figure, draw_arms, draw_body
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import ADA, BEN, LEFT_REST, RIGHT_REST
 from tests.helpers import part
-from tests.tracking.cast import CLEO, LEFT_UP, RIGHT_UP, alone, people_in, person, share_wrong
+from tests.tracking.scripts import CLEO, LEFT_UP, RIGHT_UP, alone, people_in, person, share_wrong
 
 
 def waving(t, **options):
@@ -20,8 +20,8 @@ def waving(t, **options):
 
 def filtered(change):
     class Filtered(Scene):
-        def picture(self, time_s):
-            return np.ascontiguousarray(change(super().picture(time_s), time_s))
+        def image(self, time_s):
+            return np.ascontiguousarray(change(super().image(time_s), time_s))
 
     return Filtered
 
@@ -174,7 +174,7 @@ def test_two_people_shake_hands(film):
 
 def test_the_wearers_hand_is_never_the_partners(film):
     def with_own_hand(rgb, t):
-        # An arm from below the picture, three times as near as the partner.
+        # An arm from below the image, three times as near as the partner.
         rise = glide(t, (0.4, (0, 420)), (1.0, (0, 0)))[1]
         own = Figure(BEN, (930, 290 + rise), 190, ((0, 9), (-1.35, 1.2)), behind_back=(True, False))
         draw_arms(rgb, own)

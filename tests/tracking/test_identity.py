@@ -9,7 +9,7 @@ import handspan
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import ADA, BEN
 from tests.helpers import part
-from tests.tracking.cast import CLEO, LEFT_UP, alone, people_in, person, share_wrong
+from tests.tracking.scripts import CLEO, LEFT_UP, alone, people_in, person, share_wrong
 
 
 @pytest.mark.parametrize("width", [56, 80], ids=["behind", "in front"])
@@ -79,7 +79,7 @@ def test_stills_may_differ_in_size_and_have_no_times(tmp_path, models):
     (tmp_path / "photos").mkdir()
     for number, (size, x) in enumerate([((960, 540), 300), ((700, 801), 420)]):
         scene = Scene(lambda t, x=x: alone(face=(x, 105)), 1, size)
-        cv2.imwrite(str(tmp_path / "photos" / f"{number}.png"), scene.picture(0)[..., ::-1])
+        cv2.imwrite(str(tmp_path / "photos" / f"{number}.png"), scene.image(0)[..., ::-1])
     run = handspan.track(tmp_path / "photos", tmp_path / "photos.handspan", stills=True)
     face = part(run.table(), "1", "face")
     assert face.x.tolist() == pytest.approx([300, 420], abs=8)

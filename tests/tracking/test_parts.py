@@ -14,9 +14,9 @@ from handspan.model.geometry import cheapest_pairs, same_frame, sum_nearby
 from handspan.model.shapes import set_face
 from handspan.model.skeleton import BODY_NAMES
 from handspan.model.tracks import Facing, Part, blank_rows
-from handspan.observe.stages import run_stages
-from handspan.solve import solver
-from handspan.solve.ownership import _cheapest
+from handspan.tracking.observe.stages import run_stages
+from handspan.tracking.solve import solver
+from handspan.tracking.solve.ownership import _cheapest
 
 
 @given(arrays(float, (12, 2), elements=st.floats(0, 20)), arrays(float, 12, elements=st.floats(0, 2000)))

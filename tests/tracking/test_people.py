@@ -15,12 +15,13 @@ from handspan.demo.walkthrough import ADA, BEN
 from handspan.model.evidence import HEAD, SIGHTING
 from handspan.model.geometry import box_area
 from handspan.networks.detr import Detr
-from handspan.observe.people import schedule
-from handspan.solve.identity import WORTH_ASKING, chance_of_someone
+from handspan.run import internals
+from handspan.tracking.observe.people import schedule
+from handspan.tracking.solve.identity import WORTH_ASKING, chance_of_someone
 from handspan.video.opening import open_source
 from tests.helpers import encode, part
 from tests.runs.test_resuming import stop_after, stored
-from tests.tracking.cast import CLEO, LEFT_UP, RIGHT_UP, alone, people_in, person
+from tests.tracking.scripts import CLEO, LEFT_UP, RIGHT_UP, alone, people_in, person
 from tests.tracking.test_hands import filtered, waving
 
 
@@ -70,8 +71,8 @@ def test_a_child_on_a_lap_is_someone_else(film):
 class InOrder(Scene):
     """Figures are drawn as they are listed, whatever their size."""
 
-    def picture(self, time_s):
-        rgb = Scene(lambda t: Moment(), 1, self.size).picture(0)
+    def image(self, time_s):
+        rgb = Scene(lambda t: Moment(), 1, self.size).image(0)
         for figure in self.script(time_s).figures.values():
             draw_body(rgb, figure)
             draw_arms(rgb, figure)
@@ -115,7 +116,7 @@ def test_someone_found_late_is_followed_back_across_chunks_also_when_resumed(fil
     monkeypatch.setattr(schedule, "NEWCOMER_AREA", math.inf)
     monkeypatch.setattr(schedule, "LONGEST_S", 3.0)
     run = film(joining, 3.6)
-    assert run.ledger.heads["frame"][run.ledger.heads["surveyed"]].tolist()[1] > 64
+    assert internals(run).corrected.heads["frame"][internals(run).corrected.heads["surveyed"]].tolist()[1] > 64
     table = run.table()
     assert list(part(table, "2", "face").index) == list(range(10, 108))
     assert part(table, "2", "left_hand").state.loc[12:].eq("visible").all()
@@ -128,7 +129,7 @@ def test_someone_found_late_is_followed_back_across_chunks_also_when_resumed(fil
 
 
 def test_the_detector_is_seldom_called_for_a_lone_speaker(film):
-    heads = film(waving, 5).ledger.heads
+    heads = film(waving, 5).corrected.heads
     assert 1 <= heads["surveyed"].sum() <= 2
 
 
@@ -174,8 +175,8 @@ def test_the_wearers_arms_are_nobody(film):
 
 @pytest.mark.parametrize("clip", ["groups/meeting-table", "headworn/card-game"])
 def test_nothing_moves_in_a_frozen_picture(shared, models, tmp_path, clip):
-    (picture,) = open_source(shared / f"data/{clip}.mp4").pictures(100, 101)
-    video = encode(tmp_path / "frozen.mp4", [picture.rgb()] * 75, np.arange(75) / 25, options={"crf": "16"})
+    (image,) = open_source(shared / f"data/{clip}.mp4").images(100, 101)
+    video = encode(tmp_path / "frozen.mp4", [image.rgb()] * 75, np.arange(75) / 25, options={"crf": "16"})
     run = handspan.track(video, tmp_path / "frozen.handspan")
     hands = run.table().query("part.str.endswith('hand') and state == 'visible'")
     assert len(hands) > 150
@@ -205,12 +206,12 @@ def test_a_gaze_marker_drawn_on_a_hand_does_not_hide_it(shared, models, tmp_path
     plain = handspan.track(clip, tmp_path / "plain.handspan", end=4).table()
     hand, radius = part(plain, "1", "right_hand"), round(part(plain, "1", "face").semi_minor.median())
 
-    def marked(picture):
-        at, rgb = hand.loc[picture.frame, ["x", "y"]].astype(int).tolist(), picture.rgb()
+    def marked(image):
+        at, rgb = hand.loc[image.frame, ["x", "y"]].astype(int).tolist(), image.rgb()
         rgb = cv2.addWeighted(cv2.circle(rgb.copy(), at, radius, (0, 180, 64), cv2.FILLED), 0.4, rgb, 0.6, 0)
         return cv2.circle(rgb, at, radius, (255, 255, 0), radius // 5)
 
-    video = encode(tmp_path / "marked.mp4", list(map(marked, open_source(clip).pictures(0, len(hand)))), hand.time_s)
+    video = encode(tmp_path / "marked.mp4", list(map(marked, open_source(clip).images(0, len(hand)))), hand.time_s)
     found = part(handspan.track(video, tmp_path / "marked.handspan").table(), "1", "right_hand")
     is_right = (found.state == "visible") & (np.hypot(found.x - hand.x, found.y - hand.y) < 1.5 * radius)
     assert is_right[hand.state == "visible"].mean() > 0.85

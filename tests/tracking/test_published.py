@@ -14,16 +14,17 @@ from handspan.demo.walkthrough import ADA
 from handspan.model.constants import Constants
 from handspan.model.tracks import Doubt, Part
 from handspan.networks.runtime import Runtime
-from handspan.observe.published.colour_models import skin_rule
-from handspan.observe.published.kalman import Kalman
-from handspan.observe.published.psm import support
-from handspan.observe.published.tracker import joint_chances
-from handspan.observe.published.view import Ellipse, blobs_of, layout_for
-from handspan.review.desk import Desk
+from handspan.review.service import ReviewService
+from handspan.run import internals
+from handspan.tracking.observe.published.colour_models import skin_rule
+from handspan.tracking.observe.published.kalman import Kalman
+from handspan.tracking.observe.published.psm import support
+from handspan.tracking.observe.published.tracker import joint_chances
+from handspan.tracking.observe.published.view import Ellipse, blobs_of, layout_for
 from handspan.video.opening import open_source
 from tests.helpers import part, refusal, tamper
 from tests.runs.test_resuming import stop_after, stored
-from tests.tracking.cast import CLEO, alone, share_wrong
+from tests.tracking.scripts import CLEO, alone, share_wrong
 from tests.tracking.test_hands import filtered
 
 METHODS = ["skin", "psm"]
@@ -68,7 +69,7 @@ def test_a_hand_that_leaves_is_recovered(film, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_resuming_and_answers_work_as_for_the_default(film, tmp_path, method):
     run = film(gesturing, 2.5, method=method)
-    video, again = run.facts["location"]["absolute"], tmp_path / "again.handspan"
+    video, again = internals(run).facts["location"]["absolute"], tmp_path / "again.handspan"
     with pytest.raises(KeyboardInterrupt):
         handspan.track(video, again, method=method, progress=stop_after(32))
     handspan.track(video, again, method=method)
@@ -107,15 +108,15 @@ def test_a_confirmed_pose_is_not_asked_about_again(film):
 
 
 def test_under_ask_the_first_frame_is_set_by_the_user(film):
-    desk = Desk({"run": film(gesturing, 1, method="skin")})
-    desk.waiting = True
-    assert [(asked.frame, asked.part) for _, asked in desk.queue()[:2]] == [(0, "left_hand"), (0, "right_hand")]
+    service = ReviewService({"run": film(gesturing, 1, method="skin")})
+    service.waiting = True
+    assert [(asked.frame, asked.part) for _, asked in service.queue()[:2]] == [(0, "left_hand"), (0, "right_hand")]
 
 
 @pytest.mark.parametrize(("show", "lit"), [("mask", [0, 1, 2]), ("support", [0])])
 def test_render_lights_the_skin_mask_and_the_support_map(film, tmp_path, show, lit):
     film(gesturing, 0.4, method="psm").render(tmp_path / "shown.mp4", show=show)
-    rgb = next(open_source(tmp_path / "shown.mp4").pictures(6)).rgb()
+    rgb = next(open_source(tmp_path / "shown.mp4").images(6)).rgb()
     x, y = gesturing(0.2).figures["1"].hand_centre(0).round().astype(int)
     assert np.flatnonzero(rgb[y - 12 : y + 12, x - 12 : x + 12].mean(axis=(0, 1)) > 130).tolist() == lit
     assert rgb[500, 100].max() < 70

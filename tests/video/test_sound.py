@@ -16,12 +16,12 @@ BEEP_S, PIECE = 2.0, 960
 def filmed(path, video, audio, rate=48000, start_s=0.0, stamp=lambda time_s: time_s):
     """`stamp` gives the timestamp for each piece of sound, or None to leave it out."""
     with av.open(path, "w") as output:
-        pictures = output.add_stream(video, rate=25, width=64, height=48)
+        images = output.add_stream(video, rate=25, width=64, height=48)
         sound = output.add_stream(audio, rate=rate, layout="stereo", bit_rate=128_000)
         for number in range(75):
             frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 255 * (number == 50), np.uint8), "rgb24")
             frame.pts, frame.time_base = round(25 * start_s) + number, Fraction(1, 25)
-            output.mux(pictures.encode(frame))
+            output.mux(images.encode(frame))
         for first in range(0, 3 * rate, PIECE):
             seconds = (first + np.arange(PIECE)) / rate
             if stamp(seconds[0]) is not None:
@@ -30,21 +30,21 @@ def filmed(path, video, audio, rate=48000, start_s=0.0, stamp=lambda time_s: tim
                 frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
                 frame.pts = round(rate * (start_s + stamp(seconds[0])))
                 output.mux(sound.encode(frame))
-        output.mux([*pictures.encode(), *sound.encode()])
+        output.mux([*images.encode(), *sound.encode()])
     return path
 
 
 def beeps(source, start_s=0.0):
-    loud = start_s + np.flatnonzero(np.abs(read_sound(source.reels, start_s, 7)) > 0.3) / 48000
+    loud = start_s + np.flatnonzero(np.abs(read_sound(source.media_files, start_s, 7)) > 0.3) / 48000
     return loud[np.diff(loud, prepend=-1) > 0.5].tolist()
 
 
 def flashes(source):
-    return [picture.time_s for picture in source.pictures() if picture.grey().mean() > 128]
+    return [image.time_s for image in source.images() if image.grey().mean() > 128]
 
 
 def copied(source, path):
-    write_video(path, ((p.time_s, p.rgb()) for p in source.pictures()), source.size, 25, source.reels)
+    write_video(path, ((p.time_s, p.rgb()) for p in source.images()), source.size, 25, source.media_files)
     return open_source(path)
 
 

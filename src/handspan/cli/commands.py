@@ -46,13 +46,13 @@ def info(run: Path) -> None:
 
 def gaze(run: Path, file: Path | None, **options: Any) -> None:
     """Add gaze to a run, shift it, or change the margin, without tracking again."""
-    from handspan.engine.summary import gaze_lines
+    from handspan.viz.summary import gaze_lines
 
     opened = handspan.open(run)
     if file or any(value is not None for value in options.values()):
         opened.gaze(file, **options)
-    opened.ledger.require_gaze()
-    print(*gaze_lines(opened.ledger)[1:], sep="\n")
+    opened.corrected.require_gaze()
+    print(*gaze_lines(opened.corrected)[1:], sep="\n")
 
 
 def pair(a: Path, b: Path, video_a: Path | None, video_b: Path | None, **options: Any) -> None:
@@ -75,7 +75,7 @@ def import_(run: Path, file: Path, author: str | None, other_media: bool) -> Non
 
 def agree(a: Path, b: Path, out: Path | None, force: bool, **options: Any) -> None:
     """Measure agreement between two ELAN files, or between one and a run."""
-    from handspan.export.table_files import write_table
+    from handspan.tables.files import write_table
 
     found = handspan.agree(a, b, **options)
     if out:
@@ -100,15 +100,15 @@ def score(run: Path, truth: Path, answers: int | None) -> None:
     if answers is None:
         print(handspan.open(run).score(truth))
     else:
-        from handspan.engine.simulation import curve_lines
+        from handspan.evaluation.simulation import curve_lines
 
         print(*curve_lines(handspan.open(run), truth, answers), sep="\n")
 
 
 def review(runs: list[Path], audit: bool, video: Path | None, author: str | None, port: int, no_browser: bool) -> None:
     """Open the review page, to answer questions and correct tracks."""
-    from handspan.engine.locating import named_runs
     from handspan.review import session
+    from handspan.runs.locating import named_runs
 
     opened = {name: handspan.open(run, video=video, author=author) for name, run in named_runs(runs).items()}
     session.review(opened, audit, port, not no_browser)
@@ -153,8 +153,8 @@ def batch(out: Path, **options: Any) -> None:
 
 def questions(run: Path, limit: int | None) -> None:
     """Print the open questions as CSV, most useful first."""
-    from handspan.export.table_files import write_csv
-    from handspan.export.tables import questions_table
+    from handspan.measures.tracks.tables import questions_table
+    from handspan.tables.files import write_csv
 
     opened = handspan.open(run)
     write_csv(sys.stdout.buffer, [questions_table(opened.questions(limit), "gaze" in opened.facts)])
@@ -170,7 +170,7 @@ def people(run: Path, author: str | None, changes: list[tuple[str, list[str]]] |
     """List people; or name, merge, split or ignore them."""
     opened = handspan.open(run, author=author)
     if changes:
-        opened.say(lambda book: (book.change_of_people(kind, *values) for kind, values in changes))
+        opened.say(lambda maker: (maker.change_of_people(kind, *values) for kind, values in changes))
     print(opened.summary())
 
 
@@ -178,7 +178,7 @@ def undo(run: Path, count: int, redo: bool, author: str | None) -> None:
     """Take back the last answers, or redo them."""
     opened = handspan.open(run, author=author)
     (opened.redo if redo else opened.undo)(count)
-    history, verb = opened.ledger.history, "Redone" if redo else "Undone"
+    history, verb = opened.corrected.history, "Redone" if redo else "Undone"
     for step in (history.standing if redo else history.undone)[-count:]:
         frames = ", ".join(str(answer.frame) for answer in step.answers[:8]) + ", ..." * (len(step.answers) > 8)
         print(f"{verb}: {step.answers[0].kind} on frame {frames} ({step.author}, {step.given_at})")

@@ -9,6 +9,7 @@ import warnings
 
 from handspan.cli.arguments import build_parser
 from handspan.model.errors import HandspanError
+from handspan.model.spelling import spell_as_flags
 
 READER_LEFT = 141  # the status of any program whose output is cut off, as by `head`
 
@@ -18,6 +19,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes many objects and little garbage.
     gc.set_threshold(50_000)
+    spell_as_flags()
     warnings.formatwarning = lambda message, *_, **__: f"handspan: {message}\n"
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whose encoding may lack a name's letters

@@ -17,15 +17,15 @@ from handspan.corpus.layout import ZIPS, run_path
 from handspan.corpus.matching import match
 from handspan.corpus.work import STATUS, Status, Task
 from handspan.corpus.workers import on_a_cluster, on_this_machine
-from handspan.engine.run import StrPath
-from handspan.engine.tabling import TABLES
-from handspan.export.columns import from_records, plain
-from handspan.export.table_files import write_table
 from handspan.files.locking import holding
+from handspan.measures.tables import TABLES
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.progress import Progress, silently
 from handspan.model.settings import Settings
 from handspan.networks import weights
+from handspan.runs.open_run import StrPath
+from handspan.tables.columns import from_records, plain
+from handspan.tables.files import write_table
 
 MOST_LISTED = 40
 WORKER_BYTES = 1_100_000_000
@@ -75,7 +75,7 @@ def batch(
     if workers and scheduler:
         raise HandspanError("With --scheduler, the cluster has its own workers. Leave out --workers.")
     out, given = Path(out).absolute(), [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = paths_under([*map(Path, given)], out, of_pictures=chosen.stills or chosen.fps is not None)
+    paths = paths_under([*map(Path, given)], out, of_images=chosen.stills or chosen.fps is not None)
     _claim(out, force)
     folder = weights.locate(Path(models) if models else None, chosen.finder, progress)  # once, not in every worker
     cores = cpu_count()

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handspan.corpus.layout import ZIPS, as_name
-from handspan.engine.footage import Footage
+from handspan.eyetrackers.archives import is_archive, names_in, unzipped
+from handspan.eyetrackers.searching import VIDEO_SUFFIXES, recordings_under
 from handspan.files.writing import atomic
 from handspan.model.errors import HandspanError
-from handspan.recordings.archives import is_archive, names_in, unzipped
-from handspan.recordings.searching import VIDEO_SUFFIXES, recordings_under
+from handspan.runs.footage import Footage
 from handspan.video.source import sample_digest
 
 
@@ -36,14 +36,14 @@ class Found(NamedTuple):
     content: Content | None  # None if it cannot be read
 
 
-def paths_under(inputs: Sequence[Path], out: Path, of_pictures: bool) -> list[tuple[str, Path]]:
+def paths_under(inputs: Sequence[Path], out: Path, of_images: bool) -> list[tuple[str, Path]]:
     """Names and paths. A zip file that holds video stands for its recordings once `find_recordings` has opened it."""
     paths: dict[Path, tuple[str, Path]] = {}
     for given in inputs:
         if not given.exists():
             raise HandspanError(f"{given}: no such file or folder. Check the name.")
         root = Path(os.path.abspath(given))  # noqa: PTH100 - a link keeps its own name
-        for path in recordings_under(root, {out.resolve()}, of_pictures) if root.is_dir() else [root]:
+        for path in recordings_under(root, {out.resolve()}, of_images) if root.is_dir() else [root]:
             if not is_archive(path) or _may_hold_video(path):
                 paths.setdefault(path.resolve(), (_name_of(path, root.parent), path))
     if not paths:

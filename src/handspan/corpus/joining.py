@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import parquet
 
-from handspan.answers.questions import rank_of
 from handspan.corpus.layout import table_folder, table_path
-from handspan.engine.tabling import PER_FRAME, TABLES
-from handspan.export.columns import texts
-from handspan.export.table_files import write_table
+from handspan.corrections.questions import rank_of
+from handspan.measures.tables import PER_FRAME, TABLES
 from handspan.model.errors import explaining_os_errors
+from handspan.tables.columns import texts
+from handspan.tables.files import write_table
 
 
 def join_tables(out: Path, names: Sequence[str]) -> None:

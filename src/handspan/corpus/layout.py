@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from handspan.engine.tabling import PER_FRAME
+from handspan.measures.tables import PER_FRAME
 
 ZIPS = "unzipped"
 LONGEST_NAME = 220  # bytes; a name must fit one folder's, with room for what is added to it

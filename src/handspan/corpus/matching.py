@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from handspan.corpus.finding import Content, Found
 from handspan.corpus.layout import run_names, run_path
-from handspan.engine.locating import last_place
 from handspan.files.locking import holding
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.naming import variants
+from handspan.runs.locating import last_place
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
 

@@ -13,17 +13,17 @@ from handspan import __version__
 from handspan.api import track
 from handspan.corpus.finding import Found, gaze_beside
 from handspan.corpus.layout import run_path, table_path
-from handspan.engine.locating import describe_location
-from handspan.engine.run import Run
-from handspan.engine.summary import people_of
-from handspan.engine.tabling import TABLES, pieces, tables_of
-from handspan.export.table_files import write_table
 from handspan.files.locking import HeldError, holding
 from handspan.files.writing import atomic
+from handspan.measures.tables import TABLES, pieces, tables_of
 from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.runs.locating import describe_location
+from handspan.runs.open_run import Run
+from handspan.runs.people import people_of
 from handspan.store.database import FORMAT_VERSION
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
+from handspan.tables.files import write_table
 
 Status = dict[str, Any]
 STATUS: dict[str, type] = {
@@ -121,16 +121,19 @@ def _tracked(recording: Found, path: Path, options: dict[str, Any]) -> Run:
 
 
 def _overview(run: Run) -> Status:
-    ledger = run.ledger
-    people, gaze = len(people_of(ledger).keys() - ledger.sheet.roster.ignored), ledger.looking and ledger.looking.gaze
+    corrected = run.corrected
+    people, gaze = (
+        len(people_of(corrected).keys() - corrected.tracks.roster.ignored),
+        corrected.looking and corrected.looking.gaze,
+    )
     amiss = run.facts["warnings"] + ["Some frames have no picture."] * bool(run.facts["damage"])
     amiss += ["Tracking is unfinished."] * (not run.finished) + (gaze.remarks if gaze else [])
     return {
         "frames": len(run.frames),
         "duration_s": float(run.times[run.frames[-1]] - run.times[run.frames[0]]) if run.frames else 0.0,
         "people": people,
-        "questions": len(ledger.questions()),
-        "estimated_error": ledger.asker.expected_error() if people else None,
+        "questions": len(corrected.questions()),
+        "estimated_error": corrected.asker.expected_error() if people else None,
         "gaze": gaze and gaze.tracker,
         "problem": f"Note: {' '.join(amiss)}" * bool(amiss),  # a file's name must not begin a cell
     }

@@ -37,7 +37,7 @@ class Look:
 
 @dataclass(frozen=True)
 class Figure:
-    """A person facing the camera, whose left is the picture's right; or, if `away`, their back in the same outline."""
+    """A person facing the camera, whose left is the image's right; or, if `away`, their back in the same outline."""
 
     look: Look
     face: Point  # pixels

@@ -11,7 +11,7 @@ from handspan.model.skeleton import LEFT, RIGHT
 
 # From a time on: a person and a part, or None and "background" or "blink".
 Look = tuple[float, str | None, str]
-WALL = (0.5, 0.12)  # of the picture
+WALL = (0.5, 0.12)  # of the image
 
 
 def simulated_gaze(scene: Scene, looks: Sequence[Look], rate: float = 100, noise: float = 1.5) -> Array:

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from handspan.demo.figure import Figure, Point, draw_arms, draw_body
+from handspan.evaluation.labels import COLUMNS
 from handspan.model.geometry import Array, Size, depth_inside
 from handspan.model.skeleton import LEFT, RIGHT, SIDES
-from handspan.scoring.labels import COLUMNS
 from handspan.video.writing import write_video
 
 BORDERLINE = 0.45  # face widths from an edge, within which a hand is neither clearly in view nor clearly out
@@ -42,7 +42,7 @@ class Scene:
     def times(self) -> Array:
         return np.arange(round(self.seconds * self.fps)) / self.fps
 
-    def picture(self, time_s: float) -> Array:
+    def image(self, time_s: float) -> Array:
         moment = self.script(time_s)
         view = np.array([[1.0, 0, -moment.camera[0]], [0, 1.0, -moment.camera[1]]])
         rgb = cv2.warpAffine(_room(self.size), view, self.size, borderMode=cv2.BORDER_REFLECT)
@@ -58,12 +58,12 @@ class Scene:
         return cv2.GaussianBlur(rgb, (3, 3), 0.7)
 
     def film(self, path: Path, progress: Callable[[int], None] = lambda done: None) -> None:
-        def pictures() -> Iterator[tuple[float, Array]]:
+        def images() -> Iterator[tuple[float, Array]]:
             for frame, time_s in enumerate(self.times.tolist(), 1):
-                yield time_s, self.picture(time_s)
+                yield time_s, self.image(time_s)
                 progress(frame)
 
-        write_video(path, pictures(), self.size, self.fps)
+        write_video(path, images(), self.size, self.fps)
 
     def write_labels(self, path: Path) -> None:
         with path.open("w", newline="", encoding="utf-8") as file:
@@ -101,7 +101,7 @@ def glide(time_s: float, *keys: tuple[float, Point]) -> Point:
 
 @cache
 def _room(size: Size) -> Array:
-    """A mottled wall with a few pictures on it, which give optical flow something to hold."""
+    """A mottled wall with a few images on it, which give optical flow something to hold."""
     random = np.random.default_rng(0)
     mottle = cv2.resize(random.normal(0, 3, (18, 32)), size, interpolation=cv2.INTER_CUBIC)
     wall = np.linspace((212, 218, 222), (176, 184, 192), size[1])[:, None] + mottle[..., None]

@@ -1,1 +1,1 @@
-"""Tracking as the pictures come: the causal tracker, its sources, and where its results go."""
+"""Tracking as the images come: the causal tracker, its sources, and where its results go."""

@@ -66,7 +66,7 @@ class Avatar:
     """Follows one person for as long as they are there, and otherwise sinks to rest."""
 
     def __init__(self, mirrored: bool) -> None:
-        self._flip = np.array([1.0 if mirrored else -1.0, -1.0])  # from the picture's axes to ours
+        self._flip = np.array([1.0 if mirrored else -1.0, -1.0])  # from the image's axes to ours
         self._following: str | None = None
         self._arms = {sign: np.array([HANGING * (sign, 1, 1), _usual_elbow(sign), (0, -1, 0)]) for sign in (-1, 1)}
         self._angles = np.zeros(3)  # the spine's lean, the head's tilt and its turn

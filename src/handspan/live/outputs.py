@@ -19,7 +19,7 @@ from handspan.live.avatar import BONES, HEAD_BONES, Pose
 from handspan.live.people import Person
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 WAITING_LINES, FLUSH_S = 300, 2.0
 Message = tuple[str, str, list[Any]]  # address, type tags, values
@@ -27,7 +27,7 @@ Message = tuple[str, str, list[Any]]  # address, type tags, values
 
 @dataclass(frozen=True)
 class Result:
-    picture: Picture
+    image: Image
     captured: float  # Unix time
     people: list[Person]
     rows: Array  # the same people as tracks, before smoothing
@@ -42,11 +42,11 @@ class Result:
             }
 
         return {
-            "frame": self.picture.frame,
-            "time_s": round(self.picture.time_s, 6),
+            "frame": self.image.frame,
+            "time_s": round(self.image.time_s, 6),
             "captured": round(self.captured, 6),
-            "width": self.picture.size[0],
-            "height": self.picture.size[1],
+            "width": self.image.size[0],
+            "height": self.image.size[1],
             "people": [
                 {"id": each.id, "parts": {name: fields(part) for name, part in each.parts.items()}}
                 for each in self.people
@@ -84,18 +84,18 @@ class Datagrams:
 
 
 def osc_messages(result: Result) -> Iterable[Message]:
-    picture = result.picture
-    yield "/handspan/frame", "ifiii", [picture.frame, picture.time_s, *picture.size, len(result.people)]
+    image = result.image
+    yield "/handspan/frame", "ifiii", [image.frame, image.time_s, *image.size, len(result.people)]
     yield "/handspan/captured", "d", [result.captured]
     for person in result.people:
         for p in person.parts.values():
             ellipse = p.x, p.y, p.semi_major, p.semi_minor, p.angle_deg
-            yield "/handspan/part", "ssfffffsff", [person.id, p.part, *ellipse, p.state, p.confidence, picture.time_s]
+            yield "/handspan/part", "ssfffffsff", [person.id, p.part, *ellipse, p.state, p.confidence, image.time_s]
 
 
 def vmc_messages(result: Result, with_head: bool) -> Iterable[Message]:
     yield "/VMC/Ext/OK", "i", [1]
-    yield "/VMC/Ext/T", "f", [result.picture.time_s]
+    yield "/VMC/Ext/T", "f", [result.image.time_s]
     yield "/VMC/Ext/Root/Pos", "sfffffff", ["root", *[0.0] * 6, 1.0]
     for bone, (_, offset) in BONES.items():
         if result.pose and (with_head or bone not in HEAD_BONES):

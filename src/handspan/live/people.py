@@ -90,7 +90,7 @@ class Steadier:
         for row in rows.tolist():
             part = BodyPart.of_row(row, frame, time_s)
             found.setdefault(part.person, []).append(part)
-        if size != self._size:  # earlier places mean nothing in another picture
+        if size != self._size:  # earlier places mean nothing in another image
             self._motions, self._size = {}, size
         for name, parts in found.items():
             self._absent_s[name] = 0.0

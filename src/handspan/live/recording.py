@@ -1,4 +1,4 @@
-"""Keeping the pictures of a live session."""
+"""Keeping the images of a live session."""
 
 import sys
 import threading
@@ -10,10 +10,10 @@ import av
 
 from handspan.files.writing import check_output
 from handspan.model.errors import HandspanError, explaining_os_errors
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 from handspan.video.writing import write_video
 
-WAITING_PICTURES = 90
+WAITING_IMAGES = 90
 
 
 class Recorder:
@@ -26,13 +26,13 @@ class Recorder:
             path.absolute().parent.stat()
             check_output(path, force, inputs)
         self.path, self.count, self.dropped, self.error = path, 0, 0, ""
-        self._waiting: Queue[Picture | None] = Queue()
+        self._waiting: Queue[Image | None] = Queue()
         self._thread = threading.Thread(target=self._write)
         self._thread.start()
 
-    def add(self, picture: Picture) -> None:
-        if self._waiting.qsize() < WAITING_PICTURES and not self.error:
-            self._waiting.put(picture)
+    def add(self, image: Image) -> None:
+        if self._waiting.qsize() < WAITING_IMAGES and not self.error:
+            self._waiting.put(image)
             self.count += 1
         else:
             self.dropped += 1
@@ -42,11 +42,11 @@ class Recorder:
         self._thread.join()
 
     def _write(self) -> None:
-        pictures = iter(self._waiting.get, None)
-        if (first := next(pictures, None)) is None:
+        images = iter(self._waiting.get, None)
+        if (first := next(images, None)) is None:
             return
         try:
-            timed = ((picture.time_s - first.time_s, picture.rgb()) for picture in chain([first], pictures))
+            timed = ((image.time_s - first.time_s, image.rgb()) for image in chain([first], images))
             write_video(self.path, timed, first.size, 30, live=True)
         except (av.FFmpegError, OSError) as error:
             self.error = f"{self.path}: recording stopped ({error.strerror}). What was written before is intact."

@@ -1,4 +1,4 @@
-"""`handspan live`: the newest picture, through the tracker, to every output."""
+"""`handspan live`: the newest image, through the tracker, to every output."""
 
 import sys
 import threading
@@ -15,10 +15,10 @@ import numpy as np
 from handspan.live.avatar import Avatar
 from handspan.live.outputs import Datagrams, JsonLines, Result, osc_messages, vmc_messages
 from handspan.live.recording import Recorder
-from handspan.live.sources import open_pictures
+from handspan.live.sources import open_images
 from handspan.live.tracker import Tracker
 from handspan.model.errors import HandspanError
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 RECENT_FRAMES = 300
 
@@ -38,7 +38,7 @@ class Outputs:
 
 @dataclass
 class Meter:
-    """Rate and latency of late. Latency runs from a picture's arrival to its result having been sent."""
+    """Rate and latency of late. Latency runs from an image's arrival to its result having been sent."""
 
     frames: int = 0
     skipped: int = 0
@@ -55,17 +55,17 @@ class Meter:
 
 
 class Newest:
-    """Reads a source on a thread of its own, and keeps only the last picture that has not been taken."""
+    """Reads a source on a thread of its own, and keeps only the last image that has not been taken."""
 
-    def __init__(self, pictures: Iterator[Picture], stop: threading.Event, also: Callable[[Picture], None]) -> None:
+    def __init__(self, images: Iterator[Image], stop: threading.Event, also: Callable[[Image], None]) -> None:
         self._stop, self._changed, self._begun = stop, threading.Condition(), threading.Event()
-        self._latest: tuple[Picture, float, float] | None = None
+        self._latest: tuple[Image, float, float] | None = None
         self._ended, self._error = False, list[Exception]()
-        self._thread = threading.Thread(target=self._read, args=(pictures, also), daemon=True)
+        self._thread = threading.Thread(target=self._read, args=(images, also), daemon=True)
         self._thread.start()
 
-    def __iter__(self) -> Iterator[tuple[Picture, float, float]]:
-        """Pictures with their arrival on the steady clock and on the Unix one."""
+    def __iter__(self) -> Iterator[tuple[Image, float, float]]:
+        """Images with their arrival on the steady clock and on the Unix one."""
         while True:
             with self._changed:
                 while not (self._latest or self._ended):
@@ -83,15 +83,15 @@ class Newest:
         self._begun.set()
         self._thread.join(5)
 
-    def _read(self, pictures: Iterator[Picture], also: Callable[[Picture], None]) -> None:
+    def _read(self, images: Iterator[Image], also: Callable[[Image], None]) -> None:
         try:
-            for picture in pictures:
+            for image in images:
                 with self._changed:
-                    self._latest = picture, time.monotonic(), time.time()
+                    self._latest = image, time.monotonic(), time.time()
                     self._changed.notify()
-                also(picture)
+                also(image)
                 self._begun.wait()
-        except Exception as error:  # raised again where the pictures are taken
+        except Exception as error:  # raised again where the images are taken
             self._error.append(error)
         with self._changed:
             self._ended = True
@@ -103,7 +103,7 @@ def run_live(source: str | None, make_tracker: Callable[[], Tracker], outputs: O
     if outputs.vmc_head and not outputs.vmc:
         raise HandspanError("--vmc-head adds to --vmc. Give that too, with its HOST:PORT.")
     stop, meter, sinks, recorder, lines = threading.Event(), Meter(), list[Callable[[Result], None]](), None, None
-    pictures = open_pictures(source, stop)
+    images = open_images(source, stop)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         if outputs.osc:
             osc = stack.enter_context(closing(Datagrams("--osc", outputs.osc)))
@@ -127,18 +127,18 @@ def run_live(source: str | None, make_tracker: Callable[[], Tracker], outputs: O
                 stack.enter_context(showing(tracker.settings, meter.figures, outputs.port, not outputs.no_browser))
             )
         avatar = Avatar(tracker.settings.mirrored) if outputs.vmc or outputs.serve else None
-        newest = stack.enter_context(closing(Newest(pictures, stop, recorder.add if recorder else lambda _: None)))
+        newest = stack.enter_context(closing(Newest(images, stop, recorder.add if recorder else lambda _: None)))
         show = _status_line()
-        for picture, arrived, captured in newest:
-            people = tracker.see(picture)
+        for image, arrived, captured in newest:
+            people = tracker.see(image)
             result = Result(
-                picture, captured, people, tracker.rows, avatar.pose(people, tracker.step_s) if avatar else None
+                image, captured, people, tracker.rows, avatar.pose(people, tracker.step_s) if avatar else None
             )
             for send in sinks:
                 send(result)
             meter.recent.append((arrived, time.monotonic() - arrived))
             meter.frames += 1
-            meter.skipped = picture.frame + 1 - meter.frames
+            meter.skipped = image.frame + 1 - meter.frames
             if meter.frames == 1 and not sinks and not recorder:
                 print("Tracking, with no output. Add --serve to watch, or --osc, --vmc or --json.", file=sys.stderr)
             show(meter)

@@ -1,4 +1,4 @@
-"""Pictures as they come: from a camera, a stream, or a file played in real time."""
+"""Images as they come: from a camera, a stream, or a file played in real time."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ from handspan.live.tracker import SteadyClock
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.geometry import Array
 from handspan.video.file import VideoFile
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 from handspan.video.source import check_size
 
 WANTED_SIZE = (1280, 720)
@@ -33,8 +33,8 @@ def camera_list() -> str:
     return f"Cameras found: {found}." if found else "No camera was found."
 
 
-def open_pictures(source: str | None, stop: threading.Event) -> Iterator[Picture]:
-    """Each picture at the moment that it arrives, until `stop` is set or a file ends."""
+def open_images(source: str | None, stop: threading.Event) -> Iterator[Image]:
+    """Each image at the moment that it arrives, until `stop` is set or a file ends."""
     if source and "://" in source:
         shown = re.sub(r"(?<=://)[^/]*@|\?.*", "", source)  # without any password
         return _reconnecting(
@@ -72,19 +72,19 @@ def _backend() -> int:
     return int(next(usable, cv2.CAP_ANY))
 
 
-def _played(file: VideoFile, stop: threading.Event) -> Iterator[Picture]:
+def _played(file: VideoFile, stop: threading.Event) -> Iterator[Image]:
     zero = None
-    with closing(file.pictures()) as pictures:
-        for picture in pictures:
-            zero = zero or time.monotonic() - picture.time_s
-            if stop.wait(max(zero + picture.time_s - time.monotonic(), 0)):
+    with closing(file.images()) as images:
+        for image in images:
+            zero = zero or time.monotonic() - image.time_s
+            if stop.wait(max(zero + image.time_s - time.monotonic(), 0)):
                 return
-            yield picture
-            if picture.frame == 0:  # the first picture takes a search, and the clock starts after it
-                zero = time.monotonic() - picture.time_s
+            yield image
+            if image.frame == 0:  # the first image takes a search, and the clock starts after it
+                zero = time.monotonic() - image.time_s
 
 
-def _reconnecting(connect: Callable[[], Frames], stop: threading.Event, never: str) -> Iterator[Picture]:
+def _reconnecting(connect: Callable[[], Frames], stop: threading.Event, never: str) -> Iterator[Image]:
     """A source that never worked is an error. One that drops is tried again for as long as it takes."""
     clock, count, dropped_at = SteadyClock(), 0, None
     while not stop.is_set():
@@ -95,7 +95,7 @@ def _reconnecting(connect: Callable[[], Frames], stop: threading.Event, never: s
                     dropped_at = None
                     print("handspan: connected again.", file=sys.stderr)
                 check_size(Path("The source"), (rgb.shape[1], rgb.shape[0]))
-                yield Picture.from_rgb(count, clock.tick(time_s), rgb)
+                yield Image.from_rgb(count, clock.tick(time_s), rgb)
                 count += 1
                 if stop.is_set():
                     return

@@ -1,4 +1,4 @@
-"""The tracker for pictures as they come."""
+"""The tracker for images as they come."""
 
 import os
 from collections.abc import Mapping
@@ -14,10 +14,10 @@ from handspan.model.settings import Settings
 from handspan.model.tracks import TRACK
 from handspan.networks import body, detectors, hand, weights
 from handspan.networks.runtime import shared_runtime
-from handspan.observe.causal import ColourObserver, NeuralObserver
-from handspan.observe.shots import LONGEST_STEP_S
-from handspan.solve.causal import RecentSolver, advance
-from handspan.video.picture import Picture
+from handspan.tracking.observe.causal import ColourObserver, NeuralObserver
+from handspan.tracking.observe.shots import LONGEST_STEP_S
+from handspan.tracking.solve.causal import RecentSolver, advance
+from handspan.video.image import Image
 from handspan.video.source import MAX_SIDE
 
 SMALLEST_SIDE = 16
@@ -40,7 +40,7 @@ class SteadyClock:
 
 
 class Tracker:
-    """Give it each picture in turn. What it says of one depends on no later picture."""
+    """Give it each image in turn. What it says of one depends on no later image."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Tracker:
         runtime = shared_runtime(weights.locate(Path(models) if models else None, self.settings.finder), precision)
         neural = body.BODY, hand.QUICK, hand.CAREFUL, hand.RECROP, detectors.PEOPLE.spec, detectors.PALMS.spec
         for spec in (detectors.FACES.spec, *(neural if method == "neural" else ())):
-            runtime.run(spec, np.zeros(3, np.uint8))  # now, so that no picture has to wait for it
+            runtime.run(spec, np.zeros(3, np.uint8))  # now, so that no image has to wait for it
         self._observer = (NeuralObserver if method == "neural" else ColourObserver)(runtime, self.settings)
         self._solver, self._steadier, self._clock = RecentSolver(self.settings), Steadier(mirrored), SteadyClock()
         self._aside = ThreadPoolExecutor(1)
@@ -76,34 +76,34 @@ class Tracker:
 
     @property
     def step_s(self) -> float:
-        """Between the last two pictures."""
+        """Between the last two images."""
         return self._clock.step_s
 
-    def update(self, picture: Array, time_s: float) -> list[Person]:
-        """Everyone in an RGB picture of shape (height, width, 3), and for a few seconds those who have left it."""
-        picture = np.asarray(picture)
-        if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3:
+    def update(self, image: Array, time_s: float) -> list[Person]:
+        """Everyone in an RGB image of shape (height, width, 3), and for a few seconds those who have left it."""
+        image = np.asarray(image)
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
             raise HandspanError(
-                f"The picture is {picture.dtype} of shape {picture.shape}. Give RGB: uint8 of shape (height, width, 3)."
+                f"The picture is {image.dtype} of shape {image.shape}. Give RGB: uint8 of shape (height, width, 3)."
             )
-        if not SMALLEST_SIDE <= min(picture.shape[:2]) <= max(picture.shape) <= MAX_SIDE:
+        if not SMALLEST_SIDE <= min(image.shape[:2]) <= max(image.shape) <= MAX_SIDE:
             raise HandspanError(
-                f"The picture's shape is {picture.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
+                f"The picture's shape is {image.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
             )
-        return self.see(Picture.from_rgb(0, time_s, picture))
+        return self.see(Image.from_rgb(0, time_s, image))
 
-    def see(self, given: Picture) -> list[Person]:
-        """As `update`, for a picture that is still in the decoder's own form."""
+    def see(self, given: Image) -> list[Person]:
+        """As `update`, for an image that is still in the decoder's own form."""
         self._frame += 1
-        picture = Picture(self._frame, self._clock.tick(given.time_s), given.planes)
-        seen, is_neural = self._observer.observe(picture), self.settings.method == "neural"
+        image = Image(self._frame, self._clock.tick(given.time_s), given.planes)
+        seen, is_neural = self._observer.observe(image), self.settings.method == "neural"
         if self._solving:
             self._solved, self._solving = self._solving.result(), None
         if seen.evidence and seen.is_news:
-            self._solved = self._solver.solve(seen.evidence, picture.time_s)
-        elif seen.evidence:  # can be solved in the wait for the next picture
-            self._solving = self._aside.submit(self._solver.solve, seen.evidence, picture.time_s)
+            self._solved = self._solver.solve(seen.evidence, image.time_s)
+        elif seen.evidence:  # can be solved in the wait for the next image
+            self._solving = self._aside.submit(self._solver.solve, seen.evidence, image.time_s)
         self.rows = self._solved
         if is_neural:
-            self.rows = advance(self._solved, seen.bodies, seen.hands, seen.read, picture.size, self.settings.mirrored)
-        return self._steadier.steady(self.rows, self._frame, given.time_s, self._clock.step_s, picture.size, seen.cut)
+            self.rows = advance(self._solved, seen.bodies, seen.hands, seen.read, image.size, self.settings.mirrored)
+        return self._steadier.steady(self.rows, self._frame, given.time_s, self._clock.step_s, image.size, seen.cut)

@@ -13,10 +13,10 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from handspan.live.outputs import Result
 from handspan.model.settings import Settings
-from handspan.observe.published.painting import Painter
 from handspan.review.app import PAGE, asset_routes
 from handspan.review.media import jpeg
 from handspan.review.server import serving
+from handspan.tracking.observe.published.painting import Painter
 
 SHOWN_SIDE = 960
 POLL_S = 0.003
@@ -31,8 +31,8 @@ def showing(
     ended = threading.Event()
 
     async def feed(socket: WebSocket) -> None:
-        with_pictures, sent = "pictures" in socket.query_params, None
-        paint = Painter(settings, "support") if with_pictures and settings.method == "psm" else None
+        with_images, sent = "pictures" in socket.query_params, None
+        paint = Painter(settings, "support") if with_images and settings.method == "psm" else None
         await socket.accept()
         with suppress(WebSocketDisconnect, RuntimeError):
             while True:
@@ -40,12 +40,12 @@ def showing(
                     if ended.is_set():
                         return await socket.close()
                     await asyncio.sleep(POLL_S)
-                sent, pictures = result, await run_in_threadpool(_pictures, result, paint) if with_pictures else {}
+                sent, images = result, await run_in_threadpool(_images, result, paint) if with_images else {}
                 avatar = result.pose and result.pose.joints()
-                await socket.send_json(result.record() | figures() | {"avatar": avatar, "pictures": list(pictures)})
-                for data in pictures.values():
+                await socket.send_json(result.record() | figures() | {"avatar": avatar, "pictures": list(images)})
+                for data in images.values():
                     await socket.send_bytes(data)
-                if with_pictures:  # a browser would queue them without end
+                if with_images:  # a browser would queue them without end
                     await socket.receive_text()
 
     routes = [WebSocketRoute("/ws", feed), *asset_routes(Path(__file__).with_name("page"), PAGE)]
@@ -56,6 +56,6 @@ def showing(
             ended.set()
 
 
-def _pictures(result: Result, paint: Painter | None) -> dict[str, bytes]:
-    pictures = {"camera": result.picture.rgb()} | ({"support": paint(result.picture, result.rows)} if paint else {})
-    return {name: jpeg(rgb, SHOWN_SIDE) for name, rgb in pictures.items()}
+def _images(result: Result, paint: Painter | None) -> dict[str, bytes]:
+    images = {"camera": result.image.rgb()} | ({"support": paint(result.image, result.rows)} if paint else {})
+    return {name: jpeg(rgb, SHOWN_SIDE) for name, rgb in images.items()}

@@ -8,8 +8,8 @@ import numpy as np
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK
 
-# Where the picture carried an answer, away from its frame.
-TRAIL = np.dtype([("frame", "<i4"), ("point", "<f4", 2), ("trust", "<f4")])
+# Where the image carried an answer, away from its frame.
+CLICK_PATH = np.dtype([("frame", "<i4"), ("point", "<f4", 2), ("trust", "<f4")])
 
 
 class Anchor(NamedTuple):

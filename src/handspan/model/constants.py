@@ -9,7 +9,7 @@ from handspan.model.errors import HandspanError
 
 @dataclass(frozen=True)
 class Constants:
-    # De Beugher, Brône and Goedemé 2016. The first two also bound the pictures that `psm` looks at.
+    # De Beugher, Brône and Goedemé 2016. The first two also bound the images that `psm` looks at.
     region_width: float = 3.5  # of the upper-body box
     region_height: float = 1.8
     dilations: float = 2

@@ -1,30 +1,31 @@
-"""What looking at the pictures found. It names no people and no sides: solving decides those."""
+"""What looking at the images found. It names no people and no sides: solving decides those."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, length, nearest_in
+from handspan.model.clock import nearest_in
+from handspan.model.geometry import Array, length
 from handspan.model.skeleton import BODY_NAMES, HAND_NAMES, hand_centre, hand_length
 
 SAME_HAND = 0.17  # between two sets of landmarks, in hand lengths
 
-# One for each picture that could be decoded.
+# One for each image that could be decoded.
 FRAME = np.dtype(
     [
         ("frame", "<i4"),
         ("size", "<u2", 2),
-        ("camera", "<f4", (2, 3)),  # maps the background of the previous picture onto this one
-        ("cut", "?"),  # unrelated to the previous picture
+        ("camera", "<f4", (2, 3)),  # maps the background of the previous image onto this one
+        ("cut", "?"),  # unrelated to the previous image
     ]
 )
 # One for each frame of a track: a body followed without a break.
 BODY = np.dtype(
     [
         ("frame", "<i4"),
-        ("track", "<i4"),
-        ("detected", "?"),  # by the network, rather than carried on the picture
+        ("tracklet", "<i4"),
+        ("detected", "?"),  # by the network, rather than carried on the image
         ("points", "<f4", (len(BODY_NAMES), 2)),
         ("shown", "<f2", len(BODY_NAMES)),  # the network's logit that a landmark is not covered
         ("heat", "<f2", len(BODY_NAMES)),  # the peak of its heat map there, 0 to 1
@@ -36,7 +37,7 @@ BODY = np.dtype(
 HAND = np.dtype(
     [
         ("frame", "<i4"),
-        ("track", "<i4"),
+        ("tracklet", "<i4"),
         ("detected", "?"),
         ("points", "<f4", (len(HAND_NAMES), 2)),
         ("score", "<f2"),
@@ -49,7 +50,7 @@ HAND = np.dtype(
 BLOB = np.dtype(
     [
         ("frame", "<i4"),
-        ("track", "<i4"),  # of the body
+        ("tracklet", "<i4"),  # of the body
         ("side", "i1"),
         ("centre", "<f4", 2),
         ("axes", "<f4", 2),
@@ -65,8 +66,8 @@ BLOB = np.dtype(
 HEAD = np.dtype(
     [
         ("frame", "<i4"),
-        ("track", "<i4"),
-        ("surveyed", "?"),  # the person detector looked at this very picture
+        ("tracklet", "<i4"),
+        ("surveyed", "?"),  # the person detector looked at this very image
         ("centre", "<f4", 2),
         ("width", "<f4"),
         ("score", "<f2"),  # 0 if the person was found, but no head
@@ -84,7 +85,7 @@ HEAD = np.dtype(
 PEAK = np.dtype(
     [
         ("frame", "<i4"),
-        ("track", "<i4"),
+        ("tracklet", "<i4"),
         ("detected", "?"),
         ("centre", "<f4", 2),
         ("size", "<f4"),
@@ -97,13 +98,13 @@ REGIONS, COLOURS = 4, 100
 # One for each stretch of a body's track: what identity is decided from.
 SIGHTING = np.dtype(
     [
-        ("track", "<i4"),
+        ("tracklet", "<i4"),
         ("frames", "<i4", 2),  # first and last
         ("faces", "<f4", (2, 2)),  # the face's centre on those two
         ("face_width", "<f4"),
         ("quality", "<f4"),  # how clearly the body network saw a person, 0 to 1
         ("confirmed", "?"),  # a second network saw the face or a hand
-        ("look", "<f2", (REGIONS, COLOURS)),  # colour histograms; a region out of the picture is all zero
+        ("look", "<f2", (REGIONS, COLOURS)),  # colour histograms; a region out of the image is all zero
     ]
 )
 
@@ -148,13 +149,13 @@ class Chunk(NamedTuple):
 
 def heads_at(heads: Array, tracks: Array, frames: Array) -> Array:
     """For some frames of some tracks, the nearest keyframe. A track that has none gets another's."""
-    keys = (heads["track"].astype(np.int64) << 32) + heads["frame"]
+    keys = (heads["tracklet"].astype(np.int64) << 32) + heads["frame"]
     order = keys.argsort()
     return heads[order[nearest_in(keys[order] * 1.0, ((tracks.astype(np.int64) << 32) + frames) * 1.0)]]
 
 
 def rows_behind(tracks: Array, found: Array) -> Array:
     """The rows of a table of evidence that some rows of tracks were made from."""
-    keys, wanted = ((table["frame"].astype(np.int64) << 32) + table["track"] for table in (found, tracks))
+    keys, wanted = ((table["frame"].astype(np.int64) << 32) + table["tracklet"] for table in (found, tracks))
     order = keys.argsort()
     return found[order[keys[order].searchsorted(wanted)]]

@@ -128,7 +128,7 @@ class Gaze:
 
 
 def is_placeholder(points: Array, size: Size) -> Array:
-    """Positions such as -1, -1 or -32768, which programs write for lost gaze. Gaze just off the picture is real."""
+    """Positions such as -1, -1 or -32768, which programs write for lost gaze. Gaze just off the image is real."""
     x, y = points.T
     is_far = (np.abs(points - np.array(size) / 2) >= 1.5 * np.array(size)).any(axis=1)
     is_outside = ((points < 0) | (points > size)).any(axis=1)

@@ -1,4 +1,4 @@
-"""Points, crops and ellipses in the upright picture: x right, y down, pixel centres at whole numbers."""
+"""Points, crops and ellipses in the upright image: x right, y down, pixel centres at whole numbers."""
 
 import math
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ HEAD_WORN_SPEED = 0.008  # `head_motion` a second; a camera with less is on nobo
 
 
 class Crop(NamedTuple):
-    """A square of the picture, turned clockwise by `angle` radians."""
+    """A square of the image, turned clockwise by `angle` radians."""
 
     x: float
     y: float
@@ -37,8 +37,8 @@ class Crop(NamedTuple):
     def moved(self, shift: Array) -> "Crop":
         return self._replace(x=self.x + float(shift[0]), y=self.y + float(shift[1]))
 
-    def to_picture(self, pixels: int) -> Array:
-        """The 2x3 map into the picture from this crop drawn `pixels` wide."""
+    def to_image(self, pixels: int) -> Array:
+        """The 2x3 map into the image from this crop drawn `pixels` wide."""
         cos, sin = math.cos(self.angle) * self.side / pixels, math.sin(self.angle) * self.side / pixels
         half = pixels / 2
         return np.array([[cos, -sin, self.x - half * (cos - sin)], [sin, cos, self.y - half * (sin + cos)]])
@@ -58,11 +58,6 @@ def runs_of(values: Array) -> tuple[Array, Array]:
     """Where each run of equal values starts and stops."""
     changes = np.flatnonzero(values[1:] != values[:-1]) + 1
     return (np.append(0, changes), np.append(changes, len(values))) if len(values) else (changes, changes)
-
-
-def nearest_in(rising: Array, values: Array) -> Array:
-    """For each value, the place of the nearest among some that rise."""
-    return ((rising[1:] + rising[:-1]) / 2).searchsorted(values)
 
 
 def same_frame(frames: Array, others: Array) -> tuple[Array, Array]:
@@ -85,24 +80,24 @@ def distance_from_segment(points: Array, starts: Array, ends: Array) -> Array:
 
 
 def depth_inside(points: Array, size: Size | Array) -> Array:
-    """Distance of points (..., 2) from the picture's nearest edge; negative outside it."""
+    """Distance of points (..., 2) from the image's nearest edge; negative outside it."""
     nearest = np.minimum(points, np.asarray(size) - points)
     return np.minimum(nearest[..., 0], nearest[..., 1])
 
 
 def camera_shifts(cameras: Array, sizes: Array) -> Array:
-    """How far each of some 2x3 maps moves the middle of its picture."""
+    """How far each of some 2x3 maps moves the middle of its image."""
     middles = sizes / 2
     return (cameras[:, :, :2] @ middles[..., None])[..., 0] + cameras[:, :, 2] - middles
 
 
 def head_motion(cameras: Array, sizes: Array) -> Array:
-    """Nodding and tilting, as a share of the picture. Panning is left out, since tripods do that too."""
+    """Nodding and tilting, as a share of the image. Panning is left out, since tripods do that too."""
     return np.abs(camera_shifts(cameras, sizes)[:, 1]) / sizes.max(axis=-1) + np.abs(cameras[:, 1, 0]) / 2
 
 
 def tiles(size: Size, side: float, overlap: float = 0.3) -> list[Crop]:
-    """Squares that cover the picture, neighbours sharing at least `overlap` of their side."""
+    """Squares that cover the image, neighbours sharing at least `overlap` of their side."""
 
     def centres(extent: int) -> list[float]:
         count = math.ceil((extent - side) / (side * (1 - overlap))) + 1

@@ -47,7 +47,7 @@ def set_face(rows: Array, body: Array, widths: Array) -> None:
 
 
 def facing_of(body: Array, widths: Array) -> Array:
-    # The ear line, drawn from the person's right to their left, runs to the picture's right if they face the camera.
+    # The ear line, drawn from the person's right to their left, runs to the image's right if they face the camera.
     upright = middle(body, SHOULDERS) - middle(body, EARS)
     rightward = np.stack([upright[:, 1], -upright[:, 0]], axis=1) / np.maximum(length(upright), 1e-6)[:, None]
     toward = ((body[:, EARS[LEFT]] - body[:, EARS[RIGHT]]) * rightward).sum(axis=1) / widths
@@ -85,7 +85,7 @@ def neck_of(torsos: Array, faces: Array) -> tuple[Array, Array, Array]:
 def rows_of_hands(rows: Array, hands: Array, sizes: Array) -> Array:
     """Rows of tracks, filled in from as many rows of hand evidence."""
     _set_hand(rows, hands["points"].astype(float))
-    rows["track"], rows["source"] = hands["track"], np.where(hands["detected"], Origin.DETECTED, Origin.TRACKED)
+    rows["tracklet"], rows["source"] = hands["tracklet"], np.where(hands["detected"], Origin.DETECTED, Origin.TRACKED)
     rows["state"] = np.where(share_inside(rows, sizes) >= A_THIRD, State.VISIBLE, State.OUTSIDE)
     return rows
 
@@ -118,7 +118,7 @@ def face_widths(rows: Array) -> Array:
 
 
 def share_inside(rows: Array, sizes: Array) -> Array:
-    """The share of each ellipse that lies in the picture."""
+    """The share of each ellipse that lies in the image."""
     angle = np.radians(rows["angle"])[:, None]
     along, across = rows["axes"][:, :1] * _ALONG, rows["axes"][:, 1:] * _ACROSS
     x = rows["centre"][:, :1] + along * np.cos(angle) - across * np.sin(angle)

@@ -67,7 +67,7 @@ def face_width(body: Array) -> Array:
     ear_to_nose = np.maximum(span(body, [NOSE, EARS[LEFT]]), span(body, [NOSE, EARS[RIGHT]]))
     across = np.maximum(span(body, EARS) / EAR_TO_EAR, ear_to_nose / EAR_TO_NOSE)
     down = length(middle(body, EYES) - middle(body, MOUTH)) / EYES_TO_MOUTH
-    # A head out of the picture is guessed too small.
+    # A head out of the image is guessed too small.
     return np.maximum(np.maximum(across, down), np.maximum(0.85 * span(body, SHOULDERS) / SHOULDER_TO_SHOULDER, 1.0))
 
 

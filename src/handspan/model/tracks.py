@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 WEARER = 0  # everyone else is numbered from 1
-NO_TRACK = -1
+NO_TRACKLET = -1
 NameOf = Callable[[int], str]  # from a person's number
 
 
@@ -64,7 +64,7 @@ TRACK = np.dtype(
         ("wrist", "<f4", 2),
         ("tip", "<f4", 2),
         ("elbow", "<f4", 2),
-        ("track", "<i4"),  # the body or hand track in the evidence that holds this row's landmarks
+        ("tracklet", "<i4"),  # the body or hand track in the evidence that holds this row's landmarks
     ]
 )
 
@@ -80,7 +80,7 @@ def person_name(person: int) -> str:
 
 def blank_rows(frames: np.ndarray, person: int, part: Part) -> np.ndarray:
     """Rows of a part about which nothing is known yet."""
-    blank = (0, person, part, State.HIDDEN, Origin.TRACKED, NO_FACING, Doubt.WHERE, *[np.nan] * 7, NO_TRACK)
+    blank = (0, person, part, State.HIDDEN, Origin.TRACKED, NO_FACING, Doubt.WHERE, *[np.nan] * 7, NO_TRACKLET)
     rows = np.full(len(frames), np.array(blank, TRACK))
     rows["frame"] = frames
     return rows

@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
 
     def path(self, heads: Array, frames: Array) -> tuple[Array, Array, Array]:
         """The head's centre and width and the person's box on some frames, from the evidence's table `heads`."""
-        own = heads[np.isin(heads["track"], self.tracks)]
+        own = heads[np.isin(heads["tracklet"], self.tracks)]
         own = own[own["frame"].argsort()]
         columns = np.column_stack([own["centre"], own["width"], own["box"]])
         path = np.column_stack([np.interp(frames, own["frame"], column) for column in columns.T])

@@ -11,7 +11,7 @@ from handspan.model.geometry import Array, Crop, length, transform
 from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks, face_centre, face_width
 from handspan.networks.detectors import Detection
 from handspan.networks.runtime import Runtime, Spec
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 BODY = Spec("pose_landmark_full", 256, (0, 1, 3))
 COUNT = len(BODY_NAMES)
@@ -63,10 +63,10 @@ class Body(NamedTuple):
         return self.score * float(0.6 * self.heat[11:17].mean() + 0.4 * self.heat[FACE].mean())
 
 
-def read_body(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[Array] = ()) -> Body:
+def read_body(runtime: Runtime, image: Image, crop: Crop, hidden: Sequence[Array] = ()) -> Body:
     """The body in the middle of a crop. The convex shapes in `hidden` are painted out, so as not to distract."""
-    matrix = crop.to_picture(BODY.pixels)
-    pixels = picture.crop(crop, BODY.pixels, extend=True)
+    matrix = crop.to_image(BODY.pixels)
+    pixels = image.crop(crop, BODY.pixels, extend=True)
     for shape in hidden:
         corners = transform(cv2.invertAffineTransform(matrix), shape)
         cv2.fillConvexPoly(pixels, corners.round().astype(np.int32), (110, 110, 110))

@@ -8,7 +8,7 @@ import numpy as np
 
 from handspan.model.geometry import Array, Crop, length, transform
 from handspan.networks.runtime import Runtime, Spec
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 
 class Detector(NamedTuple):
@@ -33,15 +33,15 @@ class Detection(NamedTuple):
     points: Array
 
 
-def detect(runtime: Runtime, detector: Detector, picture: Picture, crop: Crop, threshold: float) -> list[Detection]:
+def detect(runtime: Runtime, detector: Detector, image: Image, crop: Crop, threshold: float) -> list[Detection]:
     """Detections inside a crop, best first, overlapping ones averaged."""
     pixels = detector.spec.pixels
-    boxes, logits = runtime.run(detector.spec, picture.crop(crop, pixels))
+    boxes, logits = runtime.run(detector.spec, image.crop(crop, pixels))
     kept = np.flatnonzero(logits[:, 0] > math.log(threshold / (1 - threshold)))
     scores = 1 / (1 + np.exp(-logits[kept, 0].astype(float)))
     pairs = boxes[kept].reshape(len(kept), boxes.shape[1] // 2, 2)
     sides = pairs[:, 1].mean(axis=1) * crop.side / pixels
-    points = transform(crop.to_picture(pixels), pairs + _anchor_centres(detector)[kept, None])
+    points = transform(crop.to_image(pixels), pairs + _anchor_centres(detector)[kept, None])
     found = []
     left = scores * (sides > 0)
     while left.any():

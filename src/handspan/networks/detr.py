@@ -11,7 +11,7 @@ from handspan.networks import detr_graph, head_layer, weights
 from handspan.networks.head_layer import CELL, MAPS, MEMBERS
 from handspan.networks.people import Detections, HandPeak, Head
 from handspan.networks.runtime import Runtime, ov
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 FAINTEST_BOX, FAINTEST_PEAK = 0.5, 0.12
 SAME_BOX = 0.7  # intersection over union
@@ -28,12 +28,12 @@ class Detr:
     def load(self) -> Any:
         return self._runtime.compiled(self._identity, _build)
 
-    def detect(self, picture: Picture, region: Array, scale: float) -> Detections:
-        left, top, right, bottom = (2 * (np.clip(region, 0, picture.size * 2) // 2)).astype(int).tolist()
+    def detect(self, image: Image, region: Array, scale: float) -> Detections:
+        left, top, right, bottom = (2 * (np.clip(region, 0, image.size * 2) // 2)).astype(int).tolist()
         extent, stride = np.array([right - left, bottom - top]), detr_graph.STRIDE
         width, height = (stride * np.maximum(np.round(extent * scale / stride), 2)).astype(int).tolist()
         inputs = [
-            picture.resized((left, top, right, bottom), (width, height))[None],
+            image.resized((left, top, right, bottom), (width, height))[None],
             detr_graph.positions(height, width),
         ]
         scores, boxes, members = self._runtime.request(self._identity, _build).infer(inputs).to_tuple()

@@ -19,9 +19,9 @@ _BACKBONE = "model.backbone.conv_encoder.model."
 
 class Graph(NamedTuple):
     inputs: list[Node]  # RGB of shape (1, height, width, 3), and its `positions`
-    features: list[Node]  # at strides 8, 16 and 32; the last has seen the whole picture
+    features: list[Node]  # at strides 8, 16 and 32; the last has seen the whole image
     scores: Node  # that each of 100 queries is a person
-    boxes: Node  # their centres and sizes, as shares of the picture
+    boxes: Node  # their centres and sizes, as shares of the image
     activations: dict[str, Node]  # by the names that `ranges` has
 
 
@@ -40,7 +40,7 @@ def build(weights: Mapping[str, Array], ranges: Mapping[str, Array] | None) -> G
 
 
 def positions(height: int, width: int) -> Array:
-    """The sines and cosines that tell the transformer where each cell of a picture lies."""
+    """The sines and cosines that tell the transformer where each cell of an image lies."""
     rows, columns = height // STRIDE, width // STRIDE
     y, x = 2 * np.pi * (np.mgrid[:rows, :columns] + 1) / np.array([rows, columns])[:, None, None]
     angles = np.stack([y, x], axis=-1)[..., None] / 10000 ** (np.arange(WIDTH // 4) / (WIDTH // 4))

@@ -25,7 +25,7 @@ from handspan.model.skeleton import (
 from handspan.networks.body import CROP_SIDE, FACE_TO_HIPS, Body
 from handspan.networks.detectors import FACE_BOX, FACES, detect
 from handspan.networks.runtime import Runtime
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 SEARCH_SIDE = 5.0  # face widths
 FAINTEST = 0.2
@@ -49,10 +49,10 @@ def stand_in(centre: Array, width: float, down: Array, turn: float) -> Body:
     return Body(centre + points, np.full(len(BODY_NAMES), -5.0), np.zeros(len(BODY_NAMES)), 0.0, marks, width)
 
 
-def read_face(runtime: Runtime, picture: Picture, crop: Crop, hidden: Sequence[Array] = ()) -> Body:
+def read_face(runtime: Runtime, image: Image, crop: Crop, hidden: Sequence[Array] = ()) -> Body:
     """Stands in for `read_body`: it takes the same crop, and looks only where the face would be in it."""
     width, expected = crop.side / CROP_SIDE, crop.raised(FACE_TO_HIPS / CROP_SIDE).centre
-    faces = detect(runtime, FACES, picture, Crop(expected[0], expected[1], SEARCH_SIDE * width), FAINTEST)
+    faces = detect(runtime, FACES, image, Crop(expected[0], expected[1], SEARCH_SIDE * width), FAINTEST)
     face = min(faces, key=lambda face: math.dist(face.centre, expected) / width - 2 * face.score, default=None)
     centre, width, score = (face.centre, face.side / FACE_BOX, face.score) if face else (expected, width, 0.0)
     points = np.tile(

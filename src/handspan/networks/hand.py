@@ -9,7 +9,7 @@ from handspan.model.geometry import Array, Crop, transform
 from handspan.model.skeleton import WRIST
 from handspan.networks.detectors import Detection
 from handspan.networks.runtime import Runtime, Spec
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 QUICK = Spec("hand_landmark_lite", 224, (0, 1, 2))
 CAREFUL = Spec("hand_landmark_full", 224, (0, 1, 2))
@@ -21,19 +21,19 @@ STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 class Hand(NamedTuple):
     points: Array  # (21, 2)
     score: float  # that the crop holds a hand; not a probability
-    right: float  # above 0.5 for a right hand in an unmirrored picture
+    right: float  # above 0.5 for a right hand in an unmirrored image
 
 
-def read_hand(runtime: Runtime, spec: Spec, picture: Picture, crop: Crop) -> Hand:
-    landmarks, score, right = runtime.run(spec, picture.crop(crop, spec.pixels))
-    points = transform(crop.to_picture(spec.pixels), landmarks.reshape(-1, 3)[:, :2])
+def read_hand(runtime: Runtime, spec: Spec, image: Image, crop: Crop) -> Hand:
+    landmarks, score, right = runtime.run(spec, image.crop(crop, spec.pixels))
+    points = transform(crop.to_image(spec.pixels), landmarks.reshape(-1, 3)[:, :2])
     return Hand(points, float(score[0]), float(right[0]))
 
 
-def recrop(runtime: Runtime, picture: Picture, rough: Crop) -> Crop:
+def recrop(runtime: Runtime, image: Image, rough: Crop) -> Crop:
     """Centre and turn a rough crop on the hand inside it."""
-    (output,) = runtime.run(RECROP, picture.crop(rough, RECROP.pixels))
-    centre, edge = transform(rough.to_picture(RECROP.pixels), output.reshape(2, 2))
+    (output,) = runtime.run(RECROP, image.crop(rough, RECROP.pixels))
+    centre, edge = transform(rough.to_image(RECROP.pixels), output.reshape(2, 2))
     return Crop.facing(centre, centre - edge, 2 * math.dist(centre, edge)).raised(0.1)
 
 

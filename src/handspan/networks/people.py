@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from handspan.model.geometry import Array
-from handspan.video.picture import Picture
+from handspan.video.image import Image
 
 
 class Head(NamedTuple):
@@ -14,7 +14,7 @@ class Head(NamedTuple):
     score: float
     back: float = 0.0  # that it is seen from behind
     profile: float = 0.0
-    rightward: float = 0.5  # that a profile faces the picture's right
+    rightward: float = 0.5  # that a profile faces the image's right
 
 
 class HandPeak(NamedTuple):
@@ -39,5 +39,5 @@ class PersonDetector(Protocol):
     def load(self) -> object:
         """Get ready now, rather than at the first call."""
 
-    def detect(self, picture: Picture, region: Array, scale: float) -> Detections:
-        """What is in a box of the picture, looked at about `scale` times its size. Any thread may call it."""
+    def detect(self, image: Image, region: Array, scale: float) -> Detections:
+        """What is in a box of the image, looked at about `scale` times its size. Any thread may call it."""

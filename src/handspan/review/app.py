@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from handspan.model.errors import HandspanError
 from handspan.review import media
-from handspan.review.desk import Desk
+from handspan.review.service import ReviewService
 from handspan.store.journal import StaleError
 
 PAGE = Path(__file__).with_name("page")
@@ -22,34 +22,32 @@ LARGEST_REQUEST = 100_000
 Fields = dict[str, Any]
 
 
-def build_app(desk: Desk) -> Starlette:
+def build_app(service: ReviewService) -> Starlette:
     def run_of(fields: Fields) -> Any:
-        return desk.using(fields["run"])
+        return service.using(fields["run"])
 
     def frames_of(fields: Fields) -> range:
         return range(int(fields["start"]), int(fields["stop"]))
 
     reads: dict[str, Callable[[Fields], Any]] = {
-        "/api/state": lambda _: desk.state(),
-        "/api/runs/{run:int}/times": lambda f: Response(desk.times(f["run"]), media_type="application/octet-stream"),
-        "/api/runs/{run:int}/people": lambda f: desk.people(f["run"]),
-        "/api/runs/{run:int}/rows": lambda f: desk.rows(f["run"], frames_of(f)),
-        "/api/runs/{run:int}/gaze": lambda f: desk.gaze(f["run"], frames_of(f)),
-        "/api/runs/{run:int}/timeline": lambda f: desk.timeline(f["run"], frames_of(f), int(f["columns"])),
-        "/api/runs/{run:int}/audit": lambda f: desk.audit(f["run"]),
+        "/api/state": lambda _: service.state(),
+        "/api/runs/{run:int}/times": lambda f: Response(service.times(f["run"]), media_type="application/octet-stream"),
+        "/api/runs/{run:int}/people": lambda f: service.people(f["run"]),
+        "/api/runs/{run:int}/rows": lambda f: service.rows(f["run"], frames_of(f)),
+        "/api/runs/{run:int}/gaze": lambda f: service.gaze(f["run"], frames_of(f)),
+        "/api/runs/{run:int}/timeline": lambda f: service.timeline(f["run"], frames_of(f), int(f["columns"])),
+        "/api/runs/{run:int}/audit": lambda f: service.audit(f["run"]),
         "/api/runs/{run:int}/sound": lambda f: media.sound(run_of(f), float(f["start"]), float(f["seconds"])),
-        "/api/runs/{run:int}/pictures/{frame:int}": lambda f: media.picture(
-            run_of(f), f["frame"], int(f.get("side", 0))
-        ),
+        "/api/runs/{run:int}/pictures/{frame:int}": lambda f: media.image(run_of(f), f["frame"], int(f.get("side", 0))),
     }
     writes: dict[str, Callable[[Fields], Any]] = {
-        "/api/runs/{run:int}/answer": lambda f: desk.answer(f["run"], f["revision"], f["answer"]),
-        "/api/runs/{run:int}/undo": lambda f: desk.move(f["run"], f["revision"], redo=False),
-        "/api/runs/{run:int}/redo": lambda f: desk.move(f["run"], f["revision"], redo=True),
-        "/api/runs/{run:int}/skip": lambda f: desk.skip(f["run"], f["question"]),
-        "/api/runs/{run:int}/audit": lambda f: desk.add_audit(f["run"], int(f["frame"]), f["people"], f.get("gaze")),
+        "/api/runs/{run:int}/answer": lambda f: service.answer(f["run"], f["revision"], f["answer"]),
+        "/api/runs/{run:int}/undo": lambda f: service.move(f["run"], f["revision"], redo=False),
+        "/api/runs/{run:int}/redo": lambda f: service.move(f["run"], f["revision"], redo=True),
+        "/api/runs/{run:int}/skip": lambda f: service.skip(f["run"], f["question"]),
+        "/api/runs/{run:int}/audit": lambda f: service.add_audit(f["run"], int(f["frame"]), f["people"], f.get("gaze")),
         "/api/runs/{run:int}/prepare": lambda f: media.prepare(run_of(f), int(f["frame"])),
-        "/api/refresh": lambda _: desk.refresh(),
+        "/api/refresh": lambda _: service.refresh(),
     }
     routes = [
         Route(path, _endpoint(call), methods=[method])

@@ -1,22 +1,22 @@
-"""Pictures and sound for the page. They come from the tracker's own decoder, so the frame shown is the frame edited."""
+"""Images and sound for the page. They come from the tracker's own decoder, so the frame shown is the frame edited."""
 
 import cv2
 from starlette.responses import Response
 
-from handspan.answers.sheet import overlap
-from handspan.engine.ledger import longest_trail
-from handspan.engine.run import Run
+from handspan.corrections.corrected_run import longest_click_path
+from handspan.corrections.tracks import overlap
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
+from handspan.runs.open_run import Run
 from handspan.video.sound import read_sound
 
 LONGEST_SOUND_S = 30
 
 
-def picture(run: Run, frame: int, side: int) -> Response:
+def image(run: Run, frame: int, side: int) -> Response:
     """A JPEG, at most `side` pixels on its longer side if that is given."""
-    pictures = run.pictures()
-    found = pictures.get(frame) if frame < len(pictures.source.times) else None
+    images = run.images()
+    found = images.get(frame) if frame < len(images.source.times) else None
     if found is None:
         raise HandspanError(f"Frame {frame} of {run.video_name} has no picture.")
     return Response(jpeg(found.rgb(), side), headers={"x-size": "{}x{}".format(*found.size)}, media_type="image/jpeg")
@@ -24,8 +24,8 @@ def picture(run: Run, frame: int, side: int) -> Response:
 
 def prepare(run: Run, frame: int) -> None:
     """While a person thinks about a frame, decode those that their click would be followed over."""
-    reach = longest_trail(run.facts["size"])
-    run.pictures().prepare(overlap(range(frame - reach, frame + reach + 1), run.frames))
+    reach = longest_click_path(run.facts["size"])
+    run.images().prepare(overlap(range(frame - reach, frame + reach + 1), run.frames))
 
 
 def jpeg(rgb: Array, side: int) -> bytes:
@@ -36,5 +36,5 @@ def jpeg(rgb: Array, side: int) -> bytes:
 
 def sound(run: Run, start_s: float, seconds: float) -> Response:
     """Mono float32 samples; none if the video is silent."""
-    data = read_sound(run.pictures().source.reels, start_s, min(seconds, LONGEST_SOUND_S)).tobytes()
+    data = read_sound(run.images().source.media_files, start_s, min(seconds, LONGEST_SOUND_S)).tobytes()
     return Response(data, media_type="application/octet-stream")

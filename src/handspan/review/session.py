@@ -7,11 +7,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from handspan.engine import audit
-from handspan.engine.run import Run
+from handspan.evaluation import audit
 from handspan.review.app import build_app
-from handspan.review.desk import Desk
 from handspan.review.server import serving
+from handspan.review.service import ReviewService
+from handspan.runs.open_run import Run
 
 TRACKING_SHARE = 4  # times as long as solving took, before the next stop; solving covers the whole run so far
 
@@ -22,9 +22,9 @@ def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, brows
         run.source()  # a missing video is better reported here than as a blank page
         if auditing:
             audit.next_frame(run)
-    desk = Desk(runs, auditing)
-    with serving(build_app(desk), port, browser), suppress(KeyboardInterrupt):
-        desk.state()  # while the browser starts
+    service = ReviewService(runs, auditing)
+    with serving(build_app(service), port, browser), suppress(KeyboardInterrupt):
+        service.state()  # while the browser starts
         while True:
             threading.Event().wait(0.5)  # an endless wait cannot be interrupted on Windows
 
@@ -32,7 +32,7 @@ def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, brows
 @contextmanager
 def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
     """Gives a pause for a tracker, which opens the page at the first question and returns when none is open."""
-    desks: list[Desk] = []
+    services: list[ReviewService] = []
     due, opened = 0.0, cache(Run)
 
     def pause(path: Path) -> None:
@@ -41,16 +41,16 @@ def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
         run = opened(path)
         if started < due and run.file.facts()["reached"] < run.facts["frames"][1]:
             return
-        desk = desks[0] if desks else Desk({path.stem: run})
-        with desk.changed:
+        service = services[0] if services else ReviewService({path.stem: run})
+        with service.changed:
             run.catch_up()
-            solving_s, desk.waiting = time.monotonic() - started, True
-            if desk.queue() and not desks:
-                desks.append(desk)
-                stack.enter_context(serving(build_app(desk), browser=browser))
-            while desk.queue():
-                desk.changed.wait(0.5)
-            desk.waiting = False
+            solving_s, service.waiting = time.monotonic() - started, True
+            if service.queue() and not services:
+                services.append(service)
+                stack.enter_context(serving(build_app(service), browser=browser))
+            while service.queue():
+                service.changed.wait(0.5)
+            service.waiting = False
         due = time.monotonic() + TRACKING_SHARE * solving_s
 
     with ExitStack() as stack:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from handspan.answers.sheet import Sheet, overlap, within
-from handspan.engine.ledger import Ledger
+from handspan.corrections.corrected_run import CorrectedRun
+from handspan.corrections.tracks import CorrectedTracks, overlap, within
 from handspan.model.gaze import Target
 from handspan.model.geometry import Array
 from handspan.model.spans import over
@@ -14,13 +14,13 @@ from handspan.model.tracks import HANDS, Origin, Part, State, names
 DOUBT, ANSWERS = len(State), len(State) + 1  # the sums kept beside a count for each state
 
 
-def lanes(sheet: Sheet, frames: range, columns: int) -> list[dict[str, Any]]:
+def lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[dict[str, Any]]:
     """For each person and hand: the commonest state in each column (-1 for absent), mean confidence, and answers."""
     columns = max(min(columns, len(frames)), 1)
     sums: dict[int, Array] = {}
-    for block in sheet.blocks:
+    for block in tracks.blocks:
         if overlap(block, frames):
-            rows = sheet.that_matter(within(sheet.block(block), frames))
+            rows = tracks.that_matter(within(tracks.block(block), frames))
             rows = rows[rows["part"] >= Part.LEFT_HAND]
             for person in set(rows["person"].tolist()):
                 own = rows[rows["person"] == person]
@@ -39,7 +39,7 @@ def lanes(sheet: Sheet, frames: range, columns: int) -> list[dict[str, Any]]:
             found.append(
                 {
                     "person": person,
-                    "name": sheet.roster.name_of(person),
+                    "name": tracks.roster.name_of(person),
                     "part": names(Part)[part],
                     "states": np.where(counts > 0, total[:, :DOUBT].argmax(axis=1), -1).tolist(),
                     "doubts": (total[:, DOUBT] / np.maximum(counts, 1)).round(2).tolist(),
@@ -49,23 +49,23 @@ def lanes(sheet: Sheet, frames: range, columns: int) -> list[dict[str, Any]]:
     return found
 
 
-def gestures(ledger: Ledger, frames: range) -> list[dict[str, Any]]:
-    shown = overlap(frames, ledger.sheet.frames)
+def gestures(corrected: CorrectedRun, frames: range) -> list[dict[str, Any]]:
+    shown = overlap(frames, corrected.tracks.frames)
     if not shown:
         return []
     return [
-        {"name": ledger.sheet.roster.name_of(whose["person"]), "part": names(Part)[whose["hand"]], "span": unit[:2]}
-        for whose, hand, _ in ledger.gesturing.each_hand()
-        for unit in hand.units[over(hand.units, ledger.times[shown[0]], ledger.times[shown[-1]])]
+        {"name": corrected.tracks.roster.name_of(whose["person"]), "part": names(Part)[whose["hand"]], "span": unit[:2]}
+        for whose, hand, _ in corrected.gesturing.each_hand()
+        for unit in hand.units[over(hand.units, corrected.times[shown[0]], corrected.times[shown[-1]])]
     ]
 
 
-def gaze_lane(ledger: Ledger, frames: range, columns: int) -> list[str] | None:
+def gaze_lane(corrected: CorrectedRun, frames: range, columns: int) -> list[str] | None:
     """The target in the middle of each column."""
-    shown = overlap(frames, ledger.sheet.frames)
-    if ledger.looking is None or not shown:
+    shown = overlap(frames, corrected.tracks.frames)
+    if corrected.looking is None or not shown:
         return None
     columns = min(columns, len(frames))
     middles = (frames.start + (np.arange(columns) + 0.5) * len(frames) / columns).astype(int)
-    _, labels = ledger.looking.at(ledger.times[middles.clip(shown[0], shown[-1])])
+    _, labels = corrected.looking.at(corrected.times[middles.clip(shown[0], shown[-1])])
     return np.array(names(Target))[labels["target"]].tolist()

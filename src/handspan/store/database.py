@@ -11,7 +11,7 @@ from urllib.parse import quote
 import numpy as np
 
 from handspan.files.writing import atomic
-from handspan.model.answers import TRAIL
+from handspan.model.answers import CLICK_PATH
 from handspan.model.errors import DISK_FULL, HandspanError, explaining_os_errors
 from handspan.model.evidence import Evidence
 from handspan.model.gaze import SAMPLE, SPAN
@@ -70,7 +70,7 @@ LAYOUTS = {EVIDENCE[name]: table.dtype for name, table in Evidence.empty()._asdi
     "keys": np.dtype("<i8"),
     "keyframes": np.dtype("<i8"),
     "tracks": TRACK,
-    "trail": TRAIL,
+    "trail": CLICK_PATH,
     "samples": SAMPLE,
     "stamps": np.dtype("<f8"),
     "fixations": SPAN,

@@ -63,7 +63,7 @@ class Journal:
             edits.setdefault(step, []).append(EDIT.load(json.loads(text), rows=records([tracks], "tracks")))
         return edits
 
-    def trail(self, step: int, place: int) -> Array:
+    def click_path(self, step: int, place: int) -> Array:
         rows = self._database.query("SELECT trail FROM trails WHERE step = ? AND place = ?", step, place)
         return records((row[0] for row in rows), "trail")
 
@@ -148,8 +148,8 @@ def _append(database: sqlite3.Connection, action: str, author: str, answers: lis
 
 
 def _keep(database: sqlite3.Connection, step: int, outcomes: list[Outcome]) -> None:
-    for place, (edit, trail) in enumerate(outcomes):
+    for place, (edit, click_path) in enumerate(outcomes):
         row = (step, place, json.dumps(EDIT.dump(edit)), edit.rows.tobytes())
         database.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", row)
-        if len(trail):
-            database.execute("INSERT OR REPLACE INTO trails VALUES (?, ?, ?)", (step, place, trail.tobytes()))
+        if len(click_path):
+            database.execute("INSERT OR REPLACE INTO trails VALUES (?, ?, ?)", (step, place, click_path.tobytes()))

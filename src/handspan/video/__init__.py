@@ -1,1 +1,1 @@
-"""Frame-exact reading of videos and picture folders."""
+"""Frame-exact reading of videos and image folders."""

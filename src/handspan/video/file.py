@@ -12,13 +12,13 @@ from av.sidedata.sidedata import Type as SideData
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from handspan.model.geometry import Array, Size
-from handspan.model.reel import Playback, Reel
+from handspan.model.media import MediaFile, Playback
 from handspan.video.decoding import Packet, decode, open_container, packets, video_streams
+from handspan.video.image import BLACK, Image
 from handspan.video.index import FrameIndex, numbered, read_index
-from handspan.video.picture import BLACK, Picture
 from handspan.video.source import check_size
 
-SAME_SHAPE = 0.03  # pictures whose proportions differ by less are scaled to fit
+SAME_SHAPE = 0.03  # images whose proportions differ by less are scaled to fit
 
 
 class VideoFile:
@@ -28,7 +28,7 @@ class VideoFile:
             for stream in (each for each in streams if each.codec_context):
                 check_size(path, (stream.codec_context.width, stream.codec_context.height))
             self.index = index or read_index(path, playback)
-            self.path, self.reels = path, [Reel(path, playback=self.index.playback)]
+            self.path, self.media_files = path, [MediaFile(path, playback=self.index.playback)]
             stream = streams[self.index.playback.stream]
             first = next(decode(stream, packets(container, stream)))
             self._first_shape = first.width, first.height, stream.codec_context.sample_aspect_ratio
@@ -44,7 +44,7 @@ class VideoFile:
         self._by_key = np.argsort(self.index.keys)
         self._sorted_keys = self.index.keys[self._by_key]
 
-    def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
+    def images(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Image]:
         stop = len(self.times) if stop is None else stop
         converter = VideoReformatter()
         with closing(self._decode_from(start, rough)) as frames:
@@ -53,7 +53,7 @@ class VideoFile:
                 if frame is None or frame < start:
                     continue
                 if frame < stop:
-                    yield Picture(frame, float(self.times[frame]), self._planes(decoded, shown_size, converter))
+                    yield Image(frame, float(self.times[frame]), self._planes(decoded, shown_size, converter))
                 start = frame + 1
                 if start >= stop:
                     return
@@ -100,7 +100,7 @@ class VideoFile:
         return None
 
     def _shown_size(self, frame: av.VideoFrame, stream: av.VideoStream) -> Size:
-        """A picture of another shape than the first is fitted inside that one, as players do, and not stretched."""
+        """An image of another shape than the first is fitted inside that one, as players do, and not stretched."""
         pixel_shape, (width, height) = stream.codec_context.sample_aspect_ratio, self._unturned
         if (frame.width, frame.height, pixel_shape) == self._first_shape:
             return self._unturned

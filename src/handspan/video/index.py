@@ -12,13 +12,13 @@ from av.container import InputContainer
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.model.reel import RESTART_S, Playback
+from handspan.model.media import RESTART_S, Playback
 from handspan.video.decoding import Packet, decode, default_of, open_container, packets, video_streams
 
 TRIAL_FRAMES = 4
-MAX_REORDER = 64  # packets; a picture shown further from its place than this means that the clock was reset
+MAX_REORDER = 64  # packets; an image shown further from its place than this means that the clock was reset
 ASSUMED_FPS = 25  # FFmpeg's own, for streams that state no rate
-# These say when to show each picture. The timestamps of the rest start anywhere, and players count from the first.
+# These say when to show each image. The timestamps of the rest start anywhere, and players count from the first.
 WITH_A_TIMELINE = {"mov", "matroska", "avi"}
 SHORTFALL_S = 0.5  # by which a whole file may be shorter than its header says
 
@@ -89,7 +89,7 @@ def _origin_of(container: InputContainer) -> float:
     has_timeline = container.format.name.split(",")[0] in WITH_A_TIMELINE
     if has_timeline or container.start_time is None:
         return 0.0
-    # In the streams' own ticks, since the container's start is rounded and could put the first picture before 0.
+    # In the streams' own ticks, since the container's start is rounded and could put the first image before 0.
     starts = (s.start_time * float(s.time_base) for s in container.streams if s.start_time is not None and s.time_base)
     return min(starts, key=lambda start_s: abs(start_s - (container.start_time or 0) / av.time_base), default=0.0)
 

@@ -1,4 +1,4 @@
-"""From a path to a source of pictures, and to the fingerprint that recognises it again."""
+"""From a path to a source of images, and to the fingerprint that recognises it again."""
 
 import hashlib
 import os
@@ -10,9 +10,9 @@ import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.model.reel import Playback
+from handspan.model.media import Playback
 from handspan.video.file import VideoFile
-from handspan.video.folder import PictureFolder, picture_files
+from handspan.video.folder import ImageFolder, image_files
 from handspan.video.index import FrameIndex
 from handspan.video.joined import JoinedVideo
 from handspan.video.source import Source, sample_digest
@@ -20,7 +20,7 @@ from handspan.video.source import Source, sample_digest
 
 def open_source(path: Path, fps: float | None = None, stills: bool = False, playback: Playback | None = None) -> Source:
     if path.is_dir():
-        if not picture_files(path):
+        if not image_files(path):
             raise HandspanError(
                 f"{path}: this folder holds no readable pictures, and is no eye tracker's. Name a video or one "
                 "recording's own folder, or use `handspan batch` for all that is under it."
@@ -29,7 +29,7 @@ def open_source(path: Path, fps: float | None = None, stills: bool = False, play
             raise HandspanError(
                 f"{path}: a folder of frames has no clock. Give --fps, or --stills if the pictures are unrelated."
             )
-        return PictureFolder(path, fps)
+        return ImageFolder(path, fps)
     if fps is not None:
         raise HandspanError(f"{path}: a video has its own timestamps. Leave out --fps, which is for folders of frames.")
     return VideoFile(path, playback=playback)
@@ -44,17 +44,19 @@ def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
         playback = files[0].index.playback  # an eye tracker's parts are all alike
         facts["playback"] = [playback.stream, playback.origin_s, playback.restarts]
         clock["keys"] = np.concatenate([file.index.keys for file in files])
-        starts = zip(files, source.reels, strict=True)
-        clock["keyframes"] = np.concatenate([file.index.keyframes + reel.first_frame for file, reel in starts])
+        starts = zip(files, source.media_files, strict=True)
+        clock["keyframes"] = np.concatenate(
+            [file.index.keyframes + media_file.first_frame for file, media_file in starts]
+        )
     if len(files) > 1:
         facts["reels"] = [
             (
-                Path(os.path.relpath(reel.path, source.path)).as_posix(),
-                reel.first_frame,
-                reel.offset_s,
+                Path(os.path.relpath(media_file.path, source.path)).as_posix(),
+                media_file.first_frame,
+                media_file.offset_s,
                 file.index.timed,
             )
-            for file, reel in zip(files, source.reels, strict=True)
+            for file, media_file in zip(files, source.media_files, strict=True)
         ]
     return facts, clock
 
@@ -65,14 +67,16 @@ def playback_of(facts: dict[str, Any]) -> Playback:
 
 def reopen_source(path: Path, facts: dict[str, Any], clock: Callable[[str], Array]) -> Source:
     if path.is_dir() and "reels" not in facts:
-        return PictureFolder(path, facts["settings"]["fps"])
+        return ImageFolder(path, facts["settings"]["fps"])
     keys, times, keyframes = map(clock, ("keys", "times", "keyframes"))
-    reels, files = facts.get("reels", [("", 0, 0.0, facts["timed"])]), []
-    for (name, first, offset_s, timed), stop in zip(reels, [*(reel[1] for reel in reels[1:]), len(times)], strict=True):
+    media_files, files = facts.get("reels", [("", 0, 0.0, facts["timed"])]), []
+    for (name, first, offset_s, timed), stop in zip(
+        media_files, [*(media_file[1] for media_file in media_files[1:]), len(times)], strict=True
+    ):
         own = keyframes[(keyframes >= first) & (keyframes < stop)] - first
         index = FrameIndex(keys[first:stop], times[first:stop] - offset_s, own, timed, False, playback_of(facts))
         files.append(VideoFile(path / name, index))
-    return JoinedVideo(path, files, [reel[2] for reel in reels]) if len(files) > 1 else files[0]
+    return JoinedVideo(path, files, [media_file[2] for media_file in media_files]) if len(files) > 1 else files[0]
 
 
 def fingerprint(path: Path, *further_parts: Path) -> str:
@@ -82,7 +86,7 @@ def fingerprint(path: Path, *further_parts: Path) -> str:
         raise HandspanError(f"{path}: no such file or folder. Check the name.")
     if not path.is_dir():
         return sample_digest(path).hex()
-    files = picture_files(path)
+    files = image_files(path)
     digest = hashlib.sha256(repr([(file.name, file.stat().st_size) for file in files]).encode())
     for file in files[:1] + files[-1:]:
         digest.update(sample_digest(file))

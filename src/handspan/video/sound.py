@@ -1,4 +1,4 @@
-"""A video's sound, on the same clock as its pictures and whatever the state of its timestamps."""
+"""A video's sound, on the same clock as its images and whatever the state of its timestamps."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
@@ -8,7 +8,7 @@ import numpy as np
 from av.container import InputContainer
 
 from handspan.model.geometry import Array
-from handspan.model.reel import RESTART_S, Reel
+from handspan.model.media import RESTART_S, MediaFile
 from handspan.video.decoding import default_of, open_container
 
 SOUND_RATE = 48000
@@ -19,8 +19,8 @@ JITTER_S = 0.01  # timestamps are often whole milliseconds, and obeying each wou
 class SoundTrack:
     """Samples in order from `start_s` on. A gap is silent, and where two frames overlap the first is heard."""
 
-    def __init__(self, reels: Sequence[Reel], start_s: float, rate: int, layout: str) -> None:
-        self._pieces = (piece for reel in reels for piece in _pieces(reel, start_s, rate, layout))
+    def __init__(self, media_files: Sequence[MediaFile], start_s: float, rate: int, layout: str) -> None:
+        self._pieces = (piece for media_file in media_files for piece in _pieces(media_file, start_s, rate, layout))
         self._channels, self._place = av.AudioLayout(layout).nb_channels, 0
         self._waiting = next(self._pieces, None)
 
@@ -42,26 +42,26 @@ class SoundTrack:
         self._pieces.close()
 
 
-def layout_of(reels: Sequence[Reel]) -> str | None:
+def layout_of(media_files: Sequence[MediaFile]) -> str | None:
     """`mono` or `stereo`; None if the video has no sound track."""
-    for reel in reels:
-        with open_container(reel.path) as container:
+    for media_file in media_files:
+        with open_container(media_file.path) as container:
             if stream := _sound_stream(container):
                 return "mono" if stream.codec_context.channels == 1 else "stereo"
     return None
 
 
-def read_sound(reels: Sequence[Reel], start_s: float, seconds: float, rate: int = SOUND_RATE) -> Array:
+def read_sound(media_files: Sequence[MediaFile], start_s: float, seconds: float, rate: int = SOUND_RATE) -> Array:
     """Mono samples, silent where the video has none. Empty if it has no sound track."""
-    with closing(SoundTrack(reels, start_s, rate, "mono")) as track:
-        return track.read(round(seconds * rate) if layout_of(reels) else 0)[0]
+    with closing(SoundTrack(media_files, start_s, rate, "mono")) as track:
+        return track.read(round(seconds * rate) if layout_of(media_files) else 0)[0]
 
 
-def read_loudness(reels: Sequence[Reel], start_s: float, end_s: float, rate: int) -> Array:
+def read_loudness(media_files: Sequence[MediaFile], start_s: float, end_s: float, rate: int) -> Array:
     """`rate` values a second, of the band in which speech and claps are strong."""
     pieces, each = [np.zeros(0, np.float32)], 16
-    with closing(SoundTrack(reels, start_s, rate * each, "mono")) as track:
-        for piece_start in np.arange(start_s, end_s, PIECE_S).tolist() if layout_of(reels) else ():
+    with closing(SoundTrack(media_files, start_s, rate * each, "mono")) as track:
+        for piece_start in np.arange(start_s, end_s, PIECE_S).tolist() if layout_of(media_files) else ():
             samples = track.read(int(min(PIECE_S, end_s - piece_start) * rate) * each)[0]
             # Differences leave out the rumble of wind and handling, which is each microphone's own.
             samples = np.diff(samples, prepend=samples[:1])
@@ -82,19 +82,19 @@ def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Au
                 yield from packet.decode()
 
 
-def _pieces(reel: Reel, start_s: float, rate: int, layout: str) -> Generator[tuple[int, Array]]:
+def _pieces(media_file: MediaFile, start_s: float, rate: int, layout: str) -> Generator[tuple[int, Array]]:
     """One file's samples in pieces, each with the place of its first, counted from `start_s`."""
-    zero_s = start_s - reel.offset_s + reel.playback.origin_s  # among the file's own timestamps
-    with open_container(reel.path) as container:
+    zero_s = start_s - media_file.offset_s + media_file.playback.origin_s  # among the file's own timestamps
+    with open_container(media_file.path) as container:
         if (stream := _sound_stream(container)) is None:
             return
-        if zero_s - reel.playback.origin_s > 1 and not reel.playback.restarts:
+        if zero_s - media_file.playback.origin_s > 1 and not media_file.playback.restarts:
             with suppress(av.FFmpegError):
                 container.seek(int((zero_s - 1) * av.time_base))
-        due_s, place, kind = reel.playback.origin_s - zero_s, None, None
+        due_s, place, kind = media_file.playback.origin_s - zero_s, None, None
         for frame in _frames(container, stream):
             late_s = 0.0 if frame.time is None else frame.time - zero_s - due_s
-            if reel.playback.restarts and late_s < -RESTART_S:  # it carries on, as the pictures do
+            if media_file.playback.restarts and late_s < -RESTART_S:  # it carries on, as the images do
                 zero_s, late_s = zero_s + late_s, 0.0
             if place is None or abs(late_s) > JITTER_S:
                 due_s += late_s

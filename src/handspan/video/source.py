@@ -1,4 +1,4 @@
-"""What every source of pictures offers."""
+"""What every source of images offers."""
 
 import hashlib
 from collections.abc import Generator
@@ -7,8 +7,8 @@ from typing import Protocol
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
-from handspan.model.reel import Reel
-from handspan.video.picture import Picture
+from handspan.model.media import MediaFile
+from handspan.video.image import Image
 
 MAX_SIDE = 16384
 SAMPLE_BYTES = 1 << 18
@@ -16,12 +16,12 @@ SAMPLE_BYTES = 1 << 18
 
 class Source(Protocol):
     path: Path
-    size: Size  # of the first picture, upright
+    size: Size  # of the first image, upright
     times: Array  # seconds, one for each frame
     warnings: list[str]
-    reels: list[Reel]  # none for a folder of pictures
+    media_files: list[MediaFile]  # none for a folder of images
 
-    def pictures(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Picture]:
+    def images(self, start: int = 0, stop: int | None = None, rough: bool = False) -> Generator[Image]:
         """Frames `start` to `stop` in order, leaving out those that cannot be decoded.
 
         `rough` allows a shortcut in decoding that an eye might notice and a network does not.

@@ -1,4 +1,4 @@
-"""Writing pictures to MP4 at their own times, with the sound of another file."""
+"""Writing images to MP4 at their own times, with the sound of another file."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
@@ -12,7 +12,7 @@ from av.container import OutputContainer
 from av.video.reformatter import Colorspace
 
 from handspan.model.geometry import Array, Size
-from handspan.model.reel import Reel
+from handspan.model.media import MediaFile
 from handspan.video.sound import SOUND_RATE, SoundTrack, layout_of
 
 TICK = Fraction(1, 90000)
@@ -20,13 +20,13 @@ TICK = Fraction(1, 90000)
 
 def write_video(
     path: Path,
-    pictures: Iterable[tuple[float, Array]],
+    images: Iterable[tuple[float, Array]],
     size: Size,
     fps: float,
-    sound_from: Sequence[Reel] = (),
+    sound_from: Sequence[MediaFile] = (),
     live: bool = False,
 ) -> None:
-    """`pictures` are times and RGB. `fps` is only a hint for players, and the last picture's duration.
+    """`images` are times and RGB. `fps` is only a hint for players, and the last image's duration.
 
     A `live` video is encoded as cheaply as can be, and written a second at a time.
     """
@@ -44,7 +44,7 @@ def write_video(
         layout = layout_of(sound_from)
         sound = stack.enter_context(closing(_Sound(output, sound_from, layout))) if layout else None
         step = round(1 / fps / TICK)
-        for time_s, rgb in pictures:
+        for time_s, rgb in images:
             planes: Array = cv2.cvtColor(_fit(rgb, even), cv2.COLOR_RGB2YUV_I420)
             frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
             frame.pts, frame.time_base, frame.duration = round(time_s / TICK), TICK, step
@@ -64,18 +64,18 @@ def _fit(rgb: Array, size: Size) -> Array:
 
 
 class _Sound:
-    """A sound track as AAC, on the same clock, from the first picture on."""
+    """A sound track as AAC, on the same clock, from the first image on."""
 
-    def __init__(self, output: OutputContainer, reels: Sequence[Reel], layout: str) -> None:
-        self._output, self._reels, self._layout = output, reels, layout
+    def __init__(self, output: OutputContainer, media_files: Sequence[MediaFile], layout: str) -> None:
+        self._output, self._media_files, self._layout = output, media_files, layout
         self._stream = output.add_stream("aac", rate=SOUND_RATE, layout=layout)
         self._track: SoundTrack | None = None
         self._place = 0
 
     def copy(self, start_s: float, end_s: float) -> None:
-        """Write the sound up to `end_s`, for the picture at `start_s`."""
+        """Write the sound up to `end_s`, for the image at `start_s`."""
         if self._track is None:
-            self._track = SoundTrack(self._reels, start_s, SOUND_RATE, self._layout)
+            self._track = SoundTrack(self._media_files, start_s, SOUND_RATE, self._layout)
             self._place = round(start_s * SOUND_RATE)
         while (count := min(round(end_s * SOUND_RATE) - self._place, SOUND_RATE)) > 0:
             frame = av.AudioFrame.from_ndarray(np.nan_to_num(self._track.read(count)), "fltp", self._layout)

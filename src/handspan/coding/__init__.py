@@ -1,1 +1,0 @@
-"""Tiers of annotations: ELAN and Praat files, and agreement between two codings."""

@@ -1,0 +1,1 @@
+"""What people say about the tracks: how an answer propagates, and what is worth asking next."""

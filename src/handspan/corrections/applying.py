@@ -1,0 +1,114 @@
+"""From an answer to its edit of the tracks."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from handspan.corrections.anchors import best_owner, person_at
+from handspan.corrections.neighbourhood import Strips
+from handspan.corrections.poses import with_pose_learned
+from handspan.corrections.propagation import Follower, Propagator
+from handspan.corrections.tracks import CorrectedTracks, overlap
+from handspan.model.answers import Answer, Edit
+from handspan.model.evidence import Evidence
+from handspan.model.geometry import Array, length
+from handspan.model.tracks import NO_TRACKLET, Doubt, Origin, Part, State
+
+FURTHEST = 1800  # frames that one answer can reach, each way
+SEEN_TOGETHER = 3  # frames on which two faces apart show that they are two people
+
+
+def edit_for(
+    answer: Answer, tracks: CorrectedTracks, evidence: Callable[[range], Evidence], times: Array, follow: Follower
+) -> Edit:
+    if answer.kind == "nobody":
+        return Edit(range(answer.frame, (answer.until or answer.frame) + 1))
+    person, other = (anchor and person_at(tracks, anchor) for anchor in (answer.who, answer.other))
+    for anchor, found in ((answer.who, person), (answer.other, other)):
+        if anchor is not None and found is None:
+            return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")
+    if answer.kind in ("part", "swap"):
+        return _spread(answer, person, tracks, evidence, times, follow)
+    if answer.kind == "state" and person is not None:
+        return _with_state(answer, person, tracks)
+    if answer.span is not None:  # changes no tracks: gaze and gestures look these answers up
+        return Edit(person=person)
+    assert person is not None
+    if answer.kind == "split":
+        stop = tracks.frames.stop if answer.until is None else answer.until + 1
+        return Edit(range(answer.frame, stop), person=person, moved_to=tracks.roster.next_person)
+    if answer.kind == "merge" and other is not None and other != person:
+        if (frame := _seen_together(tracks, person, other)) is not None:
+            return Edit(unfit=f"both faces are visible, and apart, on frame {frame}, so they are two people")
+        return Edit(tracks.frames, person=other, moved_to=person)
+    if answer.kind == "apart" and other == person:
+        return Edit(unfit="the two are now tracked as one person")
+    return Edit(person=person, other=other)
+
+
+def _spread(
+    answer: Answer,
+    person: int | None,
+    tracks: CorrectedTracks,
+    evidence: Callable[[range], Evidence],
+    times: Array,
+    follow: Follower,
+) -> Edit:
+    frames = overlap(range(answer.frame - FURTHEST, answer.frame + FURTHEST + 1), tracks.frames)
+    strips = (
+        Strips(frames, answer.frame, tracks.rows(frames), evidence(frames), times) if answer.frame in frames else None
+    )
+    if strips is None or not strips.sizes[strips.at].any():
+        return Edit(unfit=f"frame {answer.frame} is not among those tracked")
+    part, click = Part[(answer.part or "face").upper()], np.array([answer.x, answer.y], float)
+    if person is None:
+        person = best_owner(tracks.at(answer.frame), part, click, tuple(strips.sizes[strips.at]))
+    person = tracks.roster.next_person if person is None else person
+    propagator = Propagator(strips, person)
+    if answer.kind == "swap":
+        propagator.swap()
+    elif answer.state == "visible":
+        propagator.place(part, click, answer.point, follow)
+    else:
+        propagator.hide(part, State[str(answer.state).upper()])
+    rows = strips.changes()
+    own = strips.rows[
+        (strips.rows["frame"] == answer.frame) & (strips.rows["person"] == person) & (strips.rows["part"] == part)
+    ]
+    if len(own) and own["doubt"][0] == Doubt.POSE and propagator.confirmed:
+        rows = with_pose_learned(rows, tracks, answer.frame, person, part)
+    return Edit(
+        range(int(rows["frame"].min(initial=answer.frame)), int(rows["frame"].max(initial=answer.frame)) + 1),
+        rows,
+        person,
+    )
+
+
+def _with_state(answer: Answer, person: int, tracks: CorrectedTracks) -> Edit:
+    frames, state = range(answer.frame, (answer.until or 0) + 1), State[str(answer.state).upper()]
+    rows = tracks.rows(frames)
+    rows = rows[(rows["person"] == person) & (rows["part"] == Part[str(answer.part).upper()])]
+    if not len(rows):
+        return Edit(person=person, unfit="its person is on no frame of that time")
+    if state == State.VISIBLE:  # that takes a place, which only the tracker's guess can give
+        placed = rows[~np.isnan(rows["centre"][:, 0])]
+        if len(placed) < len(rows) and (placed["state"] == state).all():
+            return Edit(person=person, unfit="the hand has no place then. Click it on the review page")
+        rows = placed
+    else:
+        rows["confidence"], rows["tracklet"] = 1, NO_TRACKLET
+    rows["state"], rows["source"] = state, Origin.ANSWER
+    return Edit(frames, rows, person)
+
+
+def _seen_together(tracks: CorrectedTracks, person: int, other: int) -> int | None:
+    for block in tracks.blocks:
+        rows = tracks.block(block)
+        faces = rows[(rows["part"] == Part.FACE) & (rows["state"] == State.VISIBLE)]
+        faces = faces[(faces["person"] == person) | (faces["person"] == other)]
+        # Two faces in one place are a duplicate and its original.
+        apart = length(np.diff(faces["centre"], axis=0)) > 2 * np.maximum(faces["axes"][1:, 1], faces["axes"][:-1, 1])
+        both = faces["frame"][1:][(np.diff(faces["frame"]) == 0) & apart]
+        if len(both) >= min(SEEN_TOGETHER, len(tracks.frames)):
+            return int(both[0])
+    return None

@@ -1,0 +1,159 @@
+"""The solved tracks with answers laid over them. What was solved is never changed, so undoing is forgetting."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from handspan.model.answers import Anchor, Answer, Edit
+from handspan.model.geometry import Array
+from handspan.model.naming import as_key
+from handspan.model.tracks import TRACK, WEARER, Origin, person_name
+
+KEPT_BLOCKS = 12
+Value = TypeVar("Value")
+
+
+@dataclass
+class Roster:
+    """What answers say about people as a whole."""
+
+    next_person: int
+    names: dict[int, str] = field(default_factory=dict)
+    ignored: set[int] = field(default_factory=set)
+    apart: set[frozenset[int]] = field(default_factory=set)
+    confirmed: set[tuple[int, int]] = field(default_factory=set)  # frame and person, said to be who they were thought
+    searched: list[range] = field(default_factory=list)  # frames on which no one has been missed
+    phantoms: list[tuple[range, tuple[float, float]]] = field(default_factory=list)  # or no one at one place
+
+    def rules_out(self, anchor: Anchor) -> bool:
+        here = (frames for frames, place in self.phantoms if math.dist(place, (anchor.x, anchor.y)) < anchor.width)
+        return any(anchor.frame in frames for frames in (*self.searched, *here))
+
+    def name_of(self, person: int) -> str:
+        return self.names.get(person, person_name(person))
+
+    def public_name_of(self, person: int) -> str:
+        """For what may be shared, which never names someone who is ignored."""
+        return person_name(person) if person in self.ignored else self.name_of(person)
+
+    def number_of(self, name: str) -> int | None:
+        text = as_key(name)
+        named = {as_key(name): number for number, name in self.names.items()} | {"wearer": WEARER}
+        if text not in named and is_number(text) and float(text).is_integer() and 0 < float(text) < self.next_person:
+            return int(float(text))
+        return named.get(text)
+
+    def note(self, answer: Answer, edit: Edit) -> None:
+        if answer.kind == "nobody" and answer.x is not None and answer.y is not None:
+            self.phantoms.append((edit.frames, (answer.x, answer.y)))
+        elif answer.kind == "nobody":
+            self.searched.append(edit.frames)
+        if edit.person is None or edit.unfit:
+            return
+        self.next_person = max(self.next_person, edit.person + 1, (edit.moved_to or 0) + 1)
+        if answer.kind == "name":
+            self.names[edit.person] = answer.text or person_name(edit.person)
+        elif answer.kind == "ignore":
+            self.ignored.add(edit.person)
+        elif answer.kind == "keep":
+            self.ignored.discard(edit.person)
+        elif answer.kind in ("apart", "split"):
+            self.apart.add(frozenset({edit.person, edit.moved_to or edit.other or 0}))
+        elif answer.kind == "merge" and edit.moved_to is None:
+            self.confirmed.add((answer.frame, edit.person))
+        elif answer.kind == "merge" and edit.moved_to is not None and edit.person in self.names:
+            self.names.setdefault(edit.moved_to, self.names.pop(edit.person))
+
+
+class CorrectedTracks:
+    def __init__(self, blocks: list[range], load: Callable[[range], Array], next_person: int) -> None:
+        self.blocks, self._load = blocks, load
+        self.frames = range(blocks[0].start, blocks[-1].stop) if blocks else range(0)
+        self.roster = Roster(next_person)
+        self.answers: list[Answer] = []
+        self.edits: list[Edit] = []
+        self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or who matters in them, may change
+        self._ready: OrderedDict[range, Array] = OrderedDict()
+
+    def add(self, answer: Answer, edit: Edit) -> None:
+        self.answers.append(answer)
+        self.edits.append(edit)
+        self.roster.note(answer, edit)
+        for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames):
+            self.versions[block] += 1
+        for block, rows in self._ready.items():
+            self._ready[block] = _apply(edit, block, rows)
+
+    def block(self, block: range) -> Array:
+        """Everyone's rows, by frame, person and part."""
+        if block not in self._ready:
+            rows = self._load(block)
+            for edit in self.edits:
+                rows = _apply(edit, block, rows)
+            self._ready[block] = rows
+            if len(self._ready) > KEPT_BLOCKS:
+                self._ready.popitem(last=False)
+        self._ready.move_to_end(block)
+        return self._ready[block]
+
+    def blocks_over(self, frames: range) -> list[range]:
+        return [block for block in self.blocks if block.start < frames.stop and frames.start < block.stop and frames]
+
+    def rows(self, frames: range) -> Array:
+        pieces = (within(self.block(block), frames) for block in self.blocks_over(frames))
+        return np.concatenate([np.zeros(0, TRACK), *pieces])
+
+    def at(self, frame: int) -> Array:
+        return self.rows(range(frame, frame + 1))
+
+    def that_matter(self, rows: Array) -> Array:
+        return rows[~np.isin(rows["person"], list(self.roster.ignored))] if self.roster.ignored else rows
+
+
+class ByBlock(Generic[Value]):
+    """Something worked out from each block, and kept until an answer changes that block."""
+
+    def __init__(self, tracks: CorrectedTracks, work_out: Callable[[range, Array], Value]) -> None:
+        self._tracks, self._work_out = tracks, work_out
+        self._kept: dict[range, tuple[int, Value]] = {}
+
+    def __getitem__(self, block: range) -> Value:
+        version = self._tracks.versions[block]
+        if block not in self._kept or self._kept[block][0] != version:
+            self._kept[block] = version, self._work_out(block, self._tracks.block(block))
+        return self._kept[block][1]
+
+
+def is_number(text: str) -> bool:
+    return text.replace(".", "", 1).isdecimal()
+
+
+def overlap(first: range, second: range) -> range:
+    return range(max(first.start, second.start), min(first.stop, second.stop))
+
+
+def within(rows: Array, frames: range) -> Array:
+    return rows[(rows["frame"] >= frames.start) & (rows["frame"] < frames.stop)]
+
+
+def _apply(edit: Edit, block: range, rows: Array) -> Array:
+    if not overlap(edit.frames, block) or (edit.moved_to is None and not len(edit.rows)):
+        return rows
+    if edit.moved_to is not None:
+        moved = (
+            (rows["person"] == edit.person) & (rows["frame"] >= edit.frames.start) & (rows["frame"] < edit.frames.stop)
+        )
+        if not moved.any():
+            return rows
+        rows = rows.copy()
+        rows["person"][moved] = edit.moved_to
+        # Where both had a row, the one that says more stays.
+        rows = rows[np.lexsort((-rows["confidence"], rows["state"], rows["source"] != Origin.ANSWER))]
+    else:
+        rows = np.concatenate([within(edit.rows, block), rows])
+    keys = (rows["frame"].astype(np.int64) << 32) + (rows["person"].astype(np.int64) << 2) + rows["part"]
+    return rows[np.unique(keys, return_index=True)[1]]

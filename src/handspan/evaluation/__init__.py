@@ -1,0 +1,1 @@
+"""How good a run is: against labels, a blind audit or another coder."""

@@ -1,1 +1,0 @@
-"""Tracks as tables and as overlay video."""

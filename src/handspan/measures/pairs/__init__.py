@@ -1,0 +1,1 @@
+"""Two wearers who face each other."""

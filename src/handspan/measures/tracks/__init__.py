@@ -1,0 +1,1 @@
+"""Where each part is, and whether it can be seen."""

@@ -1,0 +1,1 @@
+"""Tracking a video into a run file, and opening one."""

@@ -1,0 +1,211 @@
+"""Tracking a video into a run file: starting, resuming and finishing."""
+
+import os
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from handspan import __version__
+from handspan.files.locking import holding
+from handspan.files.writing import check_output
+from handspan.model.errors import HandspanError
+from handspan.model.evidence import Chunk
+from handspan.model.progress import Progress
+from handspan.model.settings import GazeOptions, Settings
+from handspan.networks import weights
+from handspan.networks.runtime import Runtime, shared_runtime
+from handspan.runs.footage import Footage, unpacked, unpacked_for_now
+from handspan.runs.locating import describe_location
+from handspan.runs.open_run import Run
+from handspan.runs.solving import solve_run
+from handspan.store.database import DamagedError, create, is_run_file
+from handspan.store.fields import SETTINGS
+from handspan.store.journal import Journal
+from handspan.store.runfile import RunFile
+from handspan.store.salvage import salvage
+from handspan.tracking.observe.pipeline import load_networks_ahead, observe
+from handspan.tracking.observe.published.finder import check_colour
+from handspan.video.opening import describe, playback_of
+from handspan.video.source import Source
+
+SAVE_EVERY_S = 1.0
+
+
+class Job(NamedTuple):
+    """How to go about tracking. None of it changes the result."""
+
+    threads: int | None
+    models: Path | None
+    again: bool
+    force: bool
+    progress: Progress
+    pause: Callable[[Path], None] | None  # called with the run file after each save; tracking waits for it
+
+
+def track_run(
+    given: Path, path: Path, settings: Settings, job: Job, gaze_file: Path | None, options: GazeOptions
+) -> Run:
+    if job.threads is not None and job.threads < 1:
+        raise HandspanError(f"--threads is {job.threads}. Give 1 or more.")
+    with holding(path, "tracking this run"), ExitStack() as stack:
+        # The video must outlast this call, for review. Gaze is copied into the run.
+        recording = unpacked(given, path.parent)
+        gaze_path = gaze_file and stack.enter_context(unpacked_for_now(gaze_file))
+        footage = Footage(recording, gaze_path, options)
+        file = _sound_file(path, job.again) if path.is_file() and is_run_file(path) else None
+        facts = file.facts() if file else {}
+        is_begun, same_video = "settings" in facts, facts.get("fingerprint") == footage.identity
+        resuming = is_begun and not job.again
+        if file is None:
+            check_output(path, job.force, [given, *footage.files, *filter(None, [gaze_file])])
+        elif "fingerprint" in facts and not same_video and not Journal(file).is_empty():
+            raise HandspanError(f"{path}: it holds answers about another video. Choose another name with -o.")
+        if file and resuming:
+            run = _check_same(Run(file, footage.video), footage.identity, settings)
+            footage.add_gaze_once(file)
+            if run.finished:
+                return Run(file, footage.video)
+            resuming = _can_resume(run, settings)
+        precision = facts["precision"] if resuming else settings.precision
+        runtime = shared_runtime(weights.locate(job.models, settings.finder, job.progress), precision)
+        if resuming and runtime.precision != precision:
+            raise HandspanError(
+                f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
+            )
+        load_networks_ahead(runtime, settings)
+        # Answers, gaze and exported files are on the clock that the run began with.
+        source = footage.open(settings, playback_of(facts) if same_video else None)
+        frames = _frames_between(source, settings.start, settings.end)
+        if settings.traits.is_published:
+            check_colour(source, frames, settings.method)
+        gaze = None if resuming else footage.gaze(source, file.gaze() if file and same_video else None)
+
+        # Nothing has been written so far, and all that can be refused has been.
+        if file is None:
+            create(path, job.force)
+            file = RunFile(path)
+        location = describe_location(footage.video, path)
+        if resuming:
+            file.set_facts(location=location)
+        else:
+            if is_begun and not Journal(file).is_empty():
+                Run(file, footage.video).corrected.keep_spare_anchors(frames)
+            video_facts, clock = describe(source)
+            video_facts |= {"fingerprint": footage.identity, "location": location}
+            file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
+        _observe(file, source, settings, runtime, job)
+        solve_run(file, job.progress)
+    run = Run(file, footage.video)
+    run.refresh()  # applies earlier answers now, while the video is surely at hand
+    return run
+
+
+def _sound_file(path: Path, may_salvage: bool) -> RunFile:
+    try:
+        (file := RunFile(path)).verify()
+        return file
+    except DamagedError:
+        if not may_salvage:
+            raise
+    steps, lost, original = salvage(path)
+    rest = f" Not saved: {', '.join(lost)}. The damaged file is now {original}." * bool(lost)
+    warnings.warn(f"{path.name} was damaged. Steps of answers saved: {steps}.{rest}", stacklevel=2)
+    return RunFile(path)
+
+
+def _opening_facts(source: Source, frames: range, settings: Settings, runtime: Runtime) -> dict[str, object]:
+    return {
+        "version": __version__,
+        "attempt": os.urandom(8).hex(),  # tells open pages that the run was tracked again
+        "settings": SETTINGS.dump(settings),
+        "precision": runtime.precision,
+        "models": weights.checksums(settings.finder),
+        "size": source.size,
+        "warnings": source.warnings,
+        "frames": [frames.start, frames.stop],
+        "reached": frames.start,
+        "solved": frames.start,
+        **{name: [] for name in ("people", "damage", "links", "sightings")},
+    }
+
+
+def _check_same(run: Run, identity: str, settings: Settings) -> Run:
+    if run.facts["fingerprint"] != identity:
+        raise HandspanError(
+            f"{run.path}: this run is of another video, {run.video_name}. Choose another name with -o, "
+            "or give --again to replace it."
+        )
+    # Earlier releases had no choice of finder, so the command that made such a run still fits it.
+    before = asdict(run.settings) | ({"finder": settings.finder} if run.predates_finders else {})
+    changes = [
+        f"{name} was {before[name]}, now {value}" for name, value in asdict(settings).items() if before[name] != value
+    ]
+    if changes:
+        raise HandspanError(
+            f"{run.path}: this run has other settings ({'; '.join(changes)}). Choose another name with -o, "
+            "or give --again to track anew."
+        )
+    return run
+
+
+def _can_resume(run: Run, settings: Settings) -> bool:
+    if run.predates_finders:
+        warnings.warn(
+            f"{run.path.name} was left unfinished by Handspan {run.facts['version']}, so it is tracked anew. "
+            "Its answers are kept.",
+            stacklevel=2,
+        )
+        return False
+    before, now = run.facts["models"], weights.checksums(settings.finder)
+    if others := sorted(name for name in before | now if before.get(name) != now.get(name)):
+        raise HandspanError(
+            f"{run.path}: begun with other networks ({', '.join(others)}). Give --again to track anew, "
+            "which keeps the answers."
+        )
+    return True
+
+
+def _frames_between(source: Source, start: float | None, end: float | None) -> range:
+    times = source.times
+    if (start, end) != (None, None) and np.isnan(times[0]):
+        raise HandspanError(f"{source.path}: stills have no clock for --start and --end. Give --fps as well.")
+    # Half a microsecond of slack lets a time copied from a table name its own frame.
+    frames = range(
+        0 if start is None else int(times.searchsorted(start - 5e-7)),
+        len(times) if end is None else int(times.searchsorted(end - 5e-7)),
+    )
+    if not frames:
+        raise HandspanError(
+            f"{source.path}: no frame lies between --start and --end. "
+            f"Its clock runs from {times[0]:g} to {times[-1]:g} s."
+        )
+    return frames
+
+
+def _observe(file: RunFile, source: Source, settings: Settings, runtime: Runtime, job: Job) -> None:
+    progress, pause, threads = job.progress, job.pause, job.threads or os.cpu_count() or 1
+    facts = file.facts()
+    first, stop = facts["frames"]
+    remaining = range(facts["reached"], stop)
+    progress("Tracking", remaining.start - first, stop - first)
+    unsaved: list[Chunk] = []
+    saved_at = -SAVE_EVERY_S
+    try:
+        with closing(observe(source, remaining, settings, runtime, threads, facts.get("state"))) as chunks:
+            for chunk in chunks:
+                unsaved.append(chunk)
+                if pause or time.monotonic() - saved_at > SAVE_EVERY_S:
+                    saving, unsaved, saved_at = unsaved, [], time.monotonic()
+                    file.add_chunks(saving)
+                progress("Tracking", chunk.frames.stop - first, stop - first)
+                if pause:
+                    pause(file.path)
+    finally:
+        if unsaved:
+            file.add_chunks(unsaved)

@@ -1,1 +1,0 @@
-"""Comparing tracks with labels."""

@@ -1,1 +1,0 @@
-"""From evidence to tracks, using later frames as well as earlier ones. It never looks at a picture."""

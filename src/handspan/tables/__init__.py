@@ -1,0 +1,1 @@
+"""What a table is made of, and writing it as CSV or Parquet."""

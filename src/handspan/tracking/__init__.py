@@ -1,0 +1,1 @@
+"""From images to evidence (`observe`), and from evidence to tracks (`solve`)."""

@@ -1,0 +1,73 @@
+"""Which pixels are skin: by the fixed rule of 2016, or by the learning model of 2010."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from handspan.model.geometry import Array
+from handspan.tracking.observe.published.view import Ellipse, View
+
+BINS = 32
+SKIN_PER_FACE = 7  # a person shows about this much more skin than the cheeks that are learned from
+UNSEEN_COLOUR = 8.5e-5  # the share granted to every background colour
+DARKEST = 0.45  # of the face's brightness
+
+
+def skin_rule(rgb: Array) -> Array:
+    """RGB-H-CbCr (Rahman, Wei and See 2006), with hue from 0 to 255."""
+    red, green, blue = cv2.split(rgb.astype(np.int16))
+    spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
+    daylight = (red > 95) & (green > 40) & (blue > 20) & (spread > 15) & (red - green > 15) & (red > blue)
+    flash = (red > 220) & (green > 210) & (blue > 170) & (abs(red - green) <= 15) & (red > blue) & (green > blue)
+    _, cr, cb = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb).astype(np.float32))
+    chroma = (cr <= 1.5862 * cb + 20) & (cr >= 0.3448 * cb + 76.2069) & (cr >= -4.5652 * cb + 234.5652)
+    chroma &= (cr <= -1.15 * cb + 301.75) & (cr <= -2.2857 * cb + 432.85)
+    hue = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV_FULL)[..., 0]
+    return ((daylight | flash) & chroma & ((hue < 25) | (hue > 230))).astype(np.uint8)
+
+
+class SkinModel:
+    """P(skin | hue, saturation) by Bayes' rule, from running shares of skin and of all pixels (equations 1 to 7).
+
+    Unless `paper` is set, it learns from the face alone, so that it cannot drift onto a background; spreads what it
+    learns to nearby colours, since hands are never quite the face's; and rules out pixels far darker than the face.
+    """
+
+    def __init__(self, rate: float, paper: bool, state: Any = None) -> None:
+        self._rate, self._paper = rate, paper
+        self._shares: Array | None = np.array(state[0], np.float32) if state else None
+        self._light: float = state[1] if state else 0.0
+
+    def state(self) -> Any:
+        return None if self._shares is None else (self._shares, self._light)
+
+    def chances(self, view: View) -> Array:
+        """For each pixel, 0 to 255."""
+        if self._shares is None:
+            self._count(view, view.layout.cheeks if self._paper else view.layout.person)
+        assert self._shares is not None
+        skin, everything = self._shares
+        if self._paper:
+            table = skin / (everything + 1e-9)
+        else:
+            skin = cv2.GaussianBlur(skin, (0, 0), 1.0)
+            table = SKIN_PER_FACE * skin / (SKIN_PER_FACE * skin + everything + UNSEEN_COLOUR)
+        chances: Array = cv2.calcBackProject([view.hsv], [0, 1], table, [0, 256, 0, 256], 255)
+        return chances if self._paper else chances * (view.hsv[..., 2] > DARKEST * self._light)
+
+    def learn(self, view: View, chances: Array, parts: list[Ellipse]) -> None:
+        """From one more view, given its `chances` and where the head and hands were found in it."""
+        self._count(view, view.layout.mask(*parts) if self._paper else (chances > 127) & view.layout.person)
+
+    def _count(self, view: View, parts: Array) -> None:
+        skin = parts if self._paper else view.layout.cheeks
+        # Skin must not count against itself as background, or bare arms would rule out their own colour.
+        rest = None if self._paper else 1 - (parts | view.layout.head_and_neck)
+        counts = [cv2.calcHist([view.hsv], [0, 1], mask, [BINS * 2, BINS], [0, 256, 0, 256]) for mask in (skin, rest)]
+        shares, light = np.array(counts) / np.float32(parts.size), cv2.mean(view.hsv, view.layout.cheeks)[2]
+        if self._shares is None:
+            self._shares, self._light = shares, light
+        else:
+            self._shares = self._shares + np.float32(self._rate) * (shares - self._shares)
+            self._light += self._rate * (light - self._light)

@@ -1,0 +1,1 @@
+"""What users look at: summaries, plots, the report and the overlay video."""
