@@ -26,6 +26,7 @@ from handspan.evaluation.labels import read_labels
 from handspan.evaluation.score import judge
 from handspan.model.tracks import HANDS, Part
 from handspan.networks.head_layer import MEMBERS
+from handspan.run import internals
 from handspan.runs.solving import solve_blocks
 from handspan.tracking.solve import calibration
 
