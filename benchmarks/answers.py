@@ -11,6 +11,7 @@ from benchmarks.material import clips, truth_of
 from fitting import confidence
 from handspan.evaluation.score import Score
 from handspan.evaluation.simulation import simulate
+from handspan.run import internals
 
 SHARE_ANSWERED = {"actions": 0.0192, "talking": 0.002, "signing": 0.002}
 FIRST, SEEDS = 5, 5
@@ -20,7 +21,7 @@ def with_answers(work: Path, peer: Path | None) -> Iterator[str]:
     yield "| Set | Answers | Hands scored | F before | F after | Removed by 5: ranked | random | lowest score |"
     yield "|---|---|---|---|---|---|---|---|"
     for name, share in SHARE_ANSWERED.items():
-        labelled = [(tracked(clip, work), truth_of(clip)) for clip in clips(name)]
+        labelled = [(internals(tracked(clip, work)), truth_of(clip)) for clip in clips(name)]
         count = int(share * sum(2 * len(run.frames) for run, _ in labelled))
         ranked, lowest = simulate(labelled, count, "ranked"), simulate(labelled, FIRST, "lowest score")
         by_chance = statistics.mean(_removed(simulate(labelled, FIRST, "random", seed)) for seed in range(SEEDS))

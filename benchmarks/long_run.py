@@ -151,7 +151,7 @@ def _page_on(run: Path, seconds_of_video: int) -> Iterator[str]:
     yield "|---|---|---|"
     opened = handspan.open(run)  # questions about missed people come first, and take other keys than are timed here
     if missed := [asked for asked in opened.questions() if asked.reason == "someone"]:
-        internals(opened).say(
+        internals(opened).add_answers(
             lambda maker: (maker.nobody(each.start_frame, each.end_frame, each.x, each.y) for each in missed)
         )
     command = [*HANDSPAN, "review", run, "--no-browser"]

@@ -1,5 +1,6 @@
 """Gaze and gestures against what is known: labels, a known offset, people's coding, and dense tracking."""
 
+import shutil
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -26,7 +27,8 @@ NOISE, DRAWS = 0.2, 10  # face widths on each axis; samples at each label
 def simulated_gaze(work: Path, peer: Path | None) -> Iterator[str]:
     chance, found = np.random.default_rng(0), {"face": Counter[str](), "hand": Counter[str]()}
     for clip in clips("talking"):
-        run, labels = tracked(clip, work).copy(work / f"gazed-{clip.stem}.handspan"), pd.read_csv(truth_of(clip))
+        run = handspan.open(shutil.copy(tracked(clip, work).path, work / f"gazed-{clip.stem}.handspan"))
+        labels = pd.read_csv(truth_of(clip))
         labels = labels[(labels.state == "visible") & labels.contact.isna()]
         labels = labels.loc[labels.index.repeat(DRAWS)].sort_values("frame", kind="stable").reset_index(drop=True)
         noise = chance.normal(0, NOISE, (len(labels), 2)) * 2 * labels[["tolerance"]].to_numpy()

@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from handspan.model.version import VERSION
+
+__version__ = VERSION
 __all__ = ["HandspanError", "Run", "Tracker", "agree", "batch", "open", "pair", "report", "track"]
 
 if TYPE_CHECKING:
@@ -11,12 +13,12 @@ if TYPE_CHECKING:
     from handspan.corpus.batching import batch
     from handspan.live.tracker import Tracker
     from handspan.model.errors import HandspanError
-    from handspan.runs.open_run import Run
+    from handspan.run import Run
 
 # Loaded on first use, so that `handspan --help` does not wait for NumPy.
 _HOMES = {
     "HandspanError": "model.errors",
-    "Run": "runs.open_run",
+    "Run": "run",
     "Tracker": "live.tracker",
     "batch": "corpus.batching",
 }

@@ -4,6 +4,7 @@ import pytest
 
 import handspan
 from handspan.evaluation import audit
+from handspan.run import internals
 from tests.helpers import swap_hands, tamper
 
 
@@ -21,13 +22,15 @@ def test_an_audit_measures_a_known_error_and_changes_no_track(talk):
     run = tamper("talk.handspan", swap_hands(2, 0, 90))
     before, labels = run.table(), pd.read_csv("talk.truth.csv")
     for _ in range(40):
-        frame = audit.next_frame(run)
+        frame = audit.next_frame(internals(run))
         people = labels[labels.frame == frame].groupby("person")
-        audit.record(run, frame, [{row.part: (row.x, row.y) for row in rows.itertuples()} for _, rows in people])
-    found = audit.result(handspan.open("talk.handspan"))
+        audit.record(
+            internals(run), frame, [{row.part: (row.x, row.y) for row in rows.itertuples()} for _, rows in people]
+        )
+    found = audit.result(internals(handspan.open("talk.handspan")))
     assert (found.frames, found.hands) == (40, 160)
     assert 0.6 < found.low < 0.75 < found.high < 0.9
     assert str(found) in run.info()
     assert run.table().equals(before)
     with pytest.raises(handspan.HandspanError, match="not the next"):
-        audit.record(run, frame, [])
+        audit.record(internals(run), frame, [])

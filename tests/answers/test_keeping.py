@@ -163,7 +163,7 @@ def test_a_close_call_on_identity_is_asked_and_settled(film):
     run = film(script, 4.4)
     (question,) = (asked for asked in run.questions() if asked.reason == "same_person")
     for same, people in ((True, 1), (False, 2)):
-        internals(run).say(lambda maker, same=same: [maker.same_person(question, same)])
+        internals(run).add_answers(lambda maker, same=same: [maker.same_person(question, same)])
         assert run.table().person.nunique() == people
         assert "same_person" not in {asked.reason for asked in run.questions()}
         run.undo()
@@ -199,7 +199,7 @@ def test_what_was_said_of_people_survives_tracking_only_a_part(talk, part_of_it)
     run = handspan.open("talk.handspan")
     run.name(1, "Ada")
     run.ignore(2)
-    internals(run).say(lambda maker: [maker.about_hand("state", 1, "left_hand", 0.5, 5, state="outside")])
+    internals(run).add_answers(lambda maker: [maker.about_hand("state", 1, "left_hand", 0.5, 5, state="outside")])
     for options in (part_of_it, {"start": 0.5, "end": 4.5}, {}):
         run = handspan.track("talk.mp4", again=True, **options)
         assert set(run.table().person) == {"Ada"}

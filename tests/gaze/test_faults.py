@@ -12,6 +12,7 @@ import pytest
 
 import handspan
 from handspan.eyetrackers.folders import read_gaze
+from handspan.measures.gaze.analysis import gaze_of
 from handspan.measures.gaze.angles import degrees_between, rays
 from handspan.model.gaze import Lens
 from handspan.model.settings import GazeOptions
@@ -207,7 +208,7 @@ def test_neon_player_s_export_takes_its_frames_from_the_recording(native, export
     for run in runs:
         assert run.table("gaze")[["time_s", "x", "y"]].iloc[0].tolist() == pytest.approx([0.5, 100, 120], abs=1e-5)
         assert set(run.table("gaze").query("0.71 < time_s < 0.79").missing_because) == {"blink"}
-        assert internals(run).corrected.looking.gaze.events == [["clap", pytest.approx(0.5, abs=1e-5)]]
+        assert gaze_of(internals(run).corrected).gaze.events == [["clap", pytest.approx(0.5, abs=1e-5)]]
     (export / "info.json").write_text('{"recording_id": "another"}')
     assert "exported from another recording" in refusal("gaze", "a", export)
 

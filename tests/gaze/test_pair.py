@@ -8,6 +8,7 @@ import handspan
 from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Scene
 from handspan.demo.walkthrough import conversation
+from handspan.measures.gaze.analysis import gaze_of
 from handspan.measures.pairs import syncing
 from handspan.model.media import MediaFile
 from handspan.model.spans import Span
@@ -95,7 +96,7 @@ def test_a_pair(wearers):
     assert wave[["fixated", "speaker_fixated"]].values.tolist() == [[True, False]]
     b = handspan.open("b.handspan")
     assert (
-        internals(b).corrected.looking.on_own_hand(2, Span(1, 2)) == {}
+        gaze_of(internals(b).corrected).on_own_hand(2, Span(1, 2)) == {}
     )  # on the background, or on a hand that was missed
     assert "exists" in refusal(*command, "--partner-a", "2", "--partner-b", "1")
 

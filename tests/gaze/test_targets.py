@@ -13,6 +13,7 @@ from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import conversation
 from handspan.evaluation import audit
 from handspan.eyetrackers.recording import samples_of
+from handspan.measures.gaze.analysis import gaze_of
 from handspan.measures.gaze.looks import Looks
 from handspan.measures.gaze.samples import Samples
 from handspan.measures.gaze.targets import label, unlabelled
@@ -136,7 +137,7 @@ def test_slow_gaze_with_a_hole_is_matched_by_time(looked):
     seconds = looked.table("gaze_summary").set_index("target").gaze_s
     assert (seconds["missing"], seconds["background"]) == pytest.approx((1, 5))
     assert len(looked.table("dwells")) == 2
-    assert set(internals(looked).corrected.looking.marks(range(60, 85))) == set()
+    assert set(gaze_of(internals(looked).corrected).marks(range(60, 85))) == set()
 
 
 def test_a_look_stays_one_fixation_while_the_head_turns(film, tmp_path):
@@ -174,8 +175,8 @@ def test_questions_that_could_change_a_gaze_label_come_first(looked):
 
 def test_the_audit_covers_gaze(looked):
     for _ in range(12):
-        frame = audit.next_frame(looked)
-        audit.record(looked, frame, [], audit.gaze_point(looked, frame) and "face")
+        frame = audit.next_frame(internals(looked))
+        audit.record(internals(looked), frame, [], audit.gaze_point(internals(looked), frame) and "face")
     said = internals(looked).corrected.journal.gaze_audits()
     right = sum(not (102 <= frame < 129 or frame >= 168) for frame in said)
     assert 0 < right < len(said)

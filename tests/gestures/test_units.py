@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import handspan
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import LEFT_REST
-from handspan.measures.gestures.features import Hand, spells
+from handspan.measures.gestures.features import HandGestures, spells
 from handspan.measures.gestures.motion import POSE, motions_of, times_in_view
 from handspan.measures.gestures.units import units_of
 from handspan.model.evidence import FRAME
@@ -31,7 +31,7 @@ def hand_of(keys, seconds, fps=30, width=100, shoulders=1):
     places = np.array([glide(t, *keys) for t in times]) + np.random.default_rng(0).normal(0, 0.008, (len(times), 2))
     poses["hands"] = width * places[:, None]
     motion = next(motions_of(poses, times, frames))
-    return Hand(motion, next(times_in_view(poses, times)), units_of(motion), [], [])
+    return HandGestures(motion, next(times_in_view(poses, times)), units_of(motion), [], [])
 
 
 def edges(hand):
@@ -143,8 +143,8 @@ def test_a_hidden_hand_yields_no_movement(talk):
 @pytest.mark.parametrize(("state", "in_view_s"), [("hidden", 5.97), ("outside", 3.97)])
 def test_hiding_a_resting_hand_does_not_raise_its_share(talk, state, in_view_s):
     run = handspan.open("talk.handspan")
-    internals(run).say(lambda maker: [maker.about_hand("state", 2, "left_hand", 0, 2, state=state)])
-    internals(run).say(lambda maker: [maker.about_hand("state", 2, "right_hand", 0, 6, state=state)])
+    internals(run).add_answers(lambda maker: [maker.about_hand("state", 2, "left_hand", 0, 2, state=state)])
+    internals(run).add_answers(lambda maker: [maker.about_hand("state", 2, "right_hand", 0, 6, state=state)])
     left, right, either = run.table("gesture_summary").query("person == '2'").itertuples()
     assert (left.observed_s, left.in_view_s, either.in_view_s) == pytest.approx((3.97, in_view_s, in_view_s), abs=0.03)
     assert left.share_gesturing == pytest.approx(left.gesture_s / in_view_s, abs=0.01)

@@ -19,7 +19,7 @@ NAME = 'Zoë <b>&"x",'
 def corrected(looked):
     looked.answer(40, 1, "left_hand", x=120, y=400)
     looked.name(1, NAME)
-    internals(looked).say(lambda maker: [maker.about_hand("state", 2, "right_hand", 1, 2, state="outside")])
+    internals(looked).add_answers(lambda maker: [maker.about_hand("state", 2, "right_hand", 1, 2, state="outside")])
     looked.signature = "tester, " + looked.table("answers").given_at[0]
     return looked
 

@@ -7,7 +7,7 @@ import numpy as np
 import handspan
 from handspan.demo.scene import Moment, Scene
 from handspan.evaluation import audit
-from handspan.measures.tables import TABLES
+from handspan.measures.catalogue import all_tables
 from handspan.run import internals
 from handspan.video.opening import open_source
 from handspan.video.sound import read_sound
@@ -20,7 +20,11 @@ NAME = "<img src=x onerror=alert(1)>"
 def test_the_report_is_one_file_that_gives_nothing_away(looked, talk, browser):
     looked.name(1, NAME)
     handspan.open("talk.handspan").answer(50, 2, "left_hand", "hidden")
-    audit.record(looked, audit.next_frame(looked), [{"face": (300, 105), "left_hand": None, "right_hand": None}])
+    audit.record(
+        internals(looked),
+        audit.next_frame(internals(looked)),
+        [{"face": (300, 105), "left_hand": None, "right_hand": None}],
+    )
     Path("other").mkdir()
     internals(looked).copy(Path("other/talk.handspan"))
     assert cli("report", talk / "talk.handspan", "other", "-o", "report.html").returncode == 0
@@ -52,7 +56,7 @@ def test_the_report_is_one_file_that_gives_nothing_away(looked, talk, browser):
 def test_the_manual_defines_every_column(looked):
     manual = (ROOT / "docs/tables.md").read_text()
     sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", manual, re.DOTALL | re.MULTILINE))
-    for name in TABLES:
+    for name in all_tables():
         assert set(looked.table(name)) <= set(re.findall(r"\w+", "".join(re.findall(r"`.*?`", sections[name])))), name
 
 

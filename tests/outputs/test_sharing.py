@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import handspan
-from handspan.measures.tables import TABLES
+from handspan.measures.catalogue import all_tables
 from tests.helpers import COMMAND, cli
 
 LOGIN = "jdoe42"
@@ -50,7 +50,7 @@ def test_no_export_gives_anyone_away(account, folder):
     (out := Path(folder)).mkdir()
     for name, format in {"a.eaf": None, "a.TextGrid": None, "a.json": "coco", "a.xml": "cvat"}.items():
         run.export(out / name, format=format)
-    for what in TABLES:
+    for what in all_tables():
         run.export(out / f"{what}.csv", what)
         run.export(out / f"{what}.parquet", what)
     handspan.report(run, out / "report.html")

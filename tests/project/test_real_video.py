@@ -9,6 +9,7 @@ from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of
 from benchmarks.people import bare_heads, score_heads
 from handspan.evaluation.simulation import simulate
+from handspan.run import internals
 from tests.helpers import part
 from tests.tracking.scripts import people_in
 
@@ -80,6 +81,6 @@ def test_published_methods(shared, models, tmp_path, method, most_wrong):
 
 
 def test_answers_on_actions(shared, models, tmp_path):
-    curve = simulate([(tracked(clip, tmp_path), truth_of(clip)) for clip in clips("actions")], 18, "ranked")
+    curve = simulate([(internals(tracked(clip, tmp_path)), truth_of(clip)) for clip in clips("actions")], 18, "ranked")
     assert curve[-1].wrong < 0.5 * curve[0].wrong
     assert curve[-1].f_measure > 0.93

@@ -3,10 +3,14 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import handspan
 from handspan.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from handspan.corrections.making import AnswerMaker
+    from handspan.model.answers import Answer
 
 
 def demo(folder: Path, models: Path | None, force: bool) -> None:
@@ -46,13 +50,13 @@ def info(run: Path) -> None:
 
 def gaze(run: Path, file: Path | None, **options: Any) -> None:
     """Add gaze to a run, shift it, or change the margin, without tracking again."""
-    from handspan.viz.summary import gaze_lines
+    from handspan.measures.gaze.analysis import GazeAnalysis
+    from handspan.run import internals
 
     opened = handspan.open(run)
     if file or any(value is not None for value in options.values()):
         opened.gaze(file, **options)
-    opened.corrected.require_gaze()
-    print(*gaze_lines(opened.corrected)[1:], sep="\n")
+    print(*GazeAnalysis.of(internals(opened).corrected).summary_lines(), sep="\n")
 
 
 def pair(a: Path, b: Path, video_a: Path | None, video_b: Path | None, **options: Any) -> None:
@@ -61,7 +65,7 @@ def pair(a: Path, b: Path, video_a: Path | None, video_b: Path | None, **options
 
 
 def export(run: Path, out: Path, video: Path | None, **options: Any) -> None:
-    """Write one of a run's tables, or the run for ELAN, Praat, CVAT, COCO or DeepLabCut."""
+    """Write one of a run's tables, or the run in another program's format."""
     written = handspan.open(run, video=video).export(out, **options)
     if len(written) > 1:
         print(*written, sep="\n")
@@ -75,11 +79,11 @@ def import_(run: Path, file: Path, author: str | None, other_media: bool) -> Non
 
 def agree(a: Path, b: Path, out: Path | None, force: bool, **options: Any) -> None:
     """Measure agreement between two ELAN files, or between one and a run."""
-    from handspan.tables.files import write_table
+    from handspan.evaluation.codings import write_agreement
 
     found = handspan.agree(a, b, **options)
     if out:
-        write_table(out, iter([found.arrow()]), force, [a, b])
+        write_agreement(found, out, force, [a, b])
     print(found)
 
 
@@ -101,30 +105,34 @@ def score(run: Path, truth: Path, answers: int | None) -> None:
         print(handspan.open(run).score(truth))
     else:
         from handspan.evaluation.simulation import curve_lines
+        from handspan.runs.open_run import OpenRun
 
-        print(*curve_lines(handspan.open(run), truth, answers), sep="\n")
+        print(*curve_lines(OpenRun(run), truth, answers), sep="\n")
 
 
-def review(runs: list[Path], audit: bool, video: Path | None, author: str | None, port: int, no_browser: bool) -> None:
+def review(runs: list[Path], audit: bool, video: Path | None, author: str | None, **page: Any) -> None:
     """Open the review page, to answer questions and correct tracks."""
     from handspan.review import session
+    from handspan.review.options import PageOptions
     from handspan.runs.locating import named_runs
+    from handspan.runs.open_run import OpenRun
 
-    opened = {name: handspan.open(run, video=video, author=author) for name, run in named_runs(runs).items()}
-    session.review(opened, audit, port, not no_browser)
+    opened = {name: OpenRun(run, video, author) for name, run in named_runs(runs).items()}
+    session.review(opened, audit, PageOptions(**page))
 
 
 def live(source: str | None, list_cameras: bool, **options: Any) -> None:
     """Track a camera, a stream or a file in real time, and send the result to other programs."""
     import signal
-    from dataclasses import fields
 
-    from handspan.live.session import Outputs, run_live
+    from handspan.live.options import Outputs
+    from handspan.live.session import run_live
     from handspan.live.sources import camera_list
+    from handspan.model.options import options_of
 
     if list_cameras:
         return print(camera_list())
-    outputs = Outputs(**{field.name: options.pop(field.name) for field in fields(Outputs)})
+    outputs = Outputs(**{name: options.pop(name) for name in options_of(Outputs)})
     run = outputs.record and outputs.record.with_suffix(".handspan")
     if run and run.exists():
         raise handspan.HandspanError(f"{run}: the run of an earlier recording is there. Record under another name.")
@@ -153,11 +161,13 @@ def batch(out: Path, **options: Any) -> None:
 
 def questions(run: Path, limit: int | None) -> None:
     """Print the open questions as CSV, most useful first."""
-    from handspan.measures.tracks.tables import questions_table
+    from handspan.measures.tables import pieces
+    from handspan.run import internals
     from handspan.tables.files import write_csv
 
     opened = handspan.open(run)
-    write_csv(sys.stdout.buffer, [questions_table(opened.questions(limit), "gaze" in opened.facts)])
+    count = len(opened.questions(limit))
+    write_csv(sys.stdout.buffer, (piece[:count] for piece in pieces(internals(opened), "questions")))
 
 
 def answer(run: Path, file: Path, video: Path | None, author: str | None) -> None:
@@ -168,15 +178,29 @@ def answer(run: Path, file: Path, video: Path | None, author: str | None) -> Non
 
 def people(run: Path, author: str | None, changes: list[tuple[str, list[str]]] | None) -> None:
     """List people; or name, merge, split or ignore them."""
+    from handspan.run import internals
+
     opened = handspan.open(run, author=author)
     if changes:
-        opened.say(lambda maker: (maker.change_of_people(kind, *values) for kind, values in changes))
+        internals(opened).add_answers(lambda maker: (_change(maker, kind, *values) for kind, values in changes))
     print(opened.summary())
+
+
+def _change(maker: "AnswerMaker", kind: str, person: str, value: str = "") -> "Answer":
+    if kind == "merge":
+        return maker.pair(kind, person, value)
+    if kind != "split":
+        return maker.about(kind, person, value or None)
+    if not value.isdecimal():
+        raise handspan.HandspanError(f"--split takes a person and a frame number, and {value!r} is no frame number.")
+    return maker.split(person, int(value))
 
 
 def undo(run: Path, count: int, redo: bool, author: str | None) -> None:
     """Take back the last answers, or redo them."""
-    opened = handspan.open(run, author=author)
+    from handspan.runs.open_run import OpenRun
+
+    opened = OpenRun(run, author=author)
     (opened.redo if redo else opened.undo)(count)
     history, verb = opened.corrected.history, "Redone" if redo else "Undone"
     for step in (history.standing if redo else history.undone)[-count:]:

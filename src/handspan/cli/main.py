@@ -24,7 +24,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whose encoding may lack a name's letters
             stream.reconfigure(errors="backslashreplace")
-    arguments = vars(build_parser().parse_args(sys.argv[1:] or ["--help"]))
+    words = sys.argv[1:] or ["--help"]
+    arguments = vars(build_parser(words[0]).parse_args(words))
     try:
         arguments.pop("command")(**arguments)
         print(end="", flush=True)

@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from handspan.measures.tables import PER_FRAME
+from handspan.measures.catalogue import all_tables
 
 ZIPS = "unzipped"
 LONGEST_NAME = 220  # bytes; a name must fit one folder's, with room for what is added to it
@@ -19,9 +19,13 @@ def run_names(out: Path) -> list[str]:
     return sorted(path.with_suffix("").as_posix() for path in runs if not path.name.startswith("._"))
 
 
+def is_partitioned(what: str) -> bool:
+    return any(table.per_frame and table.name == what for table in all_tables().values())
+
+
 def table_folder(out: Path, what: str) -> Path:
     """Big tables are read from here as one partitioned table. Small ones wait here to be joined."""
-    return (out if what in PER_FRAME else out / ".parts") / what
+    return (out if is_partitioned(what) else out / ".parts") / what
 
 
 def table_path(out: Path, what: str, name: str) -> Path:

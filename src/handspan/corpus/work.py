@@ -9,27 +9,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from handspan import __version__
 from handspan.api import track
 from handspan.corpus.finding import Found, gaze_beside
 from handspan.corpus.layout import run_path, table_path
 from handspan.files.locking import HeldError, holding
 from handspan.files.writing import atomic
-from handspan.measures.tables import TABLES, pieces, tables_of
+from handspan.measures.catalogue import all_tables
+from handspan.measures.tables import export_table, table_names
 from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.model.spelling import spell_as_flags
+from handspan.model.version import VERSION
+from handspan.run import internals
 from handspan.runs.locating import describe_location
-from handspan.runs.open_run import Run
-from handspan.runs.people import people_of
+from handspan.runs.open_run import OpenRun
+from handspan.runs.people import people_who_matter
 from handspan.store.database import FORMAT_VERSION
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
-from handspan.tables.files import write_table
 
 Status = dict[str, Any]
-STATUS: dict[str, type] = {
-    **{"recording": str, "status": str, "frames": int, "duration_s": float, "people": int},
-    **{"questions": int, "estimated_error": float, "gaze": str, "problem": str},
-}
 PATIENCE_S = 30  # for the lock of a worker that has just died
 
 
@@ -39,6 +37,7 @@ class Task(NamedTuple):
     out: Path
     settings: str  # changes with those that change the result
     options: dict[str, Any]
+    as_flags: bool  # how the batch's own process names options in messages
 
     def failed(self, problem: object) -> Status:
         cause = " ".join(str(problem).split())
@@ -50,6 +49,7 @@ class Task(NamedTuple):
 
 
 def process(task: Task) -> Status:
+    spell_as_flags(task.as_flags)
     give_up = time.monotonic() + PATIENCE_S
     while True:
         try:
@@ -67,7 +67,7 @@ def process(task: Task) -> Status:
 def _edition_of(run: Path) -> list[object]:
     """A run may have been replaced by a copy with as many answers, so the file itself counts."""
     stat = run.stat()
-    return [__version__, FORMAT_VERSION, Journal(RunFile(run)).revision(), stat.st_size, stat.st_mtime_ns]
+    return [VERSION, FORMAT_VERSION, Journal(RunFile(run)).revision(), stat.st_size, stat.st_mtime_ns]
 
 
 def _source_of(task: Task) -> list[str] | None:
@@ -92,14 +92,14 @@ def _process(task: Task) -> Status:
     with holding(done, "working on this recording"), warnings.catch_warnings(action="ignore"):
         if not (task.recording and task.options["again"]) and (before := _if_unchanged(task, path, done)):
             return before
-        run = _tracked(task.recording, path, task.options) if task.recording else Run(path)
+        run = _tracked(task.recording, path, task.options) if task.recording else OpenRun(path)
         run.refresh()
-        edition, tables = _edition_of(path), tables_of(run)
-        for what in TABLES:
+        edition, tables = _edition_of(path), table_names(run.corrected)
+        for what in all_tables():
             with explaining_os_errors(file := table_path(task.out, what, task.name)):
                 if what in tables:
                     file.parent.mkdir(parents=True, exist_ok=True)
-                    write_table(file, pieces(run, what), force=True)
+                    export_table(run, what, file, force=True)
                 elif file.parent.exists():
                     shutil.rmtree(file.parent)
         status = {"recording": task.name, "status": "done"} | _overview(run)
@@ -109,8 +109,8 @@ def _process(task: Task) -> Status:
         return status
 
 
-def _tracked(recording: Found, path: Path, options: dict[str, Any]) -> Run:
-    run = track(recording.path, path, gaze=gaze_beside(recording.path), **options)
+def _tracked(recording: Found, path: Path, options: dict[str, Any]) -> OpenRun:
+    run = internals(track(recording.path, path, gaze=gaze_beside(recording.path), **options))
     facts = {  # by which the next batch knows the run, wherever the study has moved
         "location": describe_location(run.video_path(), path),
         "gaze_source": recording.content and recording.content.gaze,
@@ -120,19 +120,16 @@ def _tracked(recording: Found, path: Path, options: dict[str, Any]) -> Run:
     return run
 
 
-def _overview(run: Run) -> Status:
+def _overview(run: OpenRun) -> Status:
     corrected = run.corrected
-    people, gaze = (
-        len(people_of(corrected).keys() - corrected.tracks.roster.ignored),
-        corrected.looking and corrected.looking.gaze,
-    )
+    people, gaze = len(people_who_matter(corrected)), run.file.gaze()
     amiss = run.facts["warnings"] + ["Some frames have no picture."] * bool(run.facts["damage"])
     amiss += ["Tracking is unfinished."] * (not run.finished) + (gaze.remarks if gaze else [])
     return {
         "frames": len(run.frames),
         "duration_s": float(run.times[run.frames[-1]] - run.times[run.frames[0]]) if run.frames else 0.0,
         "people": people,
-        "questions": len(corrected.questions()),
+        "questions": len(corrected.asker.questions()),
         "estimated_error": corrected.asker.expected_error() if people else None,
         "gaze": gaze and gaze.tracker,
         "problem": f"Note: {' '.join(amiss)}" * bool(amiss),  # a file's name must not begin a cell

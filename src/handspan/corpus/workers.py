@@ -14,6 +14,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from handspan.corpus.work import Status, Task, process
 from handspan.model.errors import HandspanError
+from handspan.model.spelling import option
 
 TRIES = 2  # for a recording whose worker dies
 
@@ -38,7 +39,9 @@ def on_this_machine(tasks: Sequence[Task], workers: int) -> Iterator[Status]:
                     if attempt < TRIES:
                         waiting.append((task, attempt + 1))
                     else:
-                        yield task.failed("its worker died twice, perhaps for lack of memory. Try fewer --workers.")
+                        yield task.failed(
+                            f"its worker died twice, perhaps for lack of memory. Try fewer {option('workers')}."
+                        )
     finally:
         for pool in pools:
             pool.shutdown(wait=True, kill_workers=True)  # each has saved all but its last second
@@ -49,7 +52,9 @@ def on_a_cluster(tasks: Sequence[Task], address: str) -> Iterator[Status]:
     try:
         import distributed
     except ImportError:
-        raise HandspanError("--scheduler needs Dask. Install Handspan with its extra: handspan[cluster].") from None
+        raise HandspanError(
+            f"{option('scheduler')} needs Dask. Install Handspan with its extra: handspan[cluster]."
+        ) from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -4,33 +4,34 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from handspan.corrections.anchors import spares_for, with_surest_anchors
 from handspan.corrections.applying import edit_for
 from handspan.corrections.authors import without_login
-from handspan.corrections.questions import Asker, Question
+from handspan.corrections.questions import Asker
 from handspan.corrections.tracks import CorrectedTracks, overlap
 from handspan.model.answers import CLICK_PATH, Answer, Edit, Step
+from handspan.model.clock import usual_step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
-from handspan.model.spans import shared_s
+from handspan.model.media import media_files_of
+from handspan.model.spelling import option
 from handspan.model.tracks import Part
 from handspan.model.uncertain import Sighting
 from handspan.store.fields import LINK, SIGHTING, settings_of
-from handspan.store.journal import History, Journal, Outcome
+from handspan.store.journal import Applied, History, Journal
 from handspan.store.runfile import RunFile
 
 if TYPE_CHECKING:
-    from handspan.measures.gaze.analysis import Looking
-    from handspan.measures.gestures.analysis import Gesturing
     from handspan.video.cache import ImageCache
 
 # How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
 CLICK_PATH_PIXELS, SHORTEST_CLICK_PATH, LONGEST_CLICK_PATH = 160_000_000, 30, 600
 SIGHTING_TRUST = 0.9
+Kept = TypeVar("Kept")
 OTHER_GAZE = "it is about gaze that has been replaced since"
 
 
@@ -38,7 +39,17 @@ def longest_click_path(size: Size) -> int:
     return min(max(CLICK_PATH_PIXELS // (size[0] * size[1]), SHORTEST_CLICK_PATH), LONGEST_CLICK_PATH)
 
 
+class Outcome(NamedTuple):
+    """A standing answer with what it does; or, in `edit.unfit`, with why it does nothing."""
+
+    step: Step
+    answer: Answer
+    edit: Edit
+
+
 class CorrectedRun:
+    """It goes along with the answers that are added through it. After any other change, make a new one."""
+
     def __init__(self, file: RunFile, images: Callable[[], "ImageCache | None"]) -> None:
         self.file, self.journal, self._images = file, Journal(file), images
         self.revision = self.journal.revision()
@@ -46,8 +57,38 @@ class CorrectedRun:
         self.settings = settings_of(self.facts)
         self.history = History(*map(without_login, self.journal.history()))
         self.tracks = self._as_solved()
-        self._questions: list[Question] | None = None
+        self._kept: dict[object, Any] = {}
         self._replay()
+
+    def kept(self, make: Callable[["CorrectedRun"], Kept]) -> Kept:
+        """What `make` gives for this run, made only once."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return self._kept[make]
+
+    @property
+    def size(self) -> Size:
+        return tuple(self.facts["size"])
+
+    def require_frame(self, frame: int) -> None:
+        if frame not in (frames := self.tracks.frames):
+            raise HandspanError(f"Frame {frame} is not among those tracked, {frames.start} to {frames.stop - 1}.")
+
+    def require_clock(self) -> None:
+        if np.isnan(self.times[0]):
+            raise HandspanError(
+                f"{self.file.path.name} is of stills, which have no times to annotate. Track them with {option('fps')}."
+            )
+
+    @cached_property
+    def frame_edges(self) -> Array:
+        """Frame n is shown from the first time of its row to the second. A gap between two files belongs to neither."""
+        self.require_clock()
+        usual_s = usual_step(self.times)
+        ends = np.append(self.times[1:], self.times[-1] + usual_s)
+        for last in (file.first_frame - 1 for file in media_files_of(self.facts)[1:]):
+            ends[last] = min(ends[last], self.times[last] + usual_s)
+        return np.stack([self.times, ends], axis=1)
 
     @cached_property
     def asker(self) -> Asker:
@@ -63,58 +104,28 @@ class CorrectedRun:
     def heads(self) -> Array:
         return self.file.whole_table("heads", self.tracks.frames.stop)
 
-    @cached_property
-    def looking(self) -> "Looking | None":
-        if (gaze := self.file.gaze()) is None:
-            return None
-        from handspan.measures.gaze.analysis import Looking
-
-        return Looking(self, gaze)
-
-    @cached_property
-    def gesturing(self) -> "Gesturing":
-        from handspan.measures.gestures.analysis import Gesturing
-
-        return Gesturing(self)
-
-    def require_gaze(self) -> "Looking":
-        if self.looking is None:
-            raise HandspanError(f"{self.file.path.name} has no gaze. Add it with `handspan gaze RUN FILE`.")
-        return self.looking
-
-    def questions(self) -> list[Question]:
-        if self._questions is None:
-            self._questions = self.asker.questions()
-            if self.looking:
-                self._questions = self.looking.at_stake(self._questions)
-        return self._questions
-
     def about_spans(self, *kinds: str) -> Iterator[tuple[Answer, int | None]]:
-        """Answers of some kinds that still fit, each with its person as later merges and splits have it."""
+        """Fitting answers about spans, of some kinds or all, each with its person after later merges and splits."""
         answers = list(zip(self.tracks.answers, self.tracks.edits, strict=True))
         moves = [(place, edit) for place, (_, edit) in enumerate(answers) if edit.moved_to is not None]
         for place, (answer, edit) in enumerate(answers):
-            if answer.kind in kinds and not edit.unfit:
+            if answer.span and (answer.kind in kinds or not kinds) and not edit.unfit:
                 person = edit.person
                 for later, move in moves:
                     if later > place and move.person == person and answer.frame in move.frames:
                         person = move.moved_to
                 yield answer, person
 
-    def outcomes(self) -> Iterator[tuple[Step, Answer, Edit]]:
-        """Each standing answer with what it does, or with why it does nothing."""
+    def outcomes(self) -> list[Outcome]:
         answers = [(step, answer) for step in self.history.standing for answer in step.answers]
-        owners = {id(answer): person for answer, person in self.about_spans("gaze", "phase")}
-        for (step, answer), applied, edit in zip(answers, self.tracks.answers, self.tracks.edits, strict=True):
-            idle = self._why_idle(answer, owners[id(applied)]) if id(applied) in owners else None
-            yield step, answer, replace(edit, unfit=idle) if idle else edit
+        return [Outcome(*given, edit) for given, edit in zip(answers, self.tracks.edits, strict=True)]
 
     def keep_spare_anchors(self, frames: range) -> None:
         """Before some frames are tracked again, note where in those the people of each answer are."""
         tracks, frames, spares = self._as_solved(), overlap(frames, self.tracks.frames), self.journal.spares()
         keys = [(step.number, place) for step in self.history.standing for place in range(len(step.answers))]
         for key, answer, edit in zip(keys, self.tracks.answers, self.tracks.edits, strict=True):
-            if found := spares_for(tracks, answer, frames, tuple(self.facts["size"]), spares.get(key, {})):
+            if found := spares_for(tracks, answer, frames, self.size, spares.get(key, {})):
                 spares[key] = found
             tracks.add(answer, edit)
         self.journal.keep_spares(spares)
@@ -122,38 +133,28 @@ class CorrectedRun:
     def add(self, answers: Iterable[Answer], author: str, keep_unfit: bool = False) -> list[Edit]:
         """Apply answers as one step, each made only once those before it have had their effect.
 
-        After an error nothing is stored, and this ledger is of no more use.
+        After an error nothing is stored, and this object is of no more use.
         """
         revision, self.revision = self.revision, ""
-        given, outcomes = [], []
+        given, applied = [], []
         for answer in answers:
             given.append(answer)
-            outcomes.append(self._apply(answer, np.zeros(0, CLICK_PATH)))
-            if (reason := outcomes[-1][0].unfit) and not keep_unfit:
+            applied.append(self._apply(answer, np.zeros(0, CLICK_PATH)))
+            if (reason := applied[-1][0].unfit) and not keep_unfit:
                 raise HandspanError(f"{self.file.path.name}: this answer cannot be applied: {reason}.")
-        step, self.revision = self.journal.add(revision, author, given, outcomes)
+        step, self.revision = self.journal.add(revision, author, given, applied)
         self.history.standing.append(step)
         self.history.undone.clear()
-        return [edit for edit, _ in outcomes]
+        return [edit for edit, _ in applied]
 
     def _as_solved(self) -> CorrectedTracks:
         file, solved = self.file, self.facts["solved"]
         last_person = max((person for person, _ in self.facts["people"]), default=0)
         return CorrectedTracks(file.block_ranges(solved), lambda block: file.block(solved, block), last_person + 1)
 
-    def _why_idle(self, answer: Answer, person: int | None) -> str | None:
-        """Gaze and phases look their answers up, so only they can tell that one changes nothing."""
-        start_s, end_s = answer.span or (0, 0)
-        if answer.kind == "gaze":
-            is_idle = self.looking is None or not self.looking.samples.valid[self.looking.samples_of(answer)].any()
-            return "there is no valid gaze in that time" if is_idle else None
-        hands = self.gesturing.hands().get(-1 if person is None else person)
-        units = hands[answer.part == "right_hand"].units if hands else []
-        return "there is no gesture in that time" if answer.text and not shared_s(units, start_s, end_s) else None
-
     def _replay(self) -> None:
         """Lay the standing answers over the tracks, working out anew those whose tracks have been solved again."""
-        stored, spares, fresh = self.journal.edits(), self.journal.spares(), dict[int, list[Outcome]]()
+        stored, spares, fresh = self.journal.edits(), self.journal.spares(), dict[int, list[Applied]]()
         is_of_this_gaze = self.journal.of_this_gaze("steps")
         for step in self.history.standing:
             for place, answer in enumerate(step.answers):
@@ -176,7 +177,7 @@ class CorrectedRun:
                     return sighting
         return None
 
-    def _apply(self, answer: Answer, known: Array) -> Outcome:
+    def _apply(self, answer: Answer, known: Array) -> Applied:
         followed = []
 
         def follow(point: Array, size: float, faces: Array) -> Iterator[tuple[Array, float]]:
@@ -186,7 +187,7 @@ class CorrectedRun:
                 centres = sighting.path(self.heads, later)[0]
                 yield from ((centre + point - centres[0], SIGHTING_TRUST) for centre in centres[1:])
                 return
-            faces = faces[: 1 + longest_click_path(self.facts["size"])]
+            faces = faces[: 1 + longest_click_path(self.size)]
             frames = faces["frame"][1:].tolist()
             if len(known):
                 by_frame = {int(row["frame"]): row for row in known}
@@ -205,5 +206,4 @@ class CorrectedRun:
 
         edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follow)
         self.tracks.add(answer, edit)
-        self._questions = None
         return edit, np.array(followed, CLICK_PATH)

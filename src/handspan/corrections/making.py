@@ -1,7 +1,7 @@
 """From what a user says, in people's numbers and names, to answers tied to places. Bad ones are refused here."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,19 @@ from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.questions import Question
 from handspan.corrections.tracks import is_number
 from handspan.model.answers import Anchor, Answer
+from handspan.model.clock import MILLISECOND_ROUNDING_S, first_from
 from handspan.model.errors import HandspanError
-from handspan.model.gaze import ON_A_PERSON, Target
 from handspan.model.geometry import Size
 from handspan.model.naming import as_key, checked_text
+from handspan.model.spelling import either
 from handspan.model.tracks import HANDS, Part, State, names
 
 
 class AnswerMaker:
     """Makes answers about the tracks as they stand now."""
 
-    def __init__(self, corrected: CorrectedRun) -> None:
-        self._corrected, self._tracks = corrected, corrected.tracks
+    def __init__(self, run: CorrectedRun) -> None:
+        self.run, self._tracks = run, run.tracks
 
     def part(
         self,
@@ -112,16 +113,6 @@ class AnswerMaker:
             )
         return self._answer("split", frame, who=self._anchor(number, first), until=until)
 
-    def change_of_people(self, kind: str, person: str, value: str = "") -> Answer:
-        """As given on the command line."""
-        if kind == "merge":
-            return self.pair(kind, person, value)
-        if kind != "split":
-            return self.about(kind, person, value or None)
-        if not value.isdecimal():
-            raise HandspanError(f"--split takes a person and a frame number, and {value!r} is no frame number.")
-        return self.split(person, int(value))
-
     def same_person(self, question: Question, same: bool) -> Answer:
         person, other = str(question.person), str(question.other_person)
         if not same and person == other:
@@ -132,38 +123,12 @@ class AnswerMaker:
         self._size_of(frame)
         return self._answer("nobody", frame, until=int(until), x=x and float(x), y=y and float(y))
 
-    def gaze(self, start_s: float, end_s: float, person: str | int | None, target: str) -> Answer:
-        """Say what gaze was on between two times."""
-        gaze = self._corrected.require_gaze().gaze
-        if target not in names(Target):
-            raise HandspanError(f"The target {target!r} is unknown. Use one of: {', '.join(names(Target))}.")
-        if Target[target.upper()] in ON_A_PERSON and person is None:
-            raise HandspanError(f"Say whose {target} the gaze is on.")
-        owner = person if Target[target.upper()] in (*ON_A_PERSON, Target.AMBIGUOUS) else None
-        return self._about_span("gaze", start_s, end_s, owner, text=target, shift_s=gaze.shift_s)
-
-    def fixation(self, fixation: int, person: str | int | None, target: str) -> Answer:
-        looking = self._corrected.require_gaze()
-        starts, stops = looking.fixated
-        if fixation not in range(1, len(starts) + 1):
-            raise HandspanError(f"There is no fixation {fixation}. They are numbered from 1 to {len(starts)}.")
-        edges = looking.samples.edges(starts[int(fixation) - 1], stops[int(fixation) - 1])
-        start_s, end_s = looking.samples.on_video(np.array(edges)).tolist()
-        return self.gaze(start_s, end_s, person, target)
-
-    def gesture(self, person: str | int, hand: str, start_s: float, end_s: float, made: bool = True) -> Answer:
-        """Say that a hand makes one gesture between two times, or none."""
-        return self.about_hand("gesture", person, hand, start_s, end_s, text="gesture" if made else None)
-
-    def moved_gesture(self, person: str | int, hand: str, old: Sequence[float], new: Sequence[float]) -> list[Answer]:
-        return [self.gesture(person, hand, old[0], old[1], made=False), self.gesture(person, hand, new[0], new[1])]
-
     def about_hand(
         self, kind: str, person: str | int, hand: str, start_s: float, end_s: float, **fields: Any
     ) -> Answer:
         if hand not in ("left_hand", "right_hand"):
             raise HandspanError(f"The hand {hand!r} is unknown. Use one of: left_hand, right_hand.")
-        return self._about_span(kind, start_s, end_s, person, part=hand, **fields)
+        return self.about_span(kind, start_s, end_s, person, part=hand, **fields)
 
     def from_file(self, path: Path) -> Iterator[Answer]:
         from handspan.files.reading import read_rows
@@ -185,42 +150,40 @@ class AnswerMaker:
     def number_of(self, person: str | int) -> int:
         if (number := self._tracks.roster.number_of(str(person))) is not None:
             return number
-        raise HandspanError(f"There is no person {person}. See `handspan people`, or leave the person out to add one.")
+        raise HandspanError(
+            f"There is no person {person}. See {_list_of_people()}, or leave the person out to add one."
+        )
 
-    def _about_span(self, kind: str, start_s: float, end_s: float, person: str | int | None, **fields: Any) -> Answer:
-        frames, times = self._tracks.frames, self._corrected.times
+    def about_span(self, kind: str, start_s: float, end_s: float, person: str | int | None, **fields: Any) -> Answer:
+        """An answer that changes no tracks, for a measure to look up with `CorrectedRun.about_spans`."""
+        frames, times = self._tracks.frames, self.run.times
         if not (-math.inf < start_s < end_s < math.inf and frames):
             raise HandspanError(f"{start_s} to {end_s} s is no span of time. The start must come before the end.")
         if not (start_s <= times[frames[-1]] + 0.1 and end_s > times[frames[0]]):
             raise HandspanError(
                 f"{start_s:g} to {end_s:g} s is not in the run, {times[frames[0]]:g} to {times[frames[-1]]:g} s."
             )
-        first, last = np.clip(
-            times.searchsorted([start_s - 6e-4, end_s - 6e-4]) - (0, 1), frames[0], frames[-1]
-        ).tolist()
+        places = first_from(times, [start_s, end_s], MILLISECOND_ROUNDING_S) - (0, 1)
+        first, last = np.clip(places, frames[0], frames[-1]).tolist()
         who = None if person is None else self._anchor(self.number_of(person), first)
         return self._answer(kind, first, who=who, until=last, span=(float(start_s), float(end_s)), **fields)
 
     def _answer(self, kind: str, frame: int, **fields: Any) -> Answer:
-        time_s = float(self._corrected.times[frame])
+        time_s = float(self.run.times[frame])
         return Answer(kind, int(frame), None if math.isnan(time_s) else time_s, **fields)
 
     def _size_of(self, frame: int) -> Size:
-        frames = self._tracks.frames
-        if frame not in frames:
-            raise HandspanError(f"Frame {frame} is not among those tracked, {frames.start} to {frames.stop - 1}.")
-        found = self._corrected.file.evidence(range(int(frame), int(frame) + 1)).frames
+        self.run.require_frame(frame)
+        found = self.run.file.evidence(range(int(frame), int(frame) + 1)).frames
         if not len(found):
             raise HandspanError(f"Frame {frame} has no picture, being damaged or filler. Answer on another.")
         return tuple(found["size"][0].tolist())
 
     def _anchor(self, person: int, frame: int | None) -> Anchor:
         middle = self._tracks.frames[len(self._tracks.frames) // 2]
-        anchor = anchor_of(
-            self._tracks, person, middle if frame is None else frame, tuple(self._corrected.facts["size"])
-        )
+        anchor = anchor_of(self._tracks, person, middle if frame is None else frame, self.run.size)
         if anchor is None:
-            raise HandspanError(f"There is no person {person} any more. See `handspan people`.")
+            raise HandspanError(f"There is no person {person} any more. See {_list_of_people()}.")
         return anchor
 
     def _current_place(self, frame: int, person: int | None, part: Part, point: str) -> tuple[float, float]:
@@ -237,3 +200,7 @@ class AnswerMaker:
         if len(people) != 1:
             raise HandspanError(f"{len(people)} people are in view on frame {frame}. Say which person is meant.")
         return people.pop()
+
+
+def _list_of_people() -> str:
+    return either("`handspan people`", "`run.people`")

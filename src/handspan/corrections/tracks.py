@@ -2,9 +2,9 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -78,8 +78,16 @@ class CorrectedTracks:
         self.edits: list[Edit] = []
         self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or who matters in them, may change
         self._ready: OrderedDict[range, Array] = OrderedDict()
+        self._worked_out: dict[Callable[..., Any], Any] = {}
+
+    def until_changed(self, work_out: Callable[..., Value], *arguments: object) -> Value:
+        """The result of a function of these tracks, kept until the next answer."""
+        if work_out not in self._worked_out:
+            self._worked_out[work_out] = work_out(*arguments)
+        return self._worked_out[work_out]
 
     def add(self, answer: Answer, edit: Edit) -> None:
+        self._worked_out.clear()
         self.answers.append(answer)
         self.edits.append(edit)
         self.roster.note(answer, edit)
@@ -112,6 +120,13 @@ class CorrectedTracks:
 
     def that_matter(self, rows: Array) -> Array:
         return rows[~np.isin(rows["person"], list(self.roster.ignored))] if self.roster.ignored else rows
+
+    def kept_rows(self, frames: range) -> Array:
+        """Without those of ignored people."""
+        return self.that_matter(self.block(frames) if frames in self.versions else self.rows(frames))
+
+    def kept_blocks(self) -> Iterator[tuple[range, Array]]:
+        return ((block, self.kept_rows(block)) for block in self.blocks)
 
 
 class ByBlock(Generic[Value]):

@@ -13,12 +13,6 @@ from handspan.model.tiers import side_by_side
 
 LINKED = 0.6  # the least overlap, as a share of the longer of two annotations
 ALL = "(all)"
-COLUMNS: dict[str, type] = {
-    **{"tier": str, "label": str, "events_a": int, "events_b": int},
-    **dict.fromkeys(("frame_kappa", "event_f1", "boundary_ms", "share_linked"), float),
-    **dict.fromkeys(("raw", "modified_kappa", "maximum_kappa"), float),
-    **dict.fromkeys(("raw_linked", "kappa_linked", "maximum_kappa_linked"), float),
-}
 
 
 class Kappa(NamedTuple):

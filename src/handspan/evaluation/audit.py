@@ -3,21 +3,30 @@
 import math
 from collections import Counter
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from handspan.corrections.anchors import face_width_of
+from handspan.measures.gaze.analysis import gaze_if_any, gaze_of
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Target
 from handspan.model.geometry import Array, Size, depth_inside, length
 from handspan.model.tracks import HANDS, WEARER, Part, State, names
+from handspan.runs.open_run import OpenRun
 
-if TYPE_CHECKING:
-    from handspan.runs.open_run import Run
-
-Marks = dict[str, Any]  # of one person: "wearer" if so, and for each part a point or None
+Point = tuple[float, float] | None
 Z = NormalDist().inv_cdf(0.975)
+
+
+class Marks(TypedDict, total=False):
+    """Where the auditor saw one person's parts."""
+
+    wearer: bool
+    face: Point
+    torso: Point
+    left_hand: Point
+    right_hand: Point
 
 
 class Audit(NamedTuple):
@@ -34,7 +43,7 @@ class Audit(NamedTuple):
         )
 
 
-def next_frame(run: "Run") -> int | None:
+def next_frame(run: OpenRun) -> int | None:
     """The order is fixed by the video, so that no one can choose the sample, and going on extends it."""
     if not run.finished:
         raise HandspanError(
@@ -46,32 +55,32 @@ def next_frame(run: "Run") -> int | None:
     return next((frame for frame in order[np.isin(order, frames)].tolist() if frame not in done), None)
 
 
-def record(run: "Run", frame: int, people: list[Marks], gaze: str | None = None) -> None:
+def record(run: OpenRun, frame: int, people: list[Marks], gaze: str | None = None) -> None:
     if frame != next_frame(run):
         raise HandspanError(f"Frame {frame} is not the next of the sample; it may have been labelled in another tab.")
     checked = [
-        {"wearer": bool(marks.get("wearer"))} | {part: _point(marks.get(part)) for part in names(Part)}
-        for marks in people
+        {"wearer": bool(marks.get("wearer"))} | {part: marks.get(part) for part in names(Part)} for marks in people
     ]
     if gaze is not None and (gaze not in names(Target)[: Target.AMBIGUOUS] or gaze_point(run, frame) is None):
         raise HandspanError(f"The gaze on frame {frame} cannot be on {gaze!r}.")
     run.corrected.journal.add_audit(frame, run.author, checked, gaze)
 
 
-def gaze_point(run: "Run", frame: int) -> tuple[float, float] | None:
+def gaze_point(run: OpenRun, frame: int) -> tuple[float, float] | None:
     """Where the gaze is, though not what the run says that it is on."""
-    mark = run.corrected.looking and run.corrected.looking.marks(range(frame, frame + 1)).get(frame)
+    gaze = gaze_if_any(run.corrected)
+    mark = gaze and gaze.marks(range(frame, frame + 1)).get(frame)
     inside = mark and depth_inside(np.array(mark.point), tuple(run.facts["size"])) > 0
     return mark.point if mark and inside else None
 
 
-def gaze_result(run: "Run") -> str | None:
+def gaze_result(run: OpenRun) -> str | None:
     """`ambiguous` is right if the part that was named is one of the two."""
-    said = run.corrected.journal.gaze_audits() if run.corrected.looking else {}
+    said = run.corrected.journal.gaze_audits() if "gaze" in run.facts else {}
     frames = sorted(frame for frame in said if frame in run.frames)
     if not frames:
         return None
-    _, labels = run.corrected.require_gaze().at(run.times[frames])
+    _, labels = gaze_of(run.corrected).at(run.times[frames])
     truth = np.array([names(Target).index(said[frame]) for frame in frames])
     is_tied = (labels["target"] == Target.AMBIGUOUS) & ((labels["nearest"] == truth) | (labels["runner_up"] == truth))
     right = (labels["target"] == truth) | is_tied
@@ -86,7 +95,7 @@ def gaze_result(run: "Run") -> str | None:
     )
 
 
-def result(run: "Run") -> Audit | None:
+def result(run: OpenRun) -> Audit | None:
     """By the rules of `score`, image by image; and a visible hand of someone who was not marked is wrong too."""
     from handspan.evaluation.labels import Label, Labels
     from handspan.evaluation.score import judge
@@ -124,16 +133,12 @@ def interval(right: Array, hands: Array) -> tuple[float, float]:
     return max(0.0, float((centre - half) / scale)), min(1.0, float((centre + half) / scale))
 
 
-def audit_lines(run: "Run") -> list[str]:
+def results_in_words(run: OpenRun) -> dict[str, str]:
     found = result(run) if run.corrected.journal.audits() else None
-    return [f"{name:<13}{line}" for name, line in (("audit", found), ("gaze audit", gaze_result(run))) if line]
+    return {name: str(line) for name, line in (("audit", found), ("gaze audit", gaze_result(run))) if line}
 
 
-def _point(value: Any) -> tuple[float, float] | None:
-    return None if value is None else (float(value[0]), float(value[1]))
-
-
-def _face_width(rows: Array, marks: Marks, size: Size) -> float:
+def _face_width(rows: Array, marks: dict[str, Any], size: Size) -> float:
     """That of the tracked person nearest to the marks."""
     rows = rows[(rows["person"] == WEARER) == marks["wearer"]]
     points = [marks[part] for part in names(Part) if marks[part]]

@@ -13,12 +13,14 @@ from handspan.corrections.making import AnswerMaker
 from handspan.corrections.questions import Question
 from handspan.evaluation.labels import Labels, read_labels
 from handspan.evaluation.score import Score, Verdict, judge, likeliest_names
+from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import rows_behind
 from handspan.model.skeleton import WRISTS
+from handspan.model.spelling import option
 from handspan.model.tracks import HANDS, NO_TRACKLET, Origin, Part, State, names
-from handspan.runs.open_run import Run
+from handspan.runs.open_run import OpenRun
 
 ORDERS = ("ranked", "random", "lowest score")
 
@@ -34,7 +36,7 @@ class Offer(NamedTuple):
 class Oracle:
     """A simulated annotator for one run. Sparse labels are split: every other frame answers, and the rest score."""
 
-    def __init__(self, run: Run, truth: Path, order: str, seed: int) -> None:
+    def __init__(self, run: OpenRun, truth: Path, order: str, seed: int) -> None:
         self._run, self._order, self._chance = run, order, random.Random(f"{seed} {run.video_name}")
         self._labels = self._scored = read_labels(truth, len(run.times))
         self._answerable = frames = list(self._labels)
@@ -48,7 +50,7 @@ class Oracle:
         _, verdict, question = self.offer
         self._used |= {verdict[:3] if verdict else question}
         with suppress(HandspanError):  # a label outside the image, say; the effort is spent all the same
-            self._run.say(lambda maker: [self._phrase(maker, verdict, question)])
+            self._run.add_answers(lambda maker: [self._answer_for(maker, verdict, question)])
         self._refresh()
 
     def _refresh(self) -> None:
@@ -63,7 +65,9 @@ class Oracle:
         ]
         hands = [verdict for verdict in self._open if verdict.part in HANDS]
         if self._order == "ranked":
-            self.offer = next(filter(None, map(self._offer_for, self._run.questions())), None)
+            self.offer = next(
+                filter(None, map(self._offer_for, ReviewAnalysis.of(self._run.corrected).open_questions())), None
+            )
         elif self._order == "random":
             # The greatest of n uniform draws, so that between runs each hand has the same chance.
             self.offer = Offer(self._chance.random() ** (1 / len(hands)), self._chance.choice(hands)) if hands else None
@@ -106,7 +110,7 @@ class Oracle:
             found.append(likeliest_names(labels, self._rows).get(maker.number_of(str(person))))
         return found
 
-    def _phrase(self, maker: AnswerMaker, verdict: Verdict | None, question: Question | None) -> Answer:
+    def _answer_for(self, maker: AnswerMaker, verdict: Verdict | None, question: Question | None) -> Answer:
         if verdict is None or verdict.label is None:
             assert question is not None
             if question.reason == "someone":
@@ -154,7 +158,7 @@ def is_sparse(labels: Labels) -> bool:
     return len(labels) < (max(labels) - min(labels) + 1) / 2
 
 
-def simulate(labelled: Sequence[tuple[Run, Path]], count: int, order: str, seed: int = 0) -> list[Score]:
+def simulate(labelled: Sequence[tuple[OpenRun, Path]], count: int, order: str, seed: int = 0) -> list[Score]:
     """The score after 0 to `count` answers, drawn from one queue for all the runs. The runs are not changed."""
     with tempfile.TemporaryDirectory() as folder:
         oracles = [
@@ -170,9 +174,9 @@ def simulate(labelled: Sequence[tuple[Run, Path]], count: int, order: str, seed:
         return scores
 
 
-def curve_lines(run: Run, truth: Path, count: int) -> list[str]:
+def curve_lines(run: OpenRun, truth: Path, count: int) -> list[str]:
     if count < 0:
-        raise HandspanError(f"--answers is {count}. Give 0 or more.")
+        raise HandspanError(f"{option('answers')} is {count}. Give 0 or more.")
     curves = [simulate([(run, truth)], count, order) for order in ORDERS]
     split = is_sparse(read_labels(truth, len(run.times))) and not run.settings.stills
     lines = [

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from handspan.eyetrackers.recording import PIXELS, SHARES_UPWARD, Recording, Scene
+from handspan.eyetrackers.recording import PIXELS, SHARES_UPWARD, Recording, SceneVideo
 from handspan.eyetrackers.stacking import check_one_series
 from handspan.files.places import from_home
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Gaze, Loss, is_placeholder
 from handspan.model.geometry import Array, Size
+from handspan.model.spelling import option
 
 SLOWEST_STEP_S, FASTEST_STEP_S = 0.45, 2e-4  # between the samples of any eye tracker
 SPARE_FRAMES = 5
 NO_GAZE = "it holds no gaze. Export it again, or track the video file alone"
 
 
-def frame_stamps(scene: Scene, times: Array, notes: list[str]) -> Array:
+def frame_stamps(scene: SceneVideo, times: Array, notes: list[str]) -> Array:
     """When each frame of one file was filmed, on the tracker's clock. `times` are on the file's own."""
     if scene.stamps is None:
         return scene.zero + times
@@ -76,7 +77,7 @@ def check_overlap(gaze: Gaze, name: object) -> None:
         raise HandspanError(
             f"{name}: the gaze runs from {times[0]:.10g} to {times[-1]:.10g} s and the video from "
             f"{gaze.stamps[0]:.10g} to {gaze.stamps[-1]:.10g} s, so they do not overlap. "
-            "Check that they belong together, and --time-unit and --shift."
+            f"Check that they belong together, and {option('time_unit')} and {option('shift')}."
         )
 
 
@@ -93,7 +94,7 @@ def _repaired(recording: Recording, shift_s: float, notes: list[str]) -> Array:
     timed = np.abs(times) < 1e12
     negative = timed & (times + shift_s < 0) & recording.from_zero
     if not (kept := timed & ~negative).any():
-        cause = "all its times are negative. Check --shift" if negative.any() else NO_GAZE
+        cause = f"all its times are negative. Check {option('shift')}" if negative.any() else NO_GAZE
         raise HandspanError(f"{recording.path}: {cause}.")
     samples = recording.samples[kept]
     if not recording.scenes:
@@ -126,7 +127,7 @@ def _check_units(recording: Recording, samples: Array, stamps: Array, size: Size
     if step < FASTEST_STEP_S or (step > SLOWEST_STEP_S and during < 0.5):
         raise HandspanError(
             f"{recording.path}: read this way, its samples are {step:.3g} s apart and end at {times[-1]:.6g} s, "
-            f"where the video ends at {stamps[-1]:.6g} s. Say what unit its times are in with --time-unit."
+            f"where the video ends at {stamps[-1]:.6g} s. Say what unit its times are in with {option('time_unit')}."
         )
     points = samples["point"][samples["loss"] == Loss.NONE]
     # A placeholder is the same wherever it stands. Positions in the wrong unit are far off too, but they vary.
@@ -135,16 +136,17 @@ def _check_units(recording: Recording, samples: Array, stamps: Array, size: Size
         points = points[~(unplaced & np.isin(points, values[counts > unplaced.sum() / 4]).any(axis=1))]
     if not len(points):
         raise HandspanError(
-            f"{recording.path}: none of its rows has a position in the picture. Check --columns and --position-unit."
+            f"{recording.path}: none of its rows has a position in the picture. Check {option('columns')} and "
+            f"{option('position_unit')}."
         )
     inside = ((points >= 0) & (points <= size)).all(axis=1).mean()
     if recording.unit == PIXELS and (np.abs(points) <= 1.5).all(axis=1).mean() > 0.9:
         raise HandspanError(
-            f"{recording.path}: its positions run from 0 to 1, so they are not pixels. Give --position-unit "
-            "normalised, or normalised-up if y runs upward."
+            f"{recording.path}: its positions run from 0 to 1, so they are not pixels. Give "
+            f"{option('position_unit', 'normalised')}, or normalised-up if y runs upward."
         )
     if inside < 1 / 3:
         raise HandspanError(
             f"{recording.path}: read as {recording.unit}, only {inside:.0%} of its positions lie in the "
-            f"{size[0]}x{size[1]} picture. Check --position-unit, and that it belongs to this video."
+            f"{size[0]}x{size[1]} picture. Check {option('position_unit')}, and that it belongs to this video."
         )

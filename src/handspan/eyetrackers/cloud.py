@@ -9,7 +9,7 @@ import numpy as np
 from handspan.eyetrackers.neon import INVISIBLE, NEON, Make, fixations_and_blinks, lens_of, make_of, scenes_of
 from handspan.eyetrackers.recording import (
     Recording,
-    Scene,
+    SceneVideo,
     events_in,
     positions_in,
     read_json,
@@ -21,6 +21,7 @@ from handspan.files.reading import TableFile
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import SPAN, Lens, Loss
 from handspan.model.geometry import Array
+from handspan.model.spelling import option
 
 GAZE_COLUMNS = ("timestamp [ns]", "gaze x [px]", "gaze y [px]")
 _TIME, _X, _Y = GAZE_COLUMNS
@@ -33,7 +34,7 @@ def read_cloud(folder: Path, gaze_file: str = "gaze.csv") -> Recording:
         # Neon Player writes these as floats. A float is exact to a quarter of a microsecond here, which will do.
         stamps = TableFile(frame_list, [_TIME]).read().numbers(_TIME)
         origin = stamps[0]
-    return _read(folder / gaze_file, origin, [Scene(video, (stamps - origin) / 1e9)], _make(folder))
+    return _read(folder / gaze_file, origin, [SceneVideo(video, (stamps - origin) / 1e9)], _make(folder))
 
 
 def is_exported_gaze(path: Path) -> bool:
@@ -64,11 +65,11 @@ def read_without_video(gaze_file: Path, video: Path | None) -> Recording:
             return recording
     raise HandspanError(
         f"{gaze_file}: this export has no frame times. Track the recording's own folder, as it came from the phone, "
-        "and name the export with --gaze."
+        f"and name the export with {option('gaze')}."
     )
 
 
-def _read(gaze_file: Path, origin: float, scenes: list[Scene], make: Make | None) -> Recording:
+def _read(gaze_file: Path, origin: float, scenes: list[SceneVideo], make: Make | None) -> Recording:
     folder, gaze = gaze_file.parent, TableFile(gaze_file, GAZE_COLUMNS).read("worn", "blink id")
 
     def spans(name: str) -> Array:

@@ -12,7 +12,7 @@ from handspan.eyetrackers import cloud
 from handspan.eyetrackers.recording import (
     SHARES_UPWARD,
     Recording,
-    Scene,
+    SceneVideo,
     cut_short,
     events_in,
     reading,
@@ -64,7 +64,7 @@ def read_player_export(folder: Path) -> Recording:
         scenes = _scenes(original)
     else:
         with reading(folder / "world_timestamps.csv", "the time of each exported frame") as path:
-            scenes = [Scene(folder / "world.mp4", TableFile(path, ["timestamps"]).read().numbers("timestamps"))]
+            scenes = [SceneVideo(folder / "world.mp4", TableFile(path, ["timestamps"]).read().numbers("timestamps"))]
     return Recording(
         folder,
         "Pupil Player export",
@@ -104,14 +104,14 @@ def _data(path: Path) -> Iterator[Any]:
             yield msgpack.unpackb(payload, use_list=False, strict_map_key=False)
 
 
-def _scenes(folder: Path) -> list[Scene]:
+def _scenes(folder: Path) -> list[SceneVideo]:
     matches = (re.fullmatch(r"(world(_\d+)?)(\.mp4|\.mjpeg|_timestamps\.npy)", path.name) for path in folder.iterdir())
     scenes = []
     for stem in sorted({match[1] for match in matches if match}):
         video = next(folder.glob(f"{stem}.mjpeg"), folder / f"{stem}.mp4")
         with reading(folder / f"{stem}_timestamps.npy", "the time of each frame") as path:
             stamps = np.array(np.load(path, mmap_mode="r"), float).ravel()
-        scenes += [Scene(video, stamps)] if len(stamps) else []
+        scenes += [SceneVideo(video, stamps)] if len(stamps) else []
     if not scenes:
         raise HandspanError(f"{folder}: no world.mp4 or world_timestamps.npy. Copy the whole recording again.")
     return scenes

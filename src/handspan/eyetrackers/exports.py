@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from handspan.eyetrackers.recording import PIXELS, POSITION_UNITS, SHARES, Recording, positions_in, samples_of, spans_of
-from handspan.files.reading import Table, TableFile, as_word
+from handspan.files.reading import TableFile, TextColumns
+from handspan.files.words import as_word
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Loss, on_other_clock
 from handspan.model.geometry import Array, runs_of
 from handspan.model.settings import GazeOptions
+from handspan.model.spelling import option
 
 SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 PLAIN = ("time_s", "x", "y")
@@ -106,16 +108,16 @@ def _time_unit(file: TableFile, options: GazeOptions) -> float | None:
     return SECONDS_IN.get(options.time_unit or stated)
 
 
-def _samples(table: Table, file: TableFile, times: Array) -> Array:
+def _samples(table: TextColumns, file: TableFile, times: Array) -> Array:
     return samples_of(times, positions_in(table, *file.layout[1:]))
 
 
-def _values(table: Table, column: str) -> list[str]:
+def _values(table: TextColumns, column: str) -> list[str]:
     texts = set(table.cells[column].tolist()) if column in table.cells else set()
     return sorted({as_word(text): " ".join(text.split()) for text in texts if text}.values())
 
 
-def _one_recording(table: Table, columns: Sequence[str], wanted: str | None) -> Table:
+def _one_recording(table: TextColumns, columns: Sequence[str], wanted: str | None) -> TextColumns:
     """`columns` may say whose gaze a row is. `wanted` is a value of any of them."""
     present = [column for column in columns if column in table.cells]
     if wanted:
@@ -126,7 +128,7 @@ def _one_recording(table: Table, columns: Sequence[str], wanted: str | None) -> 
         table = table.where(chosen)
     for column in present:
         if len(found := _values(table, column)) > 1:
-            remedy = "Save each in a file of its own" if wanted else "Choose one with --recording"
+            remedy = "Save each in a file of its own" if wanted else f"Choose one with {option('recording')}"
             raise table.error(None, f"its column {column} holds: {_listed(found)}. {remedy}.")
     return table
 
@@ -135,7 +137,7 @@ def _listed(values: list[str]) -> str:
     return ", ".join(values[:12]) + ", ..." * (len(values) > 12)
 
 
-def _fixations(table: Table, samples: Array, category: str, index: str) -> Array:
+def _fixations(table: TextColumns, samples: Array, category: str, index: str) -> Array:
     numbers = np.nan_to_num(table.numbers(index)) if index in table.cells else np.zeros(len(samples))
     fixating = table.holds(category, "fixation", "visual_intake")
     starts, stops = runs_of(np.where(fixating, numbers, -1))
@@ -143,7 +145,7 @@ def _fixations(table: Table, samples: Array, category: str, index: str) -> Array
     return spans_of(samples["time"][starts], samples["time"][stops - 1])
 
 
-def _video_times(table: Table, column: str, in_frames: bool) -> Array:
+def _video_times(table: TextColumns, column: str, in_frames: bool) -> Array:
     """From h:m:s:ms, or from h:m:s:frames counted from the first row."""
     matches = (re.fullmatch(r"(\d{1,3}):(\d\d?):(\d\d?)[:.](\d{1,3})", text) for text in table.cells[column].tolist())
     fields = np.array([match.groups() if match else [np.nan] * 4 for match in matches], float).reshape(-1, 4)

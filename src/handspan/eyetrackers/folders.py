@@ -11,7 +11,7 @@ from handspan.model.settings import GazeOptions
 
 Reader = Callable[[Path], Recording]
 # In order: Pupil Player leaves its own files in the folders that it opens.
-SIGNS: dict[str, Reader] = {
+READERS: dict[str, Reader] = {
     "recording.g3": tobii.read_glasses_3,
     "gazedata.gz": tobii.read_glasses_3,
     "segments/1/livedata.json.gz": tobii.read_glasses_2,
@@ -29,7 +29,7 @@ def reader_for(folder: Path) -> Reader | None:
     if not folder.is_dir():
         return None
     with explaining_os_errors(folder):
-        reader = next((reader for sign, reader in SIGNS.items() if (folder / sign).exists()), None)
+        reader = next((reader for telltale, reader in READERS.items() if (folder / telltale).exists()), None)
         return reader or (neon.read_native if neon.make_of(folder) else None)
 
 
@@ -59,7 +59,7 @@ def read_gaze(path: Path, options: GazeOptions, video: Path) -> Recording:
     reader = reader_for(path)
     if reader is None:
         raise HandspanError(
-            f"{path}: not an eye tracker's folder. Expected one of {', '.join(SIGNS)}, or Neon's or Invisible's "
+            f"{path}: not an eye tracker's folder. Expected one of {', '.join(READERS)}, or Neon's or Invisible's "
             "scene video with its .time file."
         )
     if options.describes_a_table:

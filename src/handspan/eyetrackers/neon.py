@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handspan.eyetrackers.recording import Recording, Scene, cut_short, reading, samples_of, spans_of
+from handspan.eyetrackers.recording import Recording, SceneVideo, cut_short, reading, samples_of, spans_of
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Lens
 from handspan.model.geometry import Array, Size
@@ -35,11 +35,11 @@ def make_of(folder: Path) -> Make | None:
     return next((make for make in (NEON, INVISIBLE) if _parts(folder, make.camera, "(time|mp4)")), None)
 
 
-def scenes_of(folder: Path, make: Make) -> tuple[int, list[Scene]]:
+def scenes_of(folder: Path, make: Make) -> tuple[int, list[SceneVideo]]:
     """The Unix time of the first frame in nanoseconds, and the scene videos in seconds from then."""
     clocks = {stem: _times(folder / f"{stem}.time") for stem in _parts(folder, make.camera, "(time|mp4)")}
     origin = int(next((times[0] for times in clocks.values() if len(times)), 0))
-    return origin, [Scene(folder / f"{stem}.mp4", (ns - origin) / 1e9) for stem, ns in clocks.items() if len(ns)]
+    return origin, [SceneVideo(folder / f"{stem}.mp4", (ns - origin) / 1e9) for stem, ns in clocks.items() if len(ns)]
 
 
 def read_native(folder: Path) -> Recording:

@@ -1,4 +1,4 @@
-"""Opening a recording, and giving a run its gaze."""
+"""Joining a recording's scene videos, and placing its gaze on a video's clock and image."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,20 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from handspan.eyetrackers.aligning import align, check_overlap, frame_stamps
-from handspan.eyetrackers.recording import Recording, Scene
+from handspan.eyetrackers.recording import Recording, SceneVideo
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Gaze, Lens, digest_of
 from handspan.model.geometry import Array, Size
 from handspan.model.media import MediaFile
 from handspan.model.settings import GazeOptions
-from handspan.runs.locating import media_files_of
-from handspan.store.runfile import RunFile
+from handspan.model.spelling import option
 from handspan.video.file import VideoFile
 from handspan.video.joined import JoinedVideo
 from handspan.video.opening import fingerprint
 
 
-class Video(NamedTuple):
+class VideoClock(NamedTuple):
     """What gaze is fitted to."""
 
     times: Array
@@ -29,13 +28,8 @@ class Video(NamedTuple):
     size: Size
     identity: str
 
-    @classmethod
-    def of_run(cls, file: RunFile) -> "Video":
-        facts = file.facts()
-        return cls(file.clock("times"), media_files_of(facts), tuple(facts["size"]), facts["fingerprint"])
 
-
-def filmed(recording: Recording) -> list[Scene]:
+def filmed(recording: Recording) -> list[SceneVideo]:
     """The parts whose video is there."""
     scenes = [scene for scene in recording.scenes if scene.video.is_file()]
     if not scenes:
@@ -56,7 +50,9 @@ def join(recording: Recording) -> JoinedVideo:
     return JoinedVideo(recording.path, files, offsets)
 
 
-def gaze_for(recording: Recording | None, earlier: Gaze | None, video: Video, options: GazeOptions, name: Path) -> Gaze:
+def gaze_for(
+    recording: Recording | None, earlier: Gaze | None, video: VideoClock, options: GazeOptions, name: Path
+) -> Gaze:
     """Gaze from a recording, or else the `earlier` placed anew. A margin stays; so does the rest, for the same gaze."""
     gaze = earlier if recording is None else _aligned(recording, video, options)
     if gaze is None:
@@ -69,10 +65,12 @@ def gaze_for(recording: Recording | None, earlier: Gaze | None, video: Video, op
     return _adjusted(gaze, options, video.size, name)
 
 
-def _aligned(recording: Recording, video: Video, options: GazeOptions) -> Gaze:
+def _aligned(recording: Recording, video: VideoClock, options: GazeOptions) -> Gaze:
     times, media_files, size, identity = video
     if np.isnan(times[0]):
-        raise HandspanError(f"{recording.path}: stills have no clock to match gaze by. Track them with --fps.")
+        raise HandspanError(
+            f"{recording.path}: stills have no clock to match gaze by. Track them with {option('fps')}."
+        )
     stamps = times
     if recording.scenes:
         scenes = _scenes_of(recording, identity, len(times))
@@ -101,13 +99,14 @@ def _adjusted(gaze: Gaze, options: GazeOptions, size: Size, name: Path) -> Gaze:
         gaze = replace(gaze, margin=(amount, unit or ("deg" if gaze.lens else "faces")))
     if gaze.margin_in_use[1] == "deg" and gaze.lens is None:
         raise HandspanError(
-            f"{name}: the lens is unknown, so degrees are too. Give --focal-length, or --margin in faces."
+            f"{name}: the lens is unknown, so degrees are too. Give {option('focal_length')}, or {option('margin')} "
+            "in faces."
         )
     check_overlap(gaze, name)
     return gaze
 
 
-def _scenes_of(recording: Recording, identity: str, frame_count: int) -> list[Scene]:
+def _scenes_of(recording: Recording, identity: str, frame_count: int) -> list[SceneVideo]:
     present = [scene for scene in recording.scenes if scene.video.is_file()]
     for scenes in [present, *([scene] for scene in present)]:
         if scenes and fingerprint(*(scene.video for scene in scenes)) == identity:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from handspan.files.reading import MAX_BYTES, Table, TableFile
+from handspan.files.reading import MAX_BYTES, TableFile, TextColumns
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.gaze import SAMPLE, SPAN, Lens, Loss
 from handspan.model.geometry import Array, Size
@@ -22,7 +22,7 @@ PIXELS, SHARES, SHARES_UPWARD = POSITION_UNITS = ("px", "normalised", "normalise
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, OverflowError, RecursionError)
 
 
-class Scene(NamedTuple):
+class SceneVideo(NamedTuple):
     """One file of scene video, which may be absent, and when it was filmed on the tracker's clock."""
 
     video: Path
@@ -34,7 +34,7 @@ class Scene(NamedTuple):
 class Recording:
     path: Path
     tracker: str
-    scenes: list[Scene]  # none for an exported table, which is on the video's clock
+    scenes: list[SceneVideo]  # none for an exported table, which is on the video's clock
     samples: Array
     unit: str = PIXELS
     size: Size | None = None  # of the image that pixels and lens refer to
@@ -46,7 +46,7 @@ class Recording:
     notes: list[str] = field(default_factory=list)
 
 
-def positions_in(table: Table, x: str, y: str) -> Array:
+def positions_in(table: TextColumns, x: str, y: str) -> Array:
     return np.stack([table.numbers(name, most=MAX_SIDE) for name in (x, y)], axis=1)
 
 

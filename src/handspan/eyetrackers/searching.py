@@ -6,6 +6,7 @@ from pathlib import Path
 from handspan.eyetrackers.archives import is_archive
 from handspan.eyetrackers.folders import reader_for
 from handspan.model.errors import HandspanError
+from handspan.model.spelling import call
 from handspan.video.folder import image_files
 
 VIDEO_SUFFIXES = {
@@ -41,7 +42,7 @@ def only_recording_in(folder: Path, archive: Path) -> Path:
     found = [path for path in recordings_under(folder, set()) if not is_archive(path)]
     if len(found) > 1:
         raise HandspanError(
-            f"{archive}: it holds {len(found)} recordings. Give it to `handspan batch`, or unzip it and name one."
+            f"{archive}: it holds {len(found)} recordings. Give it to {call('batch')}, or unzip it and name one."
         )
     while not found and len(inside := _entries(folder)) == 1:
         if not (folder := inside[0]).is_dir():

@@ -6,10 +6,10 @@ import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, length, runs_of
+from handspan.model.spelling import option
 
 SHORTEST_SERIES = 10  # samples; rows that are merely out of order rise for fewer
 ZIGZAG = 5  # times as far between the rows of one time as from one time to the next
-REMEDY = "Save each in a file of its own, or add a column participant and choose one with --recording."
 
 
 def check_one_series(samples: Array, path: Path) -> None:
@@ -35,12 +35,12 @@ def check_one_series(samples: Array, path: Path) -> None:
         first = int(np.flatnonzero(is_late)[0])
         raise HandspanError(
             f"{path}: its times go back from {reached[first]:.6g} to {times[first]:.6g} s and run again, so it holds "
-            f"several participants or trials. {REMEDY}"
+            f"several participants or trials. {_remedy()}"
         )
     shared = np.diff(times[order]) == 0
     if shared.mean() > 0.25 and _alternates(samples["point"][order], shared):
         raise HandspanError(
-            f"{path}: it gives several positions for each time, so it holds several participants or eyes. {REMEDY}"
+            f"{path}: it gives several positions for each time, so it holds several participants or eyes. {_remedy()}"
         )
 
 
@@ -50,3 +50,7 @@ def _alternates(points: Array, shared: Array) -> bool:
     means = np.add.reduceat(points, starts) / (stops - starts)[:, None]
     within, between = length(np.diff(points, axis=0))[shared], length(np.diff(means, axis=0))
     return len(between) > 0 and bool(np.median(within) > ZIGZAG * np.median(between))
+
+
+def _remedy() -> str:
+    return f"Save each in a file of its own, or add a column participant and choose one with {option('recording')}."

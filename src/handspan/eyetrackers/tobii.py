@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from handspan.eyetrackers.recording import SHARES, Recording, Scene, read_json, reading, samples_of
+from handspan.eyetrackers.recording import SHARES, Recording, SceneVideo, read_json, reading, samples_of
 from handspan.files.reading import MAX_BYTES
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import SYNC_IN, SYNC_OUT, Lens
@@ -44,7 +44,7 @@ def read_glasses_3(folder: Path) -> Recording:
             parts = ("focal-length", "principal-point", "radial-distortion", "tangential-distortion")
             width, height = map(int, camera["resolution"])
             size, lens = (width, height), _lens(*(camera[name] for name in parts))
-    scenes, samples = [Scene(folder / "scenevideo.mp4")], samples_of(values[:, 0], values[:, 1:])
+    scenes, samples = [SceneVideo(folder / "scenevideo.mp4")], samples_of(values[:, 0], values[:, 1:])
     return Recording(folder, "Tobii Glasses 3", scenes, samples, SHARES, size, lens, events=events, notes=notes)
 
 
@@ -69,7 +69,7 @@ def read_glasses_2(folder: Path) -> Recording:
             values = np.array(rows, float).reshape(len(rows), 4)
             if not zeros:
                 raise KeyError("vts")
-        scenes.append(Scene(segment / "fullstream.mp4", zero=float(np.median(zeros))))
+        scenes.append(SceneVideo(segment / "fullstream.mp4", zero=float(np.median(zeros))))
         samples.append(samples_of(values[:, 0], values[:, 1:3], values[:, 3] == 0))
     size, lens = _camera_of_glasses_2(segments[0] / "et.tslv.gz")
     gaze = np.concatenate(samples)

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from typing import TextIO
 import numpy as np
 from charset_normalizer import from_path
 
+from handspan.files.words import as_word
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.geometry import Array
 
@@ -27,11 +27,6 @@ _AS_NAN = {form: "nan" for word in _MISSING for form in (word, word.lower(), wor
 _NOT_OF_A_NUMBER = re.compile(r"[^-+0-9.eEna\0]")
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")  # a row that begins with one is no comment
 _UNIT = re.compile(r"[\[(]([^\])]*)[\])]$")
-
-
-def as_word(text: str) -> str:
-    """`Left Hand` and `left-hand` are both `left_hand`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold())
 
 
 def _as_name(text: str) -> str:
@@ -48,7 +43,7 @@ def _error(where: str, problem: str, encoding: str) -> HandspanError:
 
 
 @dataclass
-class Table:
+class TextColumns:
     """Some columns of a file, as text until they are asked for as numbers."""
 
     path: Path
@@ -61,9 +56,9 @@ class Table:
     def error(self, row: int | None, problem: str) -> HandspanError:
         return _error(f"{self.path}" if row is None else f"{self.path}, row {self.lines[row]}", problem, self.encoding)
 
-    def where(self, kept: Array) -> "Table":
+    def where(self, kept: Array) -> "TextColumns":
         cells = {name: texts[kept] for name, texts in self.cells.items()}
-        return Table(self.path, self.lines[kept], cells, self.separator, self.encoding)
+        return TextColumns(self.path, self.lines[kept], cells, self.separator, self.encoding)
 
     def holds(self, column: str, *words: str) -> Array:
         """Whether each row has one of some words in a column."""
@@ -144,7 +139,7 @@ class TableFile:
         found = _UNIT.search(self._header[self._place(name)])
         return found[1] if found else ""
 
-    def read(self, *optional: str) -> Table:
+    def read(self, *optional: str) -> TextColumns:
         """The layout's columns, and those of the `optional` that the file has."""
         names = [*self.layout, *filter(self.has, optional)]
         pick = itemgetter(*map(self._place, names), -1)
@@ -159,7 +154,7 @@ class TableFile:
                 batches.append(texts[:, kept])
                 lines.append(np.array(numbers)[kept])
         cells = dict(zip(names, np.concatenate(batches, axis=1), strict=True))
-        return Table(self.path, np.concatenate(lines), cells, self._separator, self._encoding)
+        return TextColumns(self.path, np.concatenate(lines), cells, self._separator, self._encoding)
 
     def _rows(self, lines: Iterable[str]) -> Iterator[list[object]]:
         """Each row's cells, and last its line number."""
@@ -216,7 +211,7 @@ class TableFile:
 
 @dataclass(frozen=True)
 class Row:
-    table: Table
+    table: TextColumns
     place: int
 
     def error(self, problem: str) -> HandspanError:

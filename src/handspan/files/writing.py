@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from handspan.model.errors import HandspanError, explaining_os_errors
+from handspan.model.spelling import option
 
 
 def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
@@ -18,7 +19,9 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
     if any(source.exists() and source.samefile(path.parent if source.is_dir() else path) for source in inputs):
         raise HandspanError(f"{path}: this is an input, and is never overwritten. Choose another name.")
     if not force:
-        raise HandspanError(f"{path}: the file exists. Choose another name, or give --force to replace it.")
+        raise HandspanError(
+            f"{path}: the file exists. Choose another name, or give {option('force', True)} to replace it."
+        )
 
 
 @contextmanager

@@ -1,11 +1,28 @@
 """Praat's TextGrid, in its long layout."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
+from handspan.files.writing import atomic
+from handspan.formats.interface import Destination, Format
+from handspan.formats.pieces import pieces_of
+from handspan.measures.tiers import tiers_of
 from handspan.model.tiers import Tier, side_by_side
+from handspan.runs.open_run import OpenRun
 
 
-def textgrid_lines(tiers: Sequence[Tier], last_ms: int) -> Iterator[str]:
+def write(run: OpenRun, to: Destination) -> list[Path]:
+    tiers, edges, pieces = tiers_of(run.corrected), run.corrected.frame_edges, pieces_of(run, to.path)
+    with ExitStack() as stack:
+        for piece in pieces:
+            last_ms = round(1000 * (edges[piece.frames[-1], 1] - piece.media_file.offset_s))
+            text = "\n".join([*_lines(piece.tiers(tiers, edges), last_ms), ""])
+            stack.enter_context(atomic(piece.path, to.force, run.inputs())).write_text(text, "utf-8")
+    return [piece.path for piece in pieces]
+
+
+def _lines(tiers: Sequence[Tier], last_ms: int) -> Iterator[str]:
     """Spans are in milliseconds. A tier must cover all the time, so gaps are intervals with no text."""
     whole = ["xmin = 0", f"xmax = {last_ms / 1000}"]
     yield from ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *whole, "tiers? <exists>"]
@@ -29,3 +46,6 @@ def textgrid_lines(tiers: Sequence[Tier], last_ms: int) -> Iterator[str]:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
+
+
+FORMAT = Format(".TextGrid", "Praat: the same tiers as for ELAN", write, is_implied=True)

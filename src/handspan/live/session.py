@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from handspan.live.avatar import Avatar
+from handspan.live.options import Outputs
 from handspan.live.outputs import Datagrams, JsonLines, Result, osc_messages, vmc_messages
 from handspan.live.recording import Recorder
 from handspan.live.sources import open_images
@@ -21,19 +22,6 @@ from handspan.model.errors import HandspanError
 from handspan.video.image import Image
 
 RECENT_FRAMES = 300
-
-
-@dataclass(frozen=True)
-class Outputs:
-    osc: str | None = None
-    vmc: str | None = None
-    vmc_head: bool = False
-    json: bool = False
-    serve: bool = False
-    port: int = 0
-    no_browser: bool = False
-    record: Path | None = None
-    force: bool = False
 
 
 @dataclass

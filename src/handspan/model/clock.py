@@ -10,6 +10,11 @@ from handspan.model.geometry import Array
 # A time that was written down has been rounded, and must still name the frame or sample that it was taken from.
 MICROSECOND_ROUNDING_S = 5e-7  # as in our tables
 MILLISECOND_ROUNDING_S = 6e-4  # as in ELAN: half a millisecond, and a little for the arithmetic
+USUAL_FRAME_S = 0.04
+
+
+def usual_step(clock: Array, otherwise_s: float = USUAL_FRAME_S) -> float:
+    return float(np.median(np.diff(clock))) if len(clock) > 1 else otherwise_s
 
 
 def nearest_in(clock: Array, times: Array, within: float = math.inf) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 from handspan.model.errors import HandspanError
+from handspan.model.spelling import option
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,11 @@ class Constants:
         limits = {field.name: (0.0, 100.0) for field in fields(cls)} | _LIMITS
         for name, value in changes.items():
             if name not in limits:
-                raise HandspanError(f"--set {name} is unknown. Choose from: {', '.join(limits)}.")
+                raise HandspanError(f"{option('set')} {name} is unknown. Choose from: {', '.join(limits)}.")
             if not limits[name][0] <= value <= limits[name][1]:
                 raise HandspanError(
-                    f"--set {name} is {value:g}. Give a number from {limits[name][0]:g} to {limits[name][1]:g}."
+                    f"{option('set')} {name} is {value:g}. Give a number from {limits[name][0]:g} to "
+                    f"{limits[name][1]:g}."
                 )
         return cls(**changes)
 

@@ -1,7 +1,7 @@
 """Names that users give, and names that do not collide."""
 
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import count
 
 from handspan.model.errors import HandspanError
@@ -29,3 +29,10 @@ def variants(name: str) -> Iterator[str]:
 
 def unused(name: str, taken: Container[str]) -> str:
     return next(tried for tried in variants(name) if tried not in taken)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name for a mistyped one; empty if none is near."""
+    from difflib import get_close_matches
+
+    return "".join(f" Did you mean {near}?" for near in get_close_matches(str(name).lower(), list(known), 1))

@@ -8,12 +8,16 @@ from itertools import pairwise
 import numpy as np
 
 from handspan.model.spans import Span
+from handspan.model.tracks import Part, names
 
+LAST_MS = 2**32 - 1  # that ELAN can hold
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 @dataclass
 class Tier:
+    """Its `kind` is one that a measure declares. `person` is a name, and `hand` is `left_hand` or `right_hand`."""
+
     name: str
     kind: str
     spans: list[Span]
@@ -61,3 +65,11 @@ def changes(before: Sequence[Span], after: Sequence[Span]) -> list[Span]:
             goes_on = changed and changed[-1].end == piece.start and changed[-1].label == piece.label
             changed.append(piece._replace(start=changed.pop().start) if goes_on else piece)
     return changed
+
+
+def hand_tier(
+    person: str, hand: Part, kind: str, spans: list[Span], vocabulary: Sequence[str], parent: str | None = None
+) -> Tier:
+    """Named like `Ada left gestures`."""
+    part = names(Part)[hand]
+    return Tier(f"{person} {part.removesuffix('_hand')} {kind}", kind, spans, vocabulary, person, part, parent)

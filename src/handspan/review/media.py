@@ -5,24 +5,20 @@ from starlette.responses import Response
 
 from handspan.corrections.corrected_run import longest_click_path
 from handspan.corrections.tracks import overlap
-from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.runs.open_run import Run
+from handspan.runs.open_run import OpenRun
 from handspan.video.sound import read_sound
 
 LONGEST_SOUND_S = 30
 
 
-def image(run: Run, frame: int, side: int) -> Response:
+def image(run: OpenRun, frame: int, side: int) -> Response:
     """A JPEG, at most `side` pixels on its longer side if that is given."""
-    images = run.images()
-    found = images.get(frame) if frame < len(images.source.times) else None
-    if found is None:
-        raise HandspanError(f"Frame {frame} of {run.video_name} has no picture.")
+    found = run.image(frame)
     return Response(jpeg(found.rgb(), side), headers={"x-size": "{}x{}".format(*found.size)}, media_type="image/jpeg")
 
 
-def prepare(run: Run, frame: int) -> None:
+def prepare(run: OpenRun, frame: int) -> None:
     """While a person thinks about a frame, decode those that their click would be followed over."""
     reach = longest_click_path(run.facts["size"])
     run.images().prepare(overlap(range(frame - reach, frame + reach + 1), run.frames))
@@ -34,7 +30,7 @@ def jpeg(rgb: Array, side: int) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
-def sound(run: Run, start_s: float, seconds: float) -> Response:
+def sound(run: OpenRun, start_s: float, seconds: float) -> Response:
     """Mono float32 samples; none if the video is silent."""
     data = read_sound(run.images().source.media_files, start_s, min(seconds, LONGEST_SOUND_S)).tobytes()
     return Response(data, media_type="application/octet-stream")

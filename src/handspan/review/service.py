@@ -4,19 +4,23 @@ import math
 import threading
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from handspan.corrections.making import AnswerMaker
 from handspan.corrections.questions import Question
 from handspan.corrections.tracks import overlap
 from handspan.evaluation import audit
-from handspan.model.answers import Answer
+from handspan.evaluation.audit import Marks
+from handspan.measures.gaze.analysis import gaze_of
+from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.model.errors import HandspanError
 from handspan.model.tracks import Origin, Part, State, names
-from handspan.review.timeline import gaze_lane, gestures, lanes
-from handspan.runs.open_run import Run
+from handspan.review.answering import answers_for
+from handspan.review.requests import Frame
+from handspan.review.timeline import hand_lanes, tier_lanes
+from handspan.runs.open_run import OpenRun
 from handspan.runs.people import people_of
 from handspan.store.journal import Journal, StaleError
 
@@ -26,20 +30,20 @@ Json = dict[str, Any]
 
 
 class ReviewService:
-    def __init__(self, runs: Mapping[str, Run], auditing: bool = False) -> None:
+    def __init__(self, runs: Mapping[str, OpenRun], auditing: bool = False) -> None:
         self._names, self.runs, self._auditing = list(runs), list(runs.values()), auditing
         self.waiting = False  # a tracker is waiting for the queue to empty
         self.changed = threading.Condition()  # also the lock on the runs, which are not made for two threads
         self._skipped: set[tuple[object, ...]] = set()
         self._overviews: dict[int, tuple[Json, list[Question]]] = {}
-        self._awake: list[Run] = []
+        self._awake: list[OpenRun] = []
 
-    def using(self, place: int) -> Run:
+    def using(self, place: int) -> OpenRun:
         """Only the runs used last stay in memory, so that a whole study fits."""
         run = self.runs[place]
         self._awake = [*(other for other in self._awake if other is not run), run]
         for other in self._awake[:-AWAKE_RUNS]:
-            other.rest()
+            other.release()
         self._awake = self._awake[-AWAKE_RUNS:]
         return run
 
@@ -83,7 +87,8 @@ class ReviewService:
                 for person, counts in people_of(corrected).items()
             ]
 
-    def rows(self, run: int, frames: range) -> list[Json]:
+    def rows(self, run: int, start: Frame, stop: Frame) -> list[Json]:
+        frames = range(start, stop)
         with self.changed:
             tracks = self._seen(run).corrected.tracks
             rows = tracks.that_matter(tracks.rows(frames[:MOST_FRAMES]))
@@ -96,41 +101,42 @@ class ReviewService:
                 columns[name] = [None if math.isnan(v[0] if isinstance(v, list) else v) else v for v in values]
             return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
-    def gaze(self, run: int, frames: range) -> dict[int, Json]:
+    def gaze(self, run: int, start: Frame, stop: Frame) -> dict[int, Json]:
+        frames = range(start, stop)
         with self.changed:
             corrected = self._seen(run).corrected
-            marks = corrected.require_gaze().marks(overlap(frames[:MOST_FRAMES], corrected.tracks.frames))
+            marks = gaze_of(corrected).marks(overlap(frames[:MOST_FRAMES], corrected.tracks.frames))
             return {frame: mark._asdict() for frame, mark in marks.items()}
 
-    def timeline(self, run: int, frames: range, columns: int) -> Json:
+    def timeline(self, run: int, start: Frame, stop: Frame, columns: int) -> Json:
+        frames = range(start, stop)
         with self.changed:
             found = self._seen(run)
             tracks = found.corrected.tracks
-            questions = [q for q in found.questions() if overlap(range(q.start_frame, q.end_frame + 1), frames)]
+            questions = [q for q in _questions_of(found) if overlap(range(q.start_frame, q.end_frame + 1), frames)]
             columns = int(np.clip(columns, 1, 4000))
             return {
-                "lanes": lanes(tracks, frames, columns),
-                "gestures": [] if found.settings.stills else gestures(found.corrected, frames),
-                "gaze": gaze_lane(found.corrected, frames, columns),
+                "lanes": hand_lanes(tracks, frames, columns),
+                "tiers": tier_lanes(found.corrected, frames, columns),
                 "questions": [asdict(question) | {"run": run} for question in questions[:500]],
             }
 
-    def answer(self, run: int, revision: str, said: Json) -> Json:
+    def answer(self, run: int, revision: str, answer: Json) -> Json:
         with self.changed:
-            *_, edit = self._unchanged(run, revision).say(lambda maker: _phrases(maker, said))
+            *_, edit = self._unchanged(run, revision).add_answers(partial(answers_for, answer))
             self.changed.notify_all()
             return self.state() | {"changed": len(edit.frames), "person": edit.person}
 
-    def move(self, run: int, revision: str, redo: bool) -> Json:
+    def move(self, redo: bool, run: int, revision: str) -> Json:
         with self.changed:
             found = self._unchanged(run, revision)
             history = found.corrected.history
             (found.redo if redo else found.undo)()
             return self.state() | {"frame": (history.undone if redo else history.standing)[-1].answers[0].frame}
 
-    def skip(self, run: int, question: Json) -> Json:
+    def skip(self, run: int, question: Question, revision: str = "") -> Json:
         with self.changed:
-            self._skipped.add(_key(run, _question(question)))
+            self._skipped.add(_key(run, question))
             self.changed.notify_all()
             return self.state()
 
@@ -142,14 +148,14 @@ class ReviewService:
             gaze = None if frame is None else audit.gaze_point(self.runs[run], frame)
             return {"frame": frame, "gaze": gaze, "done": done, "result": found and found._asdict()}
 
-    def add_audit(self, run: int, frame: int, people: list[Json], gaze: str | None) -> Json:
+    def add_audit(self, run: int, frame: Frame, people: list[Marks], gaze: str | None = None) -> Json:
         with self.changed:
             if not self._auditing:
                 raise HandspanError("An audit must be blind. Start it with `handspan review --audit`.")
             audit.record(self.runs[run], frame, people, gaze)
             return self.audit(run)
 
-    def _seen(self, run: int) -> Run:
+    def _seen(self, run: int) -> OpenRun:
         if self._auditing:
             raise HandspanError("The tracks are not shown during an audit.")
         return self.using(run)
@@ -158,15 +164,15 @@ class ReviewService:
         known = self._overviews.get(place)
         if known is None or known[0]["revision"] != Journal(self.runs[place].file).revision():
             run = self.using(place)
-            known = self._overviews[place] = self._describe(run), [] if self._auditing else run.questions()
+            known = self._overviews[place] = self._describe(run), [] if self._auditing else _questions_of(run)
         return known
 
-    def _unchanged(self, run: int, revision: str) -> Run:
+    def _unchanged(self, run: int, revision: str) -> OpenRun:
         if self._seen(run).corrected.revision != revision:
             raise StaleError("The run was changed in another tab or by tracking, so this was not saved. Look again.")
         return self.runs[run]
 
-    def _describe(self, run: Run) -> Json:
+    def _describe(self, run: OpenRun) -> Json:
         corrected = run.corrected
         return {
             "gaze": "gaze" in run.facts,
@@ -186,35 +192,5 @@ def _key(run: int, question: Question) -> tuple[object, ...]:
     return run, question.person, question.part, question.reason, question.start_frame
 
 
-def _question(fields: Json) -> Question:
-    return Question(**{name: value for name, value in fields.items() if name != "run"})
-
-
-def _phrases(maker: AnswerMaker, said: Json) -> list[Answer]:
-    if said["kind"] == "moved_gesture":
-        return maker.moved_gesture(said["person"], said["hand"], said["old"], said["new"])
-    return [_phrase(maker, said)]
-
-
-def _phrase(maker: AnswerMaker, said: Json) -> Answer:
-    fields = {name: value for name, value in said.items() if name != "kind"}
-    match said["kind"]:
-        case "part":
-            return maker.part(**fields)
-        case "swap":
-            return maker.swap(**fields)
-        case "split":
-            return maker.split(**fields)
-        case "fixation":
-            return maker.fixation(**fields)
-        case "gesture":
-            return maker.gesture(**fields)
-        case "nobody":
-            return maker.nobody(**fields)
-        case "merge":
-            return maker.pair("merge", **fields)
-        case "same_person":
-            return maker.same_person(_question(fields["question"]), bool(fields["same"]))
-        case "name" | "ignore" | "keep":
-            return maker.about(said["kind"], **fields)
-    raise ValueError(said["kind"])
+def _questions_of(run: OpenRun) -> list[Question]:
+    return ReviewAnalysis.of(run.corrected).open_questions()

@@ -9,21 +9,22 @@ from pathlib import Path
 
 from handspan.evaluation import audit
 from handspan.review.app import build_app
+from handspan.review.options import PageOptions
 from handspan.review.server import serving
 from handspan.review.service import ReviewService
-from handspan.runs.open_run import Run
+from handspan.runs.open_run import OpenRun
 
 TRACKING_SHARE = 4  # times as long as solving took, before the next stop; solving covers the whole run so far
 
 
-def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, browser: bool = True) -> None:
+def review(runs: Mapping[str, OpenRun], auditing: bool, page: PageOptions) -> None:
     """Serve the page until Ctrl-C."""
     for run in runs.values():
         run.source()  # a missing video is better reported here than as a blank page
         if auditing:
             audit.next_frame(run)
     service = ReviewService(runs, auditing)
-    with serving(build_app(service), port, browser), suppress(KeyboardInterrupt):
+    with serving(build_app(service), page.port, not page.no_browser), suppress(KeyboardInterrupt):
         service.state()  # while the browser starts
         while True:
             threading.Event().wait(0.5)  # an endless wait cannot be interrupted on Windows
@@ -33,7 +34,7 @@ def review(runs: Mapping[str, Run], auditing: bool = False, port: int = 0, brows
 def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
     """Gives a pause for a tracker, which opens the page at the first question and returns when none is open."""
     services: list[ReviewService] = []
-    due, opened = 0.0, cache(Run)
+    due, opened = 0.0, cache(OpenRun)
 
     def pause(path: Path) -> None:
         nonlocal due

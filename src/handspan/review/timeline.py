@@ -1,4 +1,4 @@
-"""Hands, gestures and gaze boiled down for a timeline."""
+"""Hands and the measures' tiers, reduced to the columns of a timeline."""
 
 from typing import Any
 
@@ -6,15 +6,14 @@ import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.tracks import CorrectedTracks, overlap, within
-from handspan.model.gaze import Target
+from handspan.measures.tiers import lanes_of
 from handspan.model.geometry import Array
-from handspan.model.spans import over
 from handspan.model.tracks import HANDS, Origin, Part, State, names
 
 DOUBT, ANSWERS = len(State), len(State) + 1  # the sums kept beside a count for each state
 
 
-def lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[dict[str, Any]]:
+def hand_lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[dict[str, Any]]:
     """For each person and hand: the commonest state in each column (-1 for absent), mean confidence, and answers."""
     columns = max(min(columns, len(frames)), 1)
     sums: dict[int, Array] = {}
@@ -49,23 +48,14 @@ def lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[dict[str
     return found
 
 
-def gestures(corrected: CorrectedRun, frames: range) -> list[dict[str, Any]]:
-    shown = overlap(frames, corrected.tracks.frames)
-    if not shown:
+def tier_lanes(run: CorrectedRun, frames: range, columns: int) -> list[dict[str, Any]]:
+    """Each has spans of start, end and label, in seconds."""
+    shown = overlap(frames, run.tracks.frames)
+    if not shown or np.isnan(run.times[0]):
         return []
+    firsts = np.linspace(shown.start, shown.stop, min(columns, len(shown)), endpoint=False).astype(int)
+    edges_s = np.append(run.times[firsts], run.frame_edges[shown[-1], 1])
     return [
-        {"name": corrected.tracks.roster.name_of(whose["person"]), "part": names(Part)[whose["hand"]], "span": unit[:2]}
-        for whose, hand, _ in corrected.gesturing.each_hand()
-        for unit in hand.units[over(hand.units, corrected.times[shown[0]], corrected.times[shown[-1]])]
+        {"name": tier.name, "kind": tier.kind, "person": tier.person, "part": tier.hand, "spans": tier.spans}
+        for tier in lanes_of(run, edges_s)
     ]
-
-
-def gaze_lane(corrected: CorrectedRun, frames: range, columns: int) -> list[str] | None:
-    """The target in the middle of each column."""
-    shown = overlap(frames, corrected.tracks.frames)
-    if corrected.looking is None or not shown:
-        return None
-    columns = min(columns, len(frames))
-    middles = (frames.start + (np.arange(columns) + 0.5) * len(frames) / columns).astype(int)
-    _, labels = corrected.looking.at(corrected.times[middles.clip(shown[0], shown[-1])])
-    return np.array(names(Target))[labels["target"]].tolist()

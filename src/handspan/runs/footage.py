@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 from handspan.eyetrackers.archives import is_archive, unzipped
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.gaze import Gaze, digest_of
-from handspan.model.media import Playback
+from handspan.model.media import Playback, media_files_of
 from handspan.model.settings import GazeOptions, Settings
+from handspan.model.spelling import either, option
 from handspan.store.runfile import RunFile
 from handspan.video.opening import fingerprint, open_source
 from handspan.video.source import Source
 
 # The readers are imported where they are used: a plain video needs none of them.
 if TYPE_CHECKING:
-    from handspan.eyetrackers.placing import Video
+    from handspan.eyetrackers.placing import VideoClock
     from handspan.eyetrackers.recording import Recording
 
 
@@ -36,6 +37,13 @@ def unpacked_for_now(path: Path) -> Iterator[Path]:
         yield unpacked(path, Path(folder))
 
 
+def video_of(file: RunFile) -> "VideoClock":
+    from handspan.eyetrackers.placing import VideoClock
+
+    facts = file.facts()
+    return VideoClock(file.clock("times"), media_files_of(facts), tuple(facts["size"]), facts["fingerprint"])
+
+
 class Footage:
     def __init__(self, path: Path, gaze_file: Path | None = None, options: GazeOptions | None = None) -> None:
         self._gaze_file, self._options, self.files = gaze_file, options or GazeOptions(), [path]
@@ -51,7 +59,9 @@ class Footage:
         with explaining_os_errors(self.video):
             self.identity = fingerprint(*self.files)
         if self._options != GazeOptions() and not self._has_gaze:
-            raise HandspanError(f"{path}: options for gaze were given, but no gaze. Name its file with --gaze.")
+            raise HandspanError(
+                f"{path}: options for gaze were given, but no gaze. Name its file with {option('gaze')}."
+            )
 
     def open(self, settings: Settings, playback: Playback | None) -> Source:
         with explaining_os_errors(self.video):
@@ -65,21 +75,21 @@ class Footage:
         """Tracking again keeps the gaze that the run had, unless its folder or a named file has other gaze."""
         if not self._has_gaze:
             return earlier
-        from handspan.eyetrackers.placing import Video
+        from handspan.eyetrackers.placing import VideoClock
 
-        return self._gaze_for(Video(source.times, source.media_files, source.size, self.identity), earlier)
+        return self._gaze_for(VideoClock(source.times, source.media_files, source.size, self.identity), earlier)
 
     def add_gaze_once(self, file: RunFile) -> None:
         """For a run that was begun before: it takes gaze if it has none, and must otherwise have this very gaze."""
         if self._has_gaze:
-            from handspan.eyetrackers.placing import Video
-
             earlier = file.gaze()
-            gaze = self._gaze_for(Video.of_run(file), earlier)
+            gaze = self._gaze_for(video_of(file), earlier)
             if earlier is None:
                 file.set_gaze(gaze)
             elif _placing(gaze) != _placing(earlier):
-                raise HandspanError(f"{file.path}: this run has other gaze. Change it with `handspan gaze`.")
+                raise HandspanError(
+                    f"{file.path}: this run has other gaze. Change it with {either('`handspan gaze`', '`run.gaze`')}."
+                )
 
     @property
     def gaze_digest(self) -> str:
@@ -90,7 +100,7 @@ class Footage:
     def _has_gaze(self) -> bool:
         return bool(self._gaze_file or self._recording)
 
-    def _gaze_for(self, video: "Video", earlier: Gaze | None) -> Gaze:
+    def _gaze_for(self, video: "VideoClock", earlier: Gaze | None) -> Gaze:
         from handspan.eyetrackers.folders import read_gaze
         from handspan.eyetrackers.placing import gaze_for
 
@@ -102,7 +112,9 @@ class Footage:
             if self._recording and not recording.lens and not recording.size:
                 recording.lens, recording.size = self._recording.lens, self._recording.size
         elif self._options.describes_a_table:
-            raise HandspanError(f"{self.video}: columns and units can be named only for a file given with --gaze.")
+            raise HandspanError(
+                f"{self.video}: columns and units can be named only for a file given with {option('gaze')}."
+            )
         return gaze_for(recording, earlier, video, self._options, self._gaze_file or self.video)
 
 

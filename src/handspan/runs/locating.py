@@ -8,22 +8,15 @@ from typing import Any
 
 from handspan.files.places import from_home, relative_to
 from handspan.model.errors import HandspanError
-from handspan.model.media import MediaFile
+from handspan.model.media import paths_of
 from handspan.model.naming import unused
+from handspan.model.spelling import call, option
 
 
 def describe_location(video: Path, run: Path) -> dict[str, Any]:
     video = video.resolve()
     relative = relative_to(run.resolve().parent, video) or video.name
     return {"name": video.name, "absolute": from_home(video), "relative": relative, "bytes": video.stat().st_size}
-
-
-def media_files_of(facts: dict[str, Any]) -> list[MediaFile]:
-    """The video's files, named as from where it is."""
-    return [
-        MediaFile(Path(name), *place)
-        for name, *place, _ in facts.get("reels", [(facts["location"]["name"], 0, 0.0, 0)])
-    ]
 
 
 def last_place(location: dict[str, Any]) -> Path:
@@ -39,7 +32,7 @@ def find_video(facts: dict[str, Any], run: Path, named: Path | None) -> Path:
     from handspan.video.opening import fingerprint
 
     def is_it(path: Path) -> bool:
-        parts = [path / media_file[0] for media_file in facts.get("reels", [[""]])]
+        parts = paths_of(facts, path)
         return all(part.exists() for part in parts) and fingerprint(*parts) == facts["fingerprint"]
 
     location = facts["location"]
@@ -57,7 +50,8 @@ def find_video(facts: dict[str, Any], run: Path, named: Path | None) -> Path:
         if is_it(path):
             return path
     raise HandspanError(
-        f"{run}: its video, {location['name']}, has moved or changed. Put it beside the run, or name it with --video."
+        f"{run}: its video, {location['name']}, has moved or changed. Put it beside the run, or name it with "
+        f"{option('video')}."
     )
 
 
@@ -68,7 +62,7 @@ def named_runs(paths: Iterable[Path]) -> dict[str, Path]:
         root = path / "runs" if (path / "runs").is_dir() else path
         found = sorted(root.rglob("*.handspan")) if path.is_dir() else [path]
         if not found:
-            raise HandspanError(f"{path}: there is no run in this folder. Make some with `handspan batch`.")
+            raise HandspanError(f"{path}: there is no run in this folder. Make some with {call('batch')}.")
         for run in found:
             name = (run.relative_to(root) if path.is_dir() else Path(run.name)).with_suffix("").as_posix()
             if name not in named or named[name].resolve() != run.resolve():

@@ -21,7 +21,19 @@ def count_people(blocks: Iterable[Array]) -> dict[int, dict[str, int]]:
     return {person: dict(counts[person]) for person in sorted(counts)}
 
 
-def people_of(corrected: CorrectedRun) -> dict[int, dict[str, int]]:
+def people_of(run: CorrectedRun) -> dict[int, dict[str, int]]:
     """Counts for everyone, those ignored too."""
-    tracks = corrected.tracks
-    return count_people(map(tracks.block, tracks.blocks)) if tracks.edits else dict(corrected.facts["people"])
+    return run.tracks.until_changed(_counted, run) if run.tracks.edits else dict(run.facts["people"])
+
+
+def people_who_matter(run: CorrectedRun) -> dict[int, dict[str, int]]:
+    return {person: counts for person, counts in people_of(run).items() if person not in run.tracks.roster.ignored}
+
+
+def longest_seen(people: dict[int, dict[str, int]], most: int) -> list[int]:
+    """In order of their numbers."""
+    return sorted(sorted(people, key=lambda person: -people[person]["frames"])[:most])
+
+
+def _counted(run: CorrectedRun) -> dict[int, dict[str, int]]:
+    return count_people(map(run.tracks.block, run.tracks.blocks))

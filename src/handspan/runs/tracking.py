@@ -7,22 +7,23 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from handspan import __version__
 from handspan.files.locking import holding
 from handspan.files.writing import check_output
+from handspan.model.clock import MICROSECOND_ROUNDING_S, first_from
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk
 from handspan.model.progress import Progress
-from handspan.model.settings import GazeOptions, Settings
+from handspan.model.settings import GazeOptions, Job, Settings
+from handspan.model.spelling import either, option
+from handspan.model.version import VERSION
 from handspan.networks import weights
 from handspan.networks.runtime import Runtime, shared_runtime
 from handspan.runs.footage import Footage, unpacked, unpacked_for_now
 from handspan.runs.locating import describe_location
-from handspan.runs.open_run import Run
+from handspan.runs.open_run import OpenRun
 from handspan.runs.solving import solve_run
 from handspan.store.database import DamagedError, create, is_run_file
 from handspan.store.fields import SETTINGS
@@ -35,24 +36,14 @@ from handspan.video.opening import describe, playback_of
 from handspan.video.source import Source
 
 SAVE_EVERY_S = 1.0
-
-
-class Job(NamedTuple):
-    """How to go about tracking. None of it changes the result."""
-
-    threads: int | None
-    models: Path | None
-    again: bool
-    force: bool
-    progress: Progress
-    pause: Callable[[Path], None] | None  # called with the run file after each save; tracking waits for it
+Pause = Callable[[Path], None]  # called with the run file after each save; tracking waits for it
 
 
 def track_run(
-    given: Path, path: Path, settings: Settings, job: Job, gaze_file: Path | None, options: GazeOptions
-) -> Run:
-    if job.threads is not None and job.threads < 1:
-        raise HandspanError(f"--threads is {job.threads}. Give 1 or more.")
+    given: Path, path: Path, settings: Settings, job: Job, options: GazeOptions, progress: Progress, pause: Pause | None
+) -> OpenRun:
+    """Start the run at `path`, or resume it, or leave it alone if it is finished."""
+    gaze_file = job.gaze
     with holding(path, "tracking this run"), ExitStack() as stack:
         # The video must outlast this call, for review. Gaze is copied into the run.
         recording = unpacked(given, path.parent)
@@ -65,18 +56,20 @@ def track_run(
         if file is None:
             check_output(path, job.force, [given, *footage.files, *filter(None, [gaze_file])])
         elif "fingerprint" in facts and not same_video and not Journal(file).is_empty():
-            raise HandspanError(f"{path}: it holds answers about another video. Choose another name with -o.")
+            raise HandspanError(
+                f"{path}: it holds answers about another video. Choose another name with {either('-o', '`out`')}."
+            )
         if file and resuming:
-            run = _check_same(Run(file, footage.video), footage.identity, settings)
+            run = _check_same(OpenRun(file, footage.video), footage.identity, settings)
             footage.add_gaze_once(file)
             if run.finished:
-                return Run(file, footage.video)
+                return OpenRun(file, footage.video)
             resuming = _can_resume(run, settings)
         precision = facts["precision"] if resuming else settings.precision
-        runtime = shared_runtime(weights.locate(job.models, settings.finder, job.progress), precision)
+        runtime = shared_runtime(weights.locate(job.models, settings.finder, progress), precision)
         if resuming and runtime.precision != precision:
             raise HandspanError(
-                f"{path}: begun in {precision}, which this processor lacks. Give --again to start anew."
+                f"{path}: begun in {precision}, which this processor lacks. Give {option('again', True)} to start anew."
             )
         load_networks_ahead(runtime, settings)
         # Answers, gaze and exported files are on the clock that the run began with.
@@ -95,13 +88,13 @@ def track_run(
             file.set_facts(location=location)
         else:
             if is_begun and not Journal(file).is_empty():
-                Run(file, footage.video).corrected.keep_spare_anchors(frames)
+                OpenRun(file, footage.video).corrected.keep_spare_anchors(frames)
             video_facts, clock = describe(source)
             video_facts |= {"fingerprint": footage.identity, "location": location}
             file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
-        _observe(file, source, settings, runtime, job)
-        solve_run(file, job.progress)
-    run = Run(file, footage.video)
+        _observe(file, source, settings, runtime, job.threads or os.cpu_count() or 1, progress, pause)
+        solve_run(file, progress)
+    run = OpenRun(file, footage.video)
     run.refresh()  # applies earlier answers now, while the video is surely at hand
     return run
 
@@ -121,7 +114,7 @@ def _sound_file(path: Path, may_salvage: bool) -> RunFile:
 
 def _opening_facts(source: Source, frames: range, settings: Settings, runtime: Runtime) -> dict[str, object]:
     return {
-        "version": __version__,
+        "version": VERSION,
         "attempt": os.urandom(8).hex(),  # tells open pages that the run was tracked again
         "settings": SETTINGS.dump(settings),
         "precision": runtime.precision,
@@ -135,11 +128,12 @@ def _opening_facts(source: Source, frames: range, settings: Settings, runtime: R
     }
 
 
-def _check_same(run: Run, identity: str, settings: Settings) -> Run:
+def _check_same(run: OpenRun, identity: str, settings: Settings) -> OpenRun:
     if run.facts["fingerprint"] != identity:
         raise HandspanError(
-            f"{run.path}: this run is of another video, {run.video_name}. Choose another name with -o, "
-            "or give --again to replace it."
+            f"{run.path}: this run is of another video, {run.video_name}. Choose another name with "
+            f"{either('-o', '`out`')}, "
+            f"or give {option('again', True)} to replace it."
         )
     # Earlier releases had no choice of finder, so the command that made such a run still fits it.
     before = asdict(run.settings) | ({"finder": settings.finder} if run.predates_finders else {})
@@ -148,13 +142,14 @@ def _check_same(run: Run, identity: str, settings: Settings) -> Run:
     ]
     if changes:
         raise HandspanError(
-            f"{run.path}: this run has other settings ({'; '.join(changes)}). Choose another name with -o, "
-            "or give --again to track anew."
+            f"{run.path}: this run has other settings ({'; '.join(changes)}). Choose another name with "
+            f"{either('-o', '`out`')}, "
+            f"or give {option('again', True)} to track anew."
         )
     return run
 
 
-def _can_resume(run: Run, settings: Settings) -> bool:
+def _can_resume(run: OpenRun, settings: Settings) -> bool:
     if run.predates_finders:
         warnings.warn(
             f"{run.path.name} was left unfinished by Handspan {run.facts['version']}, so it is tracked anew. "
@@ -165,7 +160,7 @@ def _can_resume(run: Run, settings: Settings) -> bool:
     before, now = run.facts["models"], weights.checksums(settings.finder)
     if others := sorted(name for name in before | now if before.get(name) != now.get(name)):
         raise HandspanError(
-            f"{run.path}: begun with other networks ({', '.join(others)}). Give --again to track anew, "
+            f"{run.path}: begun with other networks ({', '.join(others)}). Give {option('again', True)} to track anew, "
             "which keeps the answers."
         )
     return True
@@ -174,22 +169,31 @@ def _can_resume(run: Run, settings: Settings) -> bool:
 def _frames_between(source: Source, start: float | None, end: float | None) -> range:
     times = source.times
     if (start, end) != (None, None) and np.isnan(times[0]):
-        raise HandspanError(f"{source.path}: stills have no clock for --start and --end. Give --fps as well.")
-    # Half a microsecond of slack lets a time copied from a table name its own frame.
+        raise HandspanError(
+            f"{source.path}: stills have no clock for {option('start')} and {option('end')}. Give {option('fps')} as "
+            "well."
+        )
     frames = range(
-        0 if start is None else int(times.searchsorted(start - 5e-7)),
-        len(times) if end is None else int(times.searchsorted(end - 5e-7)),
+        0 if start is None else int(first_from(times, start, MICROSECOND_ROUNDING_S)),
+        len(times) if end is None else int(first_from(times, end, MICROSECOND_ROUNDING_S)),
     )
     if not frames:
         raise HandspanError(
-            f"{source.path}: no frame lies between --start and --end. "
+            f"{source.path}: no frame lies between {option('start')} and {option('end')}. "
             f"Its clock runs from {times[0]:g} to {times[-1]:g} s."
         )
     return frames
 
 
-def _observe(file: RunFile, source: Source, settings: Settings, runtime: Runtime, job: Job) -> None:
-    progress, pause, threads = job.progress, job.pause, job.threads or os.cpu_count() or 1
+def _observe(
+    file: RunFile,
+    source: Source,
+    settings: Settings,
+    runtime: Runtime,
+    threads: int,
+    progress: Progress,
+    pause: Pause | None,
+) -> None:
     facts = file.facts()
     first, stop = facts["frames"]
     remaining = range(facts["reached"], stop)

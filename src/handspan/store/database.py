@@ -16,6 +16,7 @@ from handspan.model.errors import DISK_FULL, HandspanError, explaining_os_errors
 from handspan.model.evidence import Evidence
 from handspan.model.gaze import SAMPLE, SPAN
 from handspan.model.geometry import Array
+from handspan.model.spelling import call, either, option
 from handspan.model.tracks import TRACK
 from handspan.store import checksums, reserve
 from handspan.store.fields import EVIDENCE
@@ -88,8 +89,8 @@ _EXPLANATIONS = {
 class DamagedError(HandspanError):
     def __init__(self, path: object) -> None:
         super().__init__(
-            f"{path}: the run file is damaged or incomplete. Copy it again, or repeat the track command with --again, "
-            "which saves the answers."
+            f"{path}: the run file is damaged or incomplete. Copy it again, or "
+            f"{either('repeat the track command', 'track it')} with {option('again', True)}, which saves the answers."
         )
 
 
@@ -133,7 +134,7 @@ class Database:
         self.path, self._verified = path, False
         self._address = address_of(path.resolve())
         if not is_run_file(path):
-            raise HandspanError(f"{path}: not a Handspan run. Make one with `handspan track`.")
+            raise HandspanError(f"{path}: not a Handspan run. Make one with {call('track')}.")
         (version,) = self.query("PRAGMA user_version")[0]
         if version > FORMAT_VERSION:
             raise HandspanError(f"{path}: written by a later Handspan (run format {version}). Upgrade to open it.")

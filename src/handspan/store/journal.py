@@ -19,7 +19,7 @@ _REVISION = """SELECT
     (SELECT json FROM facts WHERE name = 'solved'),
     (SELECT json FROM facts WHERE name = 'gaze_edition'),
     (SELECT number || given_at || author FROM steps ORDER BY number DESC LIMIT 1)"""
-Outcome = tuple[Edit, Array]  # of one answer: its edit, and any trail newly followed for it
+Applied = tuple[Edit, Array]  # of one answer: its edit, and any click path newly followed for it
 
 
 class StaleError(HandspanError):
@@ -90,16 +90,16 @@ class Journal:
         digests, steps, audits = zip(*(json.loads(found[0][0]) if found else [("", 0, 0)]), strict=True)
         return lambda number: digests[bisect_left(steps if table == "steps" else audits, number) - 1] == digests[-1]
 
-    def add(self, revision: str, author: str, answers: list[Answer], outcomes: list[Outcome]) -> tuple[Step, str]:
+    def add(self, revision: str, author: str, answers: list[Answer], applied: list[Applied]) -> tuple[Step, str]:
         """The new step, and the revision after it."""
         with self._unchanged_since(revision) as database:
             step = _append(database, "answer", author, answers)
-            _keep(database, step.number, outcomes)
+            _keep(database, step.number, applied)
             return step, repr(database.execute(_REVISION).fetchone())
 
-    def keep(self, revision: str, outcomes: dict[int, list[Outcome]]) -> None:
+    def keep(self, revision: str, applied: dict[int, list[Applied]]) -> None:
         with self._unchanged_since(revision) as database:
-            for step, of_step in outcomes.items():
+            for step, of_step in applied.items():
                 _keep(database, step, of_step)
 
     def move(self, revision: str, action: str, author: str, count: int) -> None:
@@ -147,8 +147,8 @@ def _append(database: sqlite3.Connection, action: str, author: str, answers: lis
     return Step(cursor.lastrowid or 0, author, given_at, answers, FORMAT_VERSION)
 
 
-def _keep(database: sqlite3.Connection, step: int, outcomes: list[Outcome]) -> None:
-    for place, (edit, click_path) in enumerate(outcomes):
+def _keep(database: sqlite3.Connection, step: int, applied: list[Applied]) -> None:
+    for place, (edit, click_path) in enumerate(applied):
         row = (step, place, json.dumps(EDIT.dump(edit)), edit.rows.tobytes())
         database.execute("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", row)
         if len(click_path):

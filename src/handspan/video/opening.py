@@ -10,7 +10,8 @@ import numpy as np
 
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.model.media import Playback
+from handspan.model.media import PARTS_FACT, Playback
+from handspan.model.spelling import call, option
 from handspan.video.file import VideoFile
 from handspan.video.folder import ImageFolder, image_files
 from handspan.video.index import FrameIndex
@@ -23,15 +24,18 @@ def open_source(path: Path, fps: float | None = None, stills: bool = False, play
         if not image_files(path):
             raise HandspanError(
                 f"{path}: this folder holds no readable pictures, and is no eye tracker's. Name a video or one "
-                "recording's own folder, or use `handspan batch` for all that is under it."
+                f"recording's own folder, or use {call('batch')} for all that is under it."
             )
         if fps is None and not stills:
             raise HandspanError(
-                f"{path}: a folder of frames has no clock. Give --fps, or --stills if the pictures are unrelated."
+                f"{path}: a folder of frames has no clock. Give {option('fps')}, or {option('stills', True)} if the "
+                "pictures are unrelated."
             )
         return ImageFolder(path, fps)
     if fps is not None:
-        raise HandspanError(f"{path}: a video has its own timestamps. Leave out --fps, which is for folders of frames.")
+        raise HandspanError(
+            f"{path}: a video has its own timestamps. Leave out {option('fps')}, which is for folders of frames."
+        )
     return VideoFile(path, playback=playback)
 
 
@@ -49,7 +53,7 @@ def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
             [file.index.keyframes + media_file.first_frame for file, media_file in starts]
         )
     if len(files) > 1:
-        facts["reels"] = [
+        facts[PARTS_FACT] = [
             (
                 Path(os.path.relpath(media_file.path, source.path)).as_posix(),
                 media_file.first_frame,
@@ -66,10 +70,10 @@ def playback_of(facts: dict[str, Any]) -> Playback:
 
 
 def reopen_source(path: Path, facts: dict[str, Any], clock: Callable[[str], Array]) -> Source:
-    if path.is_dir() and "reels" not in facts:
+    if path.is_dir() and PARTS_FACT not in facts:
         return ImageFolder(path, facts["settings"]["fps"])
     keys, times, keyframes = map(clock, ("keys", "times", "keyframes"))
-    media_files, files = facts.get("reels", [("", 0, 0.0, facts["timed"])]), []
+    media_files, files = facts.get(PARTS_FACT, [("", 0, 0.0, facts["timed"])]), []
     for (name, first, offset_s, timed), stop in zip(
         media_files, [*(media_file[1] for media_file in media_files[1:]), len(times)], strict=True
     ):

@@ -1,82 +1,129 @@
 """What a run holds, in a few numbers and in words."""
 
+from html import escape
+
 import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
-from handspan.runs.people import people_of
+from handspan.measures.analysis import analysis_class
+from handspan.measures.registry import MEASURES
+from handspan.measures.reviewing.analysis import ReviewAnalysis
+from handspan.model.spelling import either
+from handspan.runs.open_run import OpenRun
+from handspan.runs.people import longest_seen, people_of
+from handspan.tables.rows import Record
+from handspan.tables.schema import Schema, boolean, integer, number, string
 
 MOST_LISTED = 12
+SHOWN_PARTS = ("face", "left_hand", "right_hand")
+PEOPLE = Schema(
+    "people",
+    "A row for each person.",
+    (
+        string("person", "Their name, or else their number, as in every table"),
+        integer("number", "Their number, which stays when they are named. The wearer's is 0"),
+        boolean("ignored", "They are left out of every table and question"),
+        integer("frames", "The number of frames on which they are in view"),
+        number("share_in_view", "That as a share of the frames tracked, 0 to 1"),
+        *(
+            number(f"{part}_visible", f"The share of their frames on which the {part.replace('_', ' ')} is visible")
+            for part in SHOWN_PARTS
+        ),
+    ),
+)
+HEADINGS = ("person", "in view", "face", "left hand", "right hand")
+NOBODY_FOUND = "Nobody was found, so there are no tracks."
 
 
-def describe(corrected: CorrectedRun) -> list[str]:
-    roster = corrected.tracks.roster
-    people = {
-        roster.name_of(person) + " (ignored)" * (person in roster.ignored): counts
-        for person, counts in people_of(corrected).items()
-    }
+def people_rows(run: CorrectedRun) -> list[Record]:
+    roster = run.tracks.roster
+    return [
+        {"person": roster.name_of(person), "number": person, "ignored": person in roster.ignored}
+        | {"frames": counts["frames"], "share_in_view": counts["frames"] / len(run.tracks.frames)}
+        | {f"{part}_visible": counts[part] / counts["frames"] for part in SHOWN_PARTS}
+        for person, counts in people_of(run).items()
+    ]
+
+
+def describe(run: CorrectedRun) -> list[str]:
+    rows, remarks = _people_cells(run)
+    widths = [max([10, *(len(row[0]) for row in rows)]), 9, 7, 11, 12]
+    lines = [row[0].ljust(widths[0]) + "".join(map(str.rjust, row[1:], widths[1:])) for row in (HEADINGS, *rows)]
+    return lines * bool(rows) + remarks + _remarks(run)
+
+
+def info(run: OpenRun) -> str:
+    return "\n".join([*(f"{name:<13}{value}" for name, value in _about(run).items()), "", *describe(run.corrected)])
+
+
+def as_html(opened: OpenRun) -> str:
+    def table(rows: list[tuple[str, ...]], head: tuple[str, ...] = (), align: str = "right") -> str:
+        lines = ["".join(f"<th>{cell}</th>" for cell in head)] * bool(head) + [
+            f'<th style="text-align:left">{escape(name)}</th>'
+            + "".join(f'<td style="text-align:{align}">{escape(cell)}</td>' for cell in cells)
+            for name, *cells in rows
+        ]
+        return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+    run, about = opened.corrected, _about(opened)
+    facts = [(name, value) for name, value in about.items() if name not in ("fingerprint", "networks", "sides")]
+    people, remarks = _people_cells(run)
+    paragraphs = "".join(f"<p>{escape(line)}</p>" for line in remarks + _remarks(run) if line)
+    tables = table([*facts], align="left") + table(people, HEADINGS) * bool(people)
+    # The classes keep Jupyter from reading dollar signs in names as formulas.
+    return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(opened.path.name)}</b>{tables}{paragraphs}</div>'
+
+
+def _people_cells(run: CorrectedRun) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The rows of those seen longest, and a remark if that is not everyone or is no one."""
+    rows, listed = people_rows(run), longest_seen(people_of(run), MOST_LISTED)
+    shares = ("share_in_view", *(f"{part}_visible" for part in SHOWN_PARTS))
+    cells = [
+        (row["person"] + " (ignored)" * row["ignored"], *(f"{row[name]:.0%}" for name in shares))
+        for row in rows
+        if row["number"] in listed
+    ]
+    more = [f"and {len(rows) - len(cells)} more, seen more briefly"] * (len(rows) > len(cells))
+    return cells, more if rows else [NOBODY_FOUND]
+
+
+def _remarks(run: CorrectedRun) -> list[str]:
+    """Each measure's paragraph, and anything amiss."""
+    analyses = filter(None, (analysis_class(measure).if_any(run) for measure in MEASURES.values()))
+    paragraphs = [line for analysis in analyses if (lines := analysis.summary_lines()) for line in ("", *lines)]
     unfit = [
         f"{step.author}'s answer on frame {answer.frame} (step {step.number}) no longer fits: {edit.unfit}."
-        for step, answer, edit in corrected.outcomes()
+        for step, answer, edit in ReviewAnalysis.of(run).outcomes()
         if edit.unfit
     ]
     if len(unfit) > MOST_LISTED:
         unfit[MOST_LISTED:] = [f"Nor do {len(unfit) - MOST_LISTED} more; see the answers table."]
-    amiss = corrected.facts["warnings"] + corrected.facts["damage"] + unfit
-    return _people_lines(people, len(corrected.tracks.frames)) + gaze_lines(corrected) + amiss
+    return paragraphs + run.facts["warnings"] + run.facts["damage"] + unfit
 
 
-def gaze_lines(corrected: CorrectedRun) -> list[str]:
-    if corrected.looking is None:
-        return []
-    gaze, samples = corrected.looking.gaze, corrected.looking.samples
-    margin, unit = gaze.margin_in_use
-    valid = samples.seconds[samples.valid].sum() / (samples.total_s or 1)
-    lens = "unknown" if gaze.lens is None else "calibrated" if gaze.lens.measured else "nominal"
-    settings = [
-        f"margin {margin:g} {unit}",
-        f"lens {lens}",
-        f"{'its own' if len(gaze.fixations) else 'detected'} fixations",
-    ]
-    settings += [f"shifted {gaze.shift_s:g} s"] * bool(gaze.shift_s)
-    settings += ["offset {:g}, {:g} px".format(*gaze.offset)] * any(gaze.offset)
-    found = f"{len(samples.clock)} samples at {1 / samples.step:.0f} Hz, valid {valid:.0%} of the time"
-    return ["", f"Gaze from {gaze.tracker}: {found}; {', '.join(settings)}.", *gaze.remarks]
+def _about(opened: OpenRun) -> dict[str, str]:
+    """How a run was made, how far it has come, and what an audit says of it."""
+    from handspan.evaluation.audit import results_in_words
 
-
-def _people_lines(people: dict[str, dict[str, int]], frame_count: int) -> list[str]:
-    if not people:
-        return ["Nobody was found, so there are no tracks."]
-    width = max(10, *map(len, people))
-    lines = [f"{'person':<{width}}{'in view':>9}{'face':>7}{'left hand':>11}{'right hand':>12}"]
-    longest = sorted(people, key=lambda name: -people[name]["frames"])[:MOST_LISTED]
-    for name, counts in people.items():
-        if name in longest:
-            face, left, right = (counts[part] / counts["frames"] for part in ("face", "left_hand", "right_hand"))
-            lines.append(
-                f"{name:<{width}}{counts['frames'] / frame_count:>9.0%}{face:>7.0%}{left:>11.0%}{right:>12.0%}"
-            )
-    if len(people) > MOST_LISTED:
-        lines.append(f"and {len(people) - MOST_LISTED} more, seen more briefly")
-    return lines
-
-
-def settings_lines(corrected: CorrectedRun) -> list[str]:
-    facts, times, settings = corrected.facts, corrected.times, corrected.facts["settings"]
-    (first, stop), asker = facts["frames"], corrected.asker
+    run = opened.corrected
+    facts, times, (first, stop) = run.facts, run.times, run.facts["frames"]
     clock = "" if np.isnan(times[0]) else f", {times[0]:.3f} to {times[-1]:.3f} s"
-    chosen = [name if value is True else f"{name} {value}" for name, value in settings.items() if value]
-    state = "finished" if facts["solved"] == stop else "unfinished; repeat the track command to go on"
+    chosen = [name if value is True else f"{name} {value}" for name, value in facts["settings"].items() if value]
+    again = either("repeat the track command", "call `handspan.track` again")
+    state = "finished" if opened.finished else f"unfinished; {again} to go on"
+    error = run.asker.expected_error()
     fields = {
-        "video": f"{facts['location']['name']}, {facts['size'][0]}x{facts['size'][1]}, {len(times)} frames{clock}",
+        "video": f"{opened.video_name}, {run.size[0]}x{run.size[1]}, {len(times)} frames{clock}",
         "fingerprint": facts["fingerprint"][:16],
         "settings": ", ".join(chosen),
-        "sides": f"each person's own, in {'a mirrored' if settings['mirrored'] else 'an unmirrored'} picture",
+        "sides": f"each person's own, in {'a mirrored' if run.settings.mirrored else 'an unmirrored'} picture",
         "tracker": f"Handspan {facts['version']}, networks in {facts['precision']}",
         "networks": ", ".join(f"{name} {checksum[:8]}" for name, checksum in facts["models"].items()),
         "progress": f"{facts['reached'] - first} of {stop - first} frames, {state}",
-        "answers": f"{len(corrected.tracks.edits)} in {len(corrected.history.standing)} steps",
-        "questions": f"{len(asker.questions())} open; an estimated {asker.expected_error():.1%} of hands are wrong",
+        "answers": f"{len(run.tracks.edits)} in {len(run.history.standing)} steps",
+        "questions": f"{len(run.asker.questions())} open; an estimated {error:.1%} of hands are wrong",
     }
-    if "finder" not in settings and settings["method"] == "neural":
-        fields["finder"] = "faces; `handspan track --again` would find more people, and keeps the answers"
-    return [f"{name:<13}{value}" for name, value in fields.items()]
+    if opened.predates_finders and run.settings.traits.finder == "people":
+        anew = either("`handspan track --again`", "`handspan.track(..., again=True)`")
+        fields["finder"] = f"faces; {anew} would find more people, and keeps the answers"
+    return fields | results_in_words(opened)

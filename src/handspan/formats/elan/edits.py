@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from handspan.formats.elan.note import checksum_of
 from handspan.formats.elan.reading import Eaf
 from handspan.formats.elan.writing import type_name
-from handspan.measures.gestures.units import GESTURE
+from handspan.measures.catalogue import all_tier_kinds
+from handspan.measures.declaration import TierKind
 from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.spans import Span, paint, shared_s
@@ -57,10 +58,11 @@ def edits_in(eaf: Eaf, note: Note, names: dict[str, str], imported: Imported, or
     authors = {author for (author, _), edit in zip(imported.answers, earlier, strict=True) if edit.copy == copy}
     if not count or _is_another_copy(exported, own, tiers, imported.author in authors):
         copy, own = f"{place}-{count + 1}", exported
+    kinds = all_tier_kinds()
     edits = [
         TierEdit(name, span, copy)
         for name, after in tiers.items()
-        for span in _changes(note["tiers"][name][0], own[name], known[name], after)
+        for span in _changes(kinds[note["tiers"][name][0]], own[name], known[name], after)
     ]
     others = {name: changes(own[name], known[name]) for name in tiers}
     if overruled := [edit for edit in edits if shared_s(others[edit.tier], *edit.span[:2])]:
@@ -134,21 +136,21 @@ def _annotations(eaf: Eaf, name: str, origin_ms: int) -> list[Span]:
     return spans
 
 
-def _changes(kind: str, seen: list[Span], known: list[Span], after: list[Span]) -> Iterator[Span]:
+def _changes(kind: TierKind, seen: list[Span], known: list[Span], after: list[Span]) -> Iterator[Span]:
     """How a tier differs from what its coder has `seen`, less what is `known` from any copy already."""
-    if kind == "gestures":  # two units that touch are not one, so they are compared whole
+    if kind.unit_label:  # two units that touch are not one, so they are compared whole
         old, standing, new = ({Span(*span[:2]) for span in spans} for spans in (seen, known, after))
         removed, added = sorted(old - new), sorted(new - old - standing)
         for unit in sorted(standing - new):
             yield from [unit] * bool(shared_s(removed, *unit[:2]) + shared_s(added, *unit[:2]))
-        yield from (unit._replace(label=GESTURE) for unit in added)
+        yield from (unit._replace(label=kind.unit_label) for unit in added)
         return
     edited = [span._replace(label="edited") for span in changes(seen, after)]
     news = [span._replace(label=f":{span.label}") for span in changes(known, after)]  # so that clearing has a label
     for piece, is_edited in side_by_side(news, edited):
         span = piece._replace(label=piece.label[1:])
         # Time taken from a target is no longer on it; time taken from `missing` is whatever the samples say.
-        may_clear = kind == "phases" or (kind == "gaze" and not _was_missing(known, span))
+        may_clear = kind.is_clearable and not _was_missing(known, span)
         if piece.label and is_edited and (span.label or may_clear):
             yield span
 

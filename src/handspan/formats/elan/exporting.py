@@ -4,29 +4,31 @@ import os
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from handspan.files.writing import atomic
-from handspan.formats.elan import writing as eaf_writing
-from handspan.formats.elan.media import Piece, checked_medium, origin_of, pieces_of
+from handspan.formats.elan import writing
+from handspan.formats.elan.media import checked_medium, origin_of
 from handspan.formats.elan.note import PROPERTY, note_of, packed
 from handspan.formats.elan.reading import Eaf
-from handspan.measures.tiers import frame_edges, tiers_of
+from handspan.formats.interface import Destination, Format
+from handspan.formats.pieces import Piece, pieces_of
+from handspan.measures.gestures.analysis import GestureAnalysis
+from handspan.measures.tiers import tiers_of
 from handspan.model.errors import HandspanError
+from handspan.model.media import PARTS_FACT
 from handspan.model.naming import unused
 from handspan.model.spans import Span
 from handspan.model.tiers import Tier
-
-if TYPE_CHECKING:
-    from handspan.runs.open_run import Run
+from handspan.runs.open_run import OpenRun
 
 MOST_SERIES = 12  # people
 
 
-def export_elan(run: "Run", path: Path, into: Path | None, any_media: bool, force: bool) -> list[Path]:
-    theirs, pieces, edges = into and Eaf(into), pieces_of(run, path), frame_edges(run)
+def write(run: OpenRun, to: Destination) -> list[Path]:
+    path, force, into, any_media = to
+    theirs, pieces, edges = into and Eaf(into), pieces_of(run, path), run.corrected.frame_edges
     origin_ms = 0
     if theirs:
         found = checked_medium(run, theirs, any_media)
@@ -34,27 +36,27 @@ def export_elan(run: "Run", path: Path, into: Path | None, any_media: bool, forc
         pieces = [piece._replace(path=path) for piece in pieces if found is None or piece.media_file == found[0]][:1]
         if not pieces:
             raise HandspanError(f"{into}: it annotates a part of the recording that this run did not track.")
-    tiers, video, inputs = tiers_of(run), run.video_path(), [*run.inputs(), *([into] if into else [])]
+    tiers, video, inputs = tiers_of(run.corrected), run.video_path(), [*run.inputs(), *([into] if into else [])]
     files: dict[Path, bytes] = {}
     for piece in pieces:
-        root = theirs.root if theirs else eaf_writing.new_document()
+        root = theirs.root if theirs else writing.new_document()
         if theirs:
-            eaf_writing.move_links(root, theirs.path.parent, path.parent)
-        if not (theirs and theirs.media) and ("reels" in run.facts or not video.is_dir()):
-            eaf_writing.link(
-                root, video / piece.media_file.path if "reels" in run.facts else video, path.parent, is_media=True
+            writing.move_links(root, theirs.path.parent, path.parent)
+        if not (theirs and theirs.media) and (PARTS_FACT in run.facts or not video.is_dir()):
+            writing.link(
+                root, video / piece.media_file.path if PARTS_FACT in run.facts else video, path.parent, is_media=True
             )
         own = _renamed(piece.tiers(tiers, edges, origin_ms), set(theirs.tiers if theirs else ()))
         shifted = [
             [Span(start - origin_ms, end - origin_ms, label) for start, end, label in tier.spans] for tier in own
         ]
-        ids = eaf_writing.add_tiers(root, [replace(t, spans=spans) for t, spans in zip(own, shifted, strict=True)])
-        eaf_writing.set_property(root, PROPERTY + os.urandom(4).hex(), packed(note_of(run, piece, own) | {"ids": ids}))
-        configured = eaf_writing.can_configure_tracks(piece.path) and not eaf_writing.has_tracks(root)
+        ids = writing.add_tiers(root, [replace(t, spans=spans) for t, spans in zip(own, shifted, strict=True)])
+        writing.set_property(root, PROPERTY + os.urandom(4).hex(), packed(note_of(run, piece, own) | {"ids": ids}))
+        configured = writing.can_configure_tracks(piece.path) and not writing.has_tracks(root)
         series = _speed_files(run, piece, origin_ms, configured)
         for linked in (file for file in series if configured or file.suffix == ".xml"):
-            eaf_writing.link(root, linked, path.parent, is_media=False)
-        files |= {piece.path: eaf_writing.serialised(root)} | series
+            writing.link(root, linked, path.parent, is_media=False)
+        files |= {piece.path: writing.serialised(root)} | series
     with ExitStack() as stack:
         for target, data in files.items():
             stack.enter_context(atomic(target, force, inputs)).write_bytes(data)
@@ -69,9 +71,10 @@ def _renamed(tiers: list[Tier], taken: set[str]) -> list[Tier]:
     return [replace(tier, name=new[tier.name], parent=new.get(tier.parent)) for tier in tiers]
 
 
-def _speed_files(run: "Run", piece: Piece, origin_ms: int, configured: bool) -> dict[Path, bytes]:
+def _speed_files(run: OpenRun, piece: Piece, origin_ms: int, configured: bool) -> dict[Path, bytes]:
     """Each hand's speed on every frame, as ELAN reads it: NaN for a gap, and times with a decimal point."""
-    hands = {} if run.settings.stills else run.corrected.gesturing.hands()
+    gestures = GestureAnalysis.if_any(run.corrected)
+    hands = gestures.hands() if gestures else {}
     seen = {person: sum(len(hand.motion.times) for hand in pair) for person, pair in hands.items()}
     people = sorted(sorted(filter(seen.get, seen), key=lambda person: -seen[person])[:MOST_SERIES])
     times = run.times[piece.frames.start : piece.frames.stop]
@@ -89,8 +92,13 @@ def _speed_files(run: "Run", piece: Piece, origin_ms: int, configured: bool) -> 
     table = piece.path.with_name(f"{piece.path.stem}_speed.csv")
     files = {table: "\n".join([header, *((row % tuple(values)).replace("nan", "NaN") for values in rows), ""]).encode()}
     if configured:
-        tracks = eaf_writing.track_configuration(table, titles, max(float(np.nan_to_num(series).max()), 1))
-        files[piece.path.with_name(f"{piece.path.stem}_tsconf.xml")] = eaf_writing.serialised(tracks)
+        tracks = writing.track_configuration(table, titles, max(float(np.nan_to_num(series).max()), 1))
+        files[piece.path.with_name(f"{piece.path.stem}_tsconf.xml")] = writing.serialised(tracks)
     else:
-        files[table.with_suffix(".xml")] = eaf_writing.time_series(titles, times, series)
+        files[table.with_suffix(".xml")] = writing.time_series(titles, times, series)
     return files
+
+
+FORMAT = Format(
+    ".eaf", "ELAN: all tiers, and each hand's speed as a time series", write, is_implied=True, takes_into=True
+)

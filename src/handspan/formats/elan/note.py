@@ -9,24 +9,23 @@ import json
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from handspan.corrections.anchors import anchor_of
-from handspan.formats.elan.media import Piece
 from handspan.formats.elan.reading import MAX_BYTES
+from handspan.formats.pieces import Piece
+from handspan.measures.catalogue import all_tier_kinds
 from handspan.model.errors import HandspanError
 from handspan.model.spans import Span
 from handspan.model.tiers import Tier
+from handspan.runs.open_run import OpenRun
 from handspan.store.fields import ANCHOR
 
-if TYPE_CHECKING:
-    from handspan.runs.open_run import Run
-
 PROPERTY = "handspan."
-EDITABLE = ("visibility", "gestures", "phases", "gaze", "fixations")
 
 
-def note_of(run: "Run", piece: Piece, tiers: list[Tier]) -> dict[str, Any]:
+def note_of(run: OpenRun, piece: Piece, tiers: list[Tier]) -> dict[str, Any]:
+    editable = {kind.name for kind in all_tier_kinds().values() if kind.is_editable}
     tracks, people = run.corrected.tracks, {}
     for tier in tiers:
         if tier.kind == "visibility" and tier.spans and tier.person not in people:
@@ -38,9 +37,9 @@ def note_of(run: "Run", piece: Piece, tiers: list[Tier]) -> dict[str, Any]:
         "fingerprint": run.facts["fingerprint"],
         "offset_s": piece.media_file.offset_s,
         "people": people,
-        "fixed": {tier.name: checksum_of(tier.spans) for tier in tiers if tier.kind not in EDITABLE},
+        "fixed": {tier.name: checksum_of(tier.spans) for tier in tiers if tier.kind not in editable},
         "tiers": {
-            tier.name: [tier.kind, tier.person, tier.hand, tier.spans] for tier in tiers if tier.kind in EDITABLE
+            tier.name: [tier.kind, tier.person, tier.hand, tier.spans] for tier in tiers if tier.kind in editable
         },
     }
 

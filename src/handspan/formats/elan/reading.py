@@ -11,9 +11,9 @@ from lxml import etree
 
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.spans import Span
+from handspan.model.tiers import LAST_MS
 
 MAX_BYTES = 200_000_000
-LAST_MS = 2**32 - 1
 Element = etree._Element
 
 

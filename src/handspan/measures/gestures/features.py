@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,18 +11,24 @@ from handspan.measures.gestures.phases import HOLD, phases_of, submovements
 from handspan.measures.gestures.units import GESTURE, is_at_edge
 from handspan.model.geometry import Array, runs_of
 from handspan.model.spans import Span, over, paint, shared_s, union
+from handspan.tables.rows import Record
 
 ZONES = ("centre_centre", "centre", "periphery", "extreme_periphery")
 SECTORS = ("left", "lower_left", "lower", "lower_right", "right", "upper_right", "upper", "upper_left")
 # In shoulder widths from between the shoulders. Hips are often hidden, so the middle of the torso is by proportion.
 MID_TORSO, BROW, FACE_WIDTH = 0.75, -0.65, 0.48
+# The zones' outlines, as left, top, width and height.
+ZONE_BOXES = [
+    (-0.5, MID_TORSO - 0.5, 1, 1),
+    (-1, MID_TORSO - 1, 2, 2),
+    (-1 - FACE_WIDTH, BROW, 2 + 2 * FACE_WIDTH, MID_TORSO + 1 - BROW),
+]
 SLACK_S = 0.002
 LONG_S, RESTLESS_SPEED = 10.0, 1.0
-Record = dict[str, Any]
 
 
 @dataclass
-class Hand:
+class HandGestures:
     motion: Motion
     in_view: list[Span]  # observed or hidden, but not outside the image
     units: list[Span]
@@ -51,6 +56,12 @@ def zones_of(places: Array) -> Array:
     return np.select([np.maximum(across, down) <= 0.5, np.maximum(across, down) <= 1, is_near], [0, 1, 2], 3)
 
 
+def places_in_gestures(hands: list[HandGestures]) -> Array:
+    """Where some hands are on each tick of their units, in shoulder widths."""
+    places = (hand.motion.places[hand.motion.between(*unit[:2])] for hand in hands for unit in hand.units)
+    return np.concatenate([np.zeros((0, 2), np.float32), *places])
+
+
 def kinematics(motion: Motion, span: Span) -> Record:
     """Nothing is added for the time in which the hand was not observed."""
     own = motion.between(span.start, span.end)
@@ -62,7 +73,7 @@ def kinematics(motion: Motion, span: Span) -> Record:
     return record
 
 
-def measure(hand: Hand, other: Hand, unit: Span, mirrored: bool) -> Record:
+def measure(hand: HandGestures, other: HandGestures, unit: Span, mirrored: bool) -> Record:
     motion, record = hand.motion, kinematics(hand.motion, unit)
     own, duration_s = motion.between(unit.start, unit.end), unit.end - unit.start
     record["source"] = "answer" if shared_s(hand.answered, unit.start, unit.end) > SLACK_S else "detected"
@@ -100,7 +111,7 @@ def measure(hand: Hand, other: Hand, unit: Span, mirrored: bool) -> Record:
     }
 
 
-def totals(hands: list[Hand]) -> Record:
+def totals(hands: list[HandGestures]) -> Record:
     """Of one hand; or of both, where gestures that overlap count once."""
     observed = union((span for hand in hands for span in hand.observed), "")
     in_view = union((span for hand in hands for span in hand.in_view), "")
@@ -121,7 +132,7 @@ def totals(hands: list[Hand]) -> Record:
     }
 
 
-def spells(hands: list[Hand]) -> Iterator[Span]:
+def spells(hands: list[HandGestures]) -> Iterator[Span]:
     """Long stretches in which no hand in view gestures, and those in which the hands move fast without a rest."""
     units = union((unit for hand in hands for unit in hand.units), GESTURE)
     tier = union((span for hand in hands for span in hand.in_view), "still")

@@ -7,6 +7,12 @@ import { session } from "./session.js";
 const NEW_FRAMES = 15;
 const NEAR_FRAMES = 90;
 
+/** Every unit in a timeline's tiers, with whose hand makes it. */
+export const gesturesIn = (tiers) =>
+  tiers
+    .filter((tier) => tier.kind === "gestures")
+    .flatMap(({ person, part, spans }) => spans.map((span) => ({ name: person, part, span: span.slice(0, 2) })));
+
 export const moveGesture = (person, hand, old, span) =>
   session.answer({ kind: "moved_gesture", person, hand, old, new: span });
 
@@ -17,9 +23,9 @@ export function gestureActions(chosen) {
     if (!part?.endsWith("hand")) return toast("Choose a hand first", true);
     const { run, frame } = session.stage.shot;
     const around = `start=${Math.max(frame - NEAR_FRAMES, 0)}&stop=${frame + NEAR_FRAMES}&columns=1`;
-    const [{ gestures }, times] = await Promise.all([server.get(`runs/${run}/timeline?${around}`), server.times(run)]);
+    const [{ tiers }, times] = await Promise.all([server.get(`runs/${run}/timeline?${around}`), server.times(run)]);
     const away = ({ span }) => Math.max(span[0] - times[frame], times[frame] - span[1]);
-    const own = gestures.filter((gesture) => gesture.name === person && gesture.part === part);
+    const own = gesturesIn(tiers).filter((gesture) => gesture.name === person && gesture.part === part);
     const span = own.sort((a, b) => away(a) - away(b))[0]?.span;
     return act({ person, hand: part, span, now: times[frame], soon: times[frame + NEW_FRAMES] ?? times.at(-1) });
   };

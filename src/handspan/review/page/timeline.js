@@ -1,9 +1,9 @@
-// A lane for each person and hand: state, doubt, gestures, questions and answers; and one for gaze.
+// A lane for each person and hand: state, doubt, gestures, questions and answers; and one for each other tier.
 // Click to go there, drag a gesture's edge to move it; the wheel zooms.
 
 import { blankContext, byId, clamp, clockTime } from "./dom.js";
 import { colourOf } from "./drawing.js";
-import { moveGesture } from "./gestures.js";
+import { gesturesIn, moveGesture } from "./gestures.js";
 import * as server from "./server.js";
 import { session } from "./session.js";
 
@@ -13,7 +13,7 @@ const OPENING_FRAMES = 3000;
 const canvas = byId("timeline");
 const colour = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
 
-let shown = null; // {run, revision, start, stop, lanes, gestures, gaze, questions, times}
+let shown = null; // {run, revision, start, stop, lanes, gestures, others, questions, times}
 let wanted = null; // {run, start, stop}
 let loading = false;
 let dragged = null; // {gesture, edge, span}
@@ -65,14 +65,15 @@ async function load() {
     const [found, times] = await Promise.all([server.get(path), server.times(asked.run)]).finally(
       () => (loading = false),
     );
-    shown = { ...asked, ...found, times };
+    const others = found.tiers.filter((tier) => tier.kind !== "gestures");
+    shown = { ...asked, ...found, gestures: gesturesIn(found.tiers), others, times };
   }
   draw();
 }
 
 function draw() {
   if (!shown) return;
-  canvas.style.height = `${RULER + LANE * Math.max(shown.lanes.length + Boolean(shown.gaze), 1) + 4}px`;
+  canvas.style.height = `${RULER + LANE * Math.max(shown.lanes.length + shown.others.length, 1) + 4}px`;
   const context = blankContext(canvas);
   const box = (style, ...place) => (Object.assign(context, { fillStyle: style }), context.fillRect(...place));
   const write = (style, ...text) => (Object.assign(context, { fillStyle: style }), context.fillText(...text));
@@ -105,16 +106,17 @@ function draw() {
     const [left, right] = span.map((time) => clamp(xOf(frameAt(time) + 0.5), LABELS, LABELS + laneWidth()));
     box(colour("gesture"), left, topOf(gesture), right - left, BAR);
   }
-  if (shown.gaze) {
-    const [top, width] = [RULER + shown.lanes.length * LANE, laneWidth() / shown.gaze.length];
-    const shades = Object.fromEntries(
-      [...new Set(shown.gaze)].map((name) => [name, colour(`on-${name.split("_").at(-1)}`)]),
-    );
-    write(colour("text"), "gaze", 28, top + 13);
-    shown.gaze.forEach((target, column) =>
-      box(shades[target], Math.floor(LABELS + column * width), top, Math.ceil(width) + 1, LANE - 6),
-    );
-  }
+  shown.others.forEach((tier, place) => {
+    const top = RULER + (shown.lanes.length + place) * LANE;
+    const labels = [...new Set(tier.spans.map((span) => span[2]))];
+    const shades = new Map(labels.map((label) => [label, colour(`on-${label.split("_").at(-1)}`) || colour("gesture")]));
+    write(colour("text"), tier.name.slice(0, 16), 28, top + 13);
+    for (const [start, end, label] of tier.spans) {
+      const frames = [frameAt(start), end > shown.times.at(-1) ? shown.times.length : frameAt(end)];
+      const [left, right] = frames.map((frame) => Math.floor(clamp(xOf(frame), LABELS, LABELS + laneWidth())));
+      box(shades.get(label), left, top, Math.max(right - left, 1), LANE - 6);
+    }
+  });
   for (const asked of shown.questions) {
     const [left, right] = [
       Math.max(xOf(asked.start_frame), LABELS),

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from handspan import __version__
 from handspan.evaluation import audit
 from handspan.files.writing import atomic
 from handspan.measures.gaze import looks
-from handspan.measures.gestures import features as measures
-from handspan.measures.gestures import motion, units
+from handspan.measures.gaze.analysis import gaze_if_any, gaze_of
+from handspan.measures.gestures import features, motion, units
+from handspan.measures.gestures.analysis import GestureAnalysis
 from handspan.measures.tables import pieces
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import BLINKS_INCLUDED, Target
@@ -20,8 +20,9 @@ from handspan.model.geometry import Crop
 from handspan.model.progress import Progress
 from handspan.model.spans import Span, paint
 from handspan.model.tracks import Part, State, names
-from handspan.runs.open_run import Run
-from handspan.runs.people import people_of
+from handspan.model.version import VERSION
+from handspan.runs.open_run import OpenRun
+from handspan.runs.people import longest_seen, people_who_matter
 from handspan.viz.report import figures
 from handspan.viz.report.writing import report_page
 
@@ -38,23 +39,26 @@ def write_report(paths: Mapping[str, Path], out: Path, faces: bool, force: bool,
         sections, methods = [], []
         for done, (name, path) in enumerate(paths.items()):
             progress("Reporting", done, len(paths))
-            run = Run(path)
+            run = OpenRun(path)
             sections.append({"name": name} | _section(run, faces))
             methods.append(_method(run))
         paragraphs = list(_methods(methods, sections))
-        scratch.write_text(report_page(runs=sections, methods=paragraphs, long_s=measures.LONG_S), "utf-8", "replace")
+        scratch.write_text(
+            report_page(runs=sections, methods=paragraphs, long_s=features.LONG_S, zone_boxes=features.ZONE_BOXES),
+            "utf-8",
+            "replace",
+        )
 
 
-def _rows(run: Run, what: str) -> list[Json]:
+def _rows(run: OpenRun, what: str) -> list[Json]:
     return [row for piece in pieces(run, what) for row in piece.to_pylist()]
 
 
-def _section(run: Run, faces: bool) -> Json:
+def _section(run: OpenRun, faces: bool) -> Json:
     corrected, roster = run.corrected, run.corrected.tracks.roster
-    if not corrected.tracks.frames:
-        raise HandspanError(f"{run.path}: no frame has been tracked yet. Repeat the track command.")
-    counts = {person: found for person, found in people_of(corrected).items() if person not in roster.ignored}
-    shown = sorted(sorted(counts, key=lambda person: -counts[person]["frames"])[:MOST_PEOPLE])
+    run.require_frames()
+    counts = people_who_matter(corrected)
+    shown = longest_seen(counts, MOST_PEOPLE)
     people = {
         person: {
             "name": roster.name_of(person),
@@ -78,9 +82,9 @@ def _section(run: Run, faces: bool) -> Json:
         "notes": _notes(run),
         "lanes": [],
     }
-    if corrected.looking:
+    if gaze := gaze_if_any(corrected):
         section |= _gaze(run, set(map(roster.name_of, people)))
-        dwells = corrected.looking.looks().dwells
+        dwells = gaze.looks().dwells
         targets = [names(Target)[target] for target in dwells["target"].tolist()]
         spans = map(Span, dwells["start_s"].tolist(), dwells["end_s"].tolist(), targets)
         section["lanes"].append(("Gaze", figures.lane(spans, start_s, max(end_s, start_s + 1e-3))))
@@ -90,21 +94,21 @@ def _section(run: Run, faces: bool) -> Json:
         longest = [
             [spell for spell in spells if spell["spell"] == kind][:MOST_SPELLS] for kind in ("still", "restless")
         ]
-        counted = [measures.totals(hands)["gesture_count"] for hands in corrected.gesturing.hands().values()]
+        counted = [features.totals(hands)["gesture_count"] for hands in GestureAnalysis.of(corrected).hands().values()]
         section |= {"spells": longest[0] + longest[1], "ticks": figures.ticks(start_s, end_s)}
         section["gesture_count"] = sum(filter(None, counted)) if set(counted) - {None} else None
     return section
 
 
-def _notes(run: Run) -> list[str]:
+def _notes(run: OpenRun) -> list[str]:
     is_cut = bool(run.facts["warnings"])  # whose own words name the video
     amiss = ["Tracking is unfinished."] * (not run.finished) + ["The video may be truncated."] * is_cut
     return amiss + run.facts["damage"]
 
 
-def _gaze(run: Run, shown: set[str]) -> Json:
-    looking, rows = run.corrected.require_gaze(), _rows(run, "gaze_summary")
-    margin = looking.gaze.margin_in_use[0]
+def _gaze(run: OpenRun, shown: set[str]) -> Json:
+    labelled, rows = gaze_of(run.corrected), _rows(run, "gaze_summary")
+    margin = labelled.gaze.margin_in_use[0]
     by_margin = {
         (row["person"], row["target"], row["margin"]): row["share_of_valid"] for row in _rows(run, "gaze_margins")
     }
@@ -125,23 +129,24 @@ def _gaze(run: Run, shown: set[str]) -> Json:
         "valid": valid_s / (valid_s + seconds("missing") or np.nan),
         "on_faces": seconds("face") / (valid_s or np.nan),
         "on_hands": seconds("left_hand", "right_hand") / (valid_s or np.nan),
-        "notes": _notes(run) + looking.gaze.remarks,
-        "includes_blinks": looking.gaze.includes_blinks,
+        "notes": _notes(run) + labelled.gaze.remarks,
+        "includes_blinks": labelled.gaze.includes_blinks,
     }
 
 
-def _add_gestures(run: Run, people: dict[int, Json], start_s: float, end_s: float) -> list[tuple[str, dict[str, str]]]:
+def _add_gestures(
+    run: OpenRun, people: dict[int, Json], start_s: float, end_s: float
+) -> list[tuple[str, dict[str, str]]]:
     """Add each person's figures to `people`, and give the lanes of their hands."""
-    gesturing, lanes = run.corrected.gesturing, []
-    gestures = gesturing.gestures()
+    analysis, lanes = GestureAnalysis.of(run.corrected), []
+    gestures = analysis.gestures()
     for person, about in people.items():
-        hands, own = gesturing.hands()[person], [record for record in gestures if record["person"] == person]
-        about |= measures.totals(hands)
+        hands, own = analysis.hands()[person], [record for record in gestures if record["person"] == person]
+        about |= features.totals(hands)
         for name in ("duration_s", "size", "peak_speed", "fixated"):
             values = [record[name] for record in own if name in record]
             about[name] = float((np.mean if name == "fixated" else np.median)(values)) if values else None
-        places = [hand.motion.places[hand.motion.between(*unit[:2])] for hand in hands for unit in hand.units]
-        about["cells"] = figures.heat_map(np.concatenate(places)) if places else []
+        about["cells"] = figures.heat_map(features.places_in_gestures(hands))
         for side, hand in zip(("left", "right"), hands, strict=True):
             tier = [span._replace(label="rest") for span in hand.observed]
             for unit in hand.units:
@@ -150,10 +155,10 @@ def _add_gestures(run: Run, people: dict[int, Json], start_s: float, end_s: floa
     return lanes
 
 
-def _face_of(run: Run, person: int) -> str | None:
+def _face_of(run: OpenRun, person: int) -> str | None:
     import cv2
 
-    for _, rows in run.blocks():
+    for _, rows in run.corrected.tracks.kept_blocks():
         faces = rows[(rows["person"] == person) & (rows["part"] == Part.FACE) & (rows["state"] == State.VISIBLE)]
         if len(faces):
             best = faces[np.nan_to_num(faces["confidence"]).argmax()]
@@ -163,7 +168,7 @@ def _face_of(run: Run, person: int) -> str | None:
     return None
 
 
-def _method(run: Run) -> str:
+def _method(run: OpenRun) -> str:
     settings, facts = run.settings, run.facts
     chosen = [
         name if value is True else f"{name} {value}"
@@ -175,9 +180,9 @@ def _method(run: Run) -> str:
         f"{FINDERS[settings.finder]} "
         f"({facts['precision']} precision; {', '.join(chosen) or 'default settings'})."
     )
-    if not run.corrected.looking:
+    if "gaze" not in facts:
         return text
-    gaze = run.corrected.looking.gaze
+    gaze = gaze_of(run.corrected).gaze
     margin, unit = gaze.margin_in_use
     moved = f", shifted by {gaze.shift_s:g} s" * bool(gaze.shift_s) + ", offset by {:g}, {:g} pixels".format(
         *gaze.offset
@@ -211,7 +216,7 @@ def _methods(of_runs: list[str], sections: list[Json]) -> Iterator[str]:
         yield f"{which}{text} Reviewers gave {answers} {'answer' if answers == 1 else 'answers'}.{audited}"
     if any("spells" in section for section in sections):
         yield (
-            f"Gesture units were found with Handspan {__version__}. Hand positions were taken relative to the torso "
+            f"Gesture units were found with Handspan {VERSION}. Hand positions were taken relative to the torso "
             f"in shoulder widths, resampled at {motion.RATE} Hz and smoothed (Gaussian, sigma "
             f"{1000 * motion.SMOOTHING_S:.0f} ms). A unit ran from rest to rest, where rest was a pause of at least "
             f"{units.PAUSE_S:g} s below {units.STILL:g} shoulder widths a second in a place where that hand usually "

@@ -4,18 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from handspan.measures.gestures.features import BROW, FACE_WIDTH, MID_TORSO
 from handspan.model.geometry import Array, runs_of
 from handspan.model.spans import Span
 
 COLUMNS = 900
 CELL, REACH, TOP, BOTTOM = 0.125, 2.0, -1.5, 2.25  # of the heat map, in shoulder widths
 TICKS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1200, 3600, 7200, 36000)
-ZONE_BOXES = [
-    (-0.5, MID_TORSO - 0.5, 1, 1),
-    (-1, MID_TORSO - 1, 2, 2),
-    (-1 - FACE_WIDTH, BROW, 2 + 2 * FACE_WIDTH, MID_TORSO + 1 - BROW),
-]
 
 
 def lane(spans: Iterable[Span], start_s: float, end_s: float) -> dict[str, str]:

@@ -1,0 +1,51 @@
+"""Gaze as tiers of annotations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from handspan.measures.gaze.labelling import LabelledGaze
+from handspan.model.gaze import NOBODY, ON_A_PERSON, Target
+from handspan.model.geometry import Array, Columns, runs_of
+from handspan.model.spans import Span, paint
+from handspan.model.tiers import Tier
+from handspan.model.tracks import names
+from handspan.runs.people import people_who_matter
+
+SHORTEST_MISSING_S = 0.05
+
+
+def gaze_tiers(labelled: LabelledGaze) -> Iterator[Tier]:
+    run, looks, samples = labelled.run, labelled.looks(), labelled.samples
+
+    def label(person: int, target: int) -> str:
+        is_theirs = person != NOBODY and target in ON_A_PERSON
+        return f"{run.tracks.roster.name_of(person)} {names(Target)[target]}" if is_theirs else names(Target)[target]
+
+    def spans(table: Columns) -> list[Span]:
+        labels = map(label, table["person"].tolist(), table["target"].tolist())
+        return list(map(Span, table["start_s"].tolist(), table["end_s"].tolist(), labels))
+
+    # Missing is whatever lies between the intervals of valid gaze.
+    valid = looks.labels["target"] != Target.MISSING
+    starts, stops = runs_of(2 * np.cumsum(np.roll(samples.hole_after, 1)) + valid)
+    began, ended = map(samples.on_video, samples.edges(starts[valid[starts]], stops[valid[starts]]))
+    first_s, last_s = run.times[[run.tracks.frames[0], run.tracks.frames[-1]]].tolist()
+    gaps = map(Span, [first_s, *ended.tolist()], [*began.tolist(), last_s])
+    missing = [gap._replace(label="missing") for gap in gaps if gap.end - gap.start > SHORTEST_MISSING_S]
+    targets: list[Span] = []
+    for span in sorted([*missing, *spans(looks.dwells)]):
+        if not targets or span.end > targets[-1].end:  # a blink within a dwell is part of it
+            paint(targets, span)
+    vocabulary = [label(person, part) for person in people_who_matter(run) for part in ON_A_PERSON]
+    vocabulary += names(Target)[len(ON_A_PERSON) :]
+    yield Tier("gaze", "gaze", targets, vocabulary)
+    yield Tier("gaze fixations", "fixations", spans(looks.fixations), vocabulary)
+
+
+def target_lane(labelled: LabelledGaze, edges_s: Array) -> Tier:
+    """The target in the middle of each column of a timeline, which spares finding the dwells of the whole run."""
+    targets = labelled.at((edges_s[:-1] + edges_s[1:]) / 2)[1]["target"]
+    starts, stops = runs_of(targets)
+    labels = np.array(names(Target))[targets[starts]].tolist()
+    return Tier("gaze", "gaze", list(map(Span, edges_s[starts].tolist(), edges_s[stops].tolist(), labels)))
