@@ -1,7 +1,8 @@
 """Set up a checkout and work in it, with nothing but Python installed.
 
 python tasks.py demo        install, then run `handspan demo`
-python tasks.py check       install, then lint, check types and test
+python tasks.py check       install, then lint, check types, build the manual and test
+python tasks.py manual      install, then write the manual's reference and build its site
 python tasks.py benchmark   install, with the peer, then measure speed and accuracy
 """
 
@@ -43,7 +44,14 @@ def check(*arguments: str) -> None:
     run(programs / "ruff", "format", "--check")
     run(programs / "mypy")
     run(programs / "lint-imports", "--no-cache")
+    run(programs / "mkdocs", "build")
     run(programs / "pytest", "--numprocesses", "2", *arguments)
+
+
+def manual() -> None:
+    programs = environment(".venv", "--editable", ".[dev]")
+    run(programs / "python", "docs/generate_reference.py")
+    run(programs / "mkdocs", "build")
 
 
 def benchmark(*arguments: str) -> None:
@@ -52,7 +60,7 @@ def benchmark(*arguments: str) -> None:
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (demo, check, benchmark)}
+    tasks = {task.__name__: task for task in (demo, check, manual, benchmark)}
     if sys.version_info < (3, 11):  # noqa: UP036 - this file is run before anything checks the version
         sys.exit("Handspan needs Python 3.11 or later.")
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:

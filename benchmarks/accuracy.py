@@ -26,8 +26,8 @@ def tracked(clip: Path, work: Path, **options: Any) -> handspan.Run:
 
 def wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
     scorer = reference_scorer()
-    yield "| Set | Hands | Holistic here | Holistic's best | Target | Handspan | F | Extra people |"
-    yield "|---|---|---|---|---|---|---|---|"
+    yield "| Set | Hands | Holistic here | Holistic's best | Handspan | F | Extra people |"
+    yield "|---|---|---|---|---|---|---|"
     for name in SETS:
 
         def total(folder: Path, name: str = name) -> Counter[str]:
@@ -42,9 +42,8 @@ def wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
             theirs = [total(work / name / variant)["wrong"] for variant in ("with-pose", "hands-only")]
         best, ours = min([PUBLISHED_BEST[name], *theirs]), total(work / name)
         f_measure = 2 * ours["hit"] / (2 * ours["hit"] + ours["misplaced"] + ours["wrong"])
-        target = best if name == "stills" else best // 2
         yield (
-            f"| `{name}` | {ours['hands']} | {min(theirs, default='')} | {best} | {target} "
+            f"| `{name}` | {ours['hands']} | {min(theirs, default='')} | {best} "
             f"| {ours['wrong']} ({ours['wrong'] / ours['hands']:.1%}) | {f_measure:.1%} | {ours['extra_people']} |"
         )
 

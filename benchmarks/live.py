@@ -52,8 +52,8 @@ def update_beside_the_peer(work: Path, peer: Path | None) -> Iterator[str]:
 
 def causal_wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
     scorer = reference_scorer()
-    yield "| Wrong hands | Holistic's best | Target | `neural` | `skin` | `psm` |"
-    yield "|---|---|---|---|---|---|"
+    yield "| Wrong hands | Holistic's best | `neural` | `skin` | `psm` |"
+    yield "|---|---|---|---|---|"
     for name in ("talking", "signing", "actions", "scenes"):
         wrong = []
         for method in ("neural", "skin", "psm"):
@@ -63,8 +63,7 @@ def causal_wrong_hands(work: Path, peer: Path | None) -> Iterator[str]:
                     rows = follow(clip, method)[0]
                 pd.DataFrame(rows or {"frame": []}).to_csv(folder / f"{clip.stem}.csv", index=False)
             wrong.append(sum(scorer["score_set"](DATA / name, folder).values(), Counter())["wrong"])
-        target = PUBLISHED_BEST[name] * 3 // 4 if name in ("talking", "signing") else ""
-        yield f"| `{name}` | {PUBLISHED_BEST[name]} | {target} | {' | '.join(map(str, wrong))} |"
+        yield f"| `{name}` | {PUBLISHED_BEST[name]} | {' | '.join(map(str, wrong))} |"
 
 
 def _listen(video: Path) -> np.ndarray:

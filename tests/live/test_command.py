@@ -228,7 +228,7 @@ def test_the_page_and_its_socket(tmp_path, models, serve, browser):
 
 def test_the_example_receiver(clip):
     with subprocess.Popen(
-        [sys.executable, ROOT / "examples/osc_receiver.py", "0"], stdout=subprocess.PIPE, text=True
+        [sys.executable, ROOT / "docs/examples/osc_receiver.py", "0"], stdout=subprocess.PIPE, text=True
     ) as example:
         try:
             cli("live", clip, "--osc", f"127.0.0.1:{example.stdout.readline().split()[-1]}")

@@ -29,7 +29,10 @@ def test_the_demo_runs_installed_outside_the_checkout(tmp_path, models, origin):
     ("arguments", "unwanted"),
     [
         ("--help", "numpy"),
-        ("export talk.handspan -o tracks.csv", "av cv2 openvino pandas"),
+        ("export --help", "numpy"),
+        ("track --help", "numpy"),
+        ("live --help", "numpy"),
+        ("export talk.handspan -o tracks.csv", "av cv2 openvino pandas matplotlib xarray"),
         ("info talk.handspan", "av pyarrow"),
     ],
 )

@@ -13,7 +13,10 @@ from starlette.applications import Starlette
 
 import handspan
 from handspan.model.media import MediaFile
+from handspan.review.app import build_app
 from handspan.review.server import serving
+from handspan.review.service import ReviewService
+from handspan.run import internals
 from handspan.video.sound import SOUND_RATE, read_sound
 from tests.helpers import as_in_a_terminal, encode, numbered_image
 
@@ -62,7 +65,7 @@ def test_only_the_page_itself_gets_in(talk, serve):
     assert client.send("GET", "/?token=guess", Cookie=None).status == 403
     for origin in (None, "http://127.0.0.1:1", "https://other.example"):
         assert client.answer(HIDE, Origin=origin).status == 403
-    assert client.send("GET", "/../desk.py").status == 404
+    assert client.send("GET", "/../service.py").status == 404
     assert handspan.open("talk.handspan").table("answers").empty
 
 
@@ -70,13 +73,30 @@ def test_bad_requests_are_refused_and_change_nothing(talk, serve):
     client = Client(serve("review", "talk.handspan", "--no-browser")[1])
     assert client.answer(HIDE | {"frame": 9999}).status == 422
     assert client.answer(HIDE | {"state": "visible", "x": float("nan"), "y": 3}).status == 422
-    assert client.answer({"kind": "dance"}).status == 400
+    for malformed in ({"kind": "dance"}, {}, [], HIDE | {"stat": "outside"}, HIDE | {"part": None}, {"kind": "swap"}):
+        assert client.answer(malformed).status == 400
+    assert client.send("GET", "/api/runs/0/rows?start=0&stop=1e99").status == 400
     assert client.answer({"kind": "nobody", "frame": 3, "until": "later"}).status in (400, 422)
     assert client.send("POST", "/api/runs/0/answer", "{").status == 400
     assert client.send("POST", "/api/runs/0/answer", " " * 120_000).status == 413
     assert client.send("GET", "/api/runs/5/people").status == 400
     assert client.send("GET", "/api/runs/0/pictures/180").status == 422
     assert handspan.open("talk.handspan").table("answers").empty
+
+
+@pytest.mark.parametrize("fault", [KeyError, TypeError, ValueError])
+def test_our_own_fault_is_not_called_a_malformed_request(talk, monkeypatch, fault):
+    def fail(*_):
+        raise fault("a slip of ours")
+
+    monkeypatch.setattr("handspan.corrections.making.anchor_of", fail)
+    service = ReviewService({"talk": internals(handspan.open("talk.handspan"))})
+    with serving(build_app(service), browser=False) as address:
+        client = Client(address)
+        failed, malformed = client.answer(HIDE), client.answer(HIDE | {"frame": "forty"})
+    assert (failed.status, malformed.status) == (500, 400)
+    assert b"a fault in Handspan" in failed.body
+    assert b"frame" in malformed.body
 
 
 def test_killing_the_server_loses_no_acknowledged_answer(talk, serve):

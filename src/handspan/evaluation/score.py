@@ -34,6 +34,23 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
+    """Counts of labelled hands. `wrong` is the missed, misplaced and invented; `hands` is all; `f_measure` is 0 to 1.
+
+    Attributes:
+        hit: visible, and found within the label's tolerance
+        absent: not visible, and rightly not claimed
+        missed: visible, but not found
+        misplaced: found beyond the tolerance
+        invented: claimed, but not visible
+        extra_people: times that someone unlabelled shows a hand on a labelled frame
+        contact: hands that are labelled as touching something
+        contact_wrong: those of them that are wrong
+
+    Example:
+        >>> score = run.score("demo.truth.csv")
+        >>> score.wrong / score.hands
+    """
+
     hit: int = 0
     absent: int = 0
     missed: int = 0

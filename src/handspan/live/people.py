@@ -17,7 +17,13 @@ REST = (1.3, 4.2)  # of the left hand, in face widths from the face
 
 @dataclass(frozen=True)
 class BodyPart:
-    """A row of the table `tracks`. What is unknown is None."""
+    """A row of the table `tracks`. Its attributes are the columns, with positions in pixels and None for unknown.
+
+    Example:
+        >>> import numpy as np
+        >>> for person in handspan.Tracker().update(np.zeros((360, 640, 3), np.uint8), 0.0):
+        ...     print(person.parts["face"].state, person.parts["face"].x)
+    """
 
     frame: int
     time_s: float
@@ -65,6 +71,17 @@ _PARTS, _STATES, _SOURCES, _FACINGS = map(names, (Part, State, Origin, Facing))
 
 @dataclass(frozen=True)
 class Person:
+    """Someone whom the live tracker follows.
+
+    Attributes:
+        id: their number as text, or `wearer`; it never changes
+        parts: a `BodyPart` for each of `face`, `torso`, `left_hand` and `right_hand`
+
+    Example:
+        >>> import numpy as np
+        >>> [person.id for person in handspan.Tracker().update(np.zeros((360, 640, 3), np.uint8), 0.0)]
+    """
+
     id: str
     parts: dict[str, BodyPart]
 

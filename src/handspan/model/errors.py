@@ -19,7 +19,14 @@ _EXPLANATIONS: dict[int | None, str] = {
 
 
 class HandspanError(Exception):
-    """Bad usage or input. The message names the file, the cause and the remedy."""
+    """Bad usage or input. The message names the file, the cause and the remedy.
+
+    Example:
+        >>> try:
+        ...     handspan.open("missing.handspan")
+        ... except handspan.HandspanError as error:
+        ...     print(error)
+    """
 
 
 @contextmanager
