@@ -53,7 +53,7 @@ def open(path: StrPath, *, video: StrPath | None = None, author: str | None = No
     Args:
         path: a file made by `track`
         video: where its video is, if that has moved
-        author: signs any answers given; by default $HANDSPAN_AUTHOR, or a pseudonym
+        author: who gives any answers; by default $HANDSPAN_AUTHOR, or a pseudonym
 
     Example:
         >>> handspan.open("demo.handspan", author="AB")

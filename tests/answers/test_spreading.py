@@ -50,7 +50,7 @@ def test_a_click_on_the_other_hand_swaps_the_span(talk):
     assert run.score("talk.truth.csv").wrong == before
 
 
-def test_a_click_seats_a_hand_that_the_network_followed(talk):
+def test_a_click_assigns_a_hand_that_the_network_followed(talk):
     right = handspan.open("talk.handspan").table()
     run = tamper("talk.handspan", lose_hand(2, Part.LEFT_HAND, 80, 140))
     click = truth("2", "left_hand", 110)

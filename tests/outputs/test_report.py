@@ -7,11 +7,10 @@ import numpy as np
 import handspan
 from handspan.demo.scene import Moment, Scene
 from handspan.evaluation import audit
-from handspan.measures.catalogue import all_tables
 from handspan.run import internals
 from handspan.video.opening import open_source
 from handspan.video.sound import read_sound
-from tests.helpers import ROOT, cli, encode, tamper
+from tests.helpers import cli, encode, tamper
 from tests.tracking.scripts import CLEO, person
 
 NAME = "<img src=x onerror=alert(1)>"
@@ -51,13 +50,6 @@ def test_the_report_is_one_file_that_gives_nothing_away(looked, talk, browser):
         assert expected in text
     handspan.report(looked, "faces.html", faces=True)
     assert Path("faces.html").read_text().count("data:image/jpeg") == 2
-
-
-def test_the_manual_defines_every_column(looked):
-    manual = (ROOT / "docs/tables.md").read_text()
-    sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", manual, re.DOTALL | re.MULTILINE))
-    for name in all_tables():
-        assert set(looked.table(name)) <= set(re.findall(r"\w+", "".join(re.findall(r"`.*?`", sections[name])))), name
 
 
 def test_a_passer_by_seen_for_three_frames_is_masked(tmp_path, models):

@@ -35,7 +35,8 @@ class WaveAnalysis(Analysis):
         return [{"person": 2, "start_s": 1.5}, *said]
 
     def tiers(self):
-        yield Tier("waves", "waves", sorted(Span(row["start_s"], row["start_s"] + 0.5, "hello") for row in self.waves()))
+        starts = sorted(row["start_s"] for row in self.waves())
+        yield Tier("waves", "waves", [Span(start, start + 0.5, "hello") for start in starts])
 
     def answer_wave(self, person: int, start_s: float):
         return self.maker.about_span("wave", start_s, start_s + 0.5, person)

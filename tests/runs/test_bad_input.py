@@ -103,7 +103,7 @@ def test_a_download_is_checked(tmp_path, monkeypatch):
     assert not list((tmp_path / "models").glob("*.tflite"))
 
 
-def test_a_damaged_stretch_is_skipped_and_reported(talk):
+def test_damaged_frames_are_skipped_and_reported(talk):
     images = [image.rgb() for image in internals(handspan.open("talk.handspan")).source().images(0, 120)]
     path = encode(talk / "card.mp4", images, np.arange(120) / 30, options={"g": "12", "bf": "0", "sc_threshold": "0"})
     damage_packets(path, range(24, 72))

@@ -87,7 +87,7 @@ class Person:
 
 
 @dataclass
-class _Motion:
+class _FilteredPart:
     """Points are complex numbers."""
 
     last: BodyPart
@@ -98,7 +98,7 @@ class _Motion:
 class Steadier:
     def __init__(self, mirrored: bool) -> None:
         self._left = -1 if mirrored else 1
-        self._motions: dict[str, list[_Motion]] = {}
+        self._motions: dict[str, list[_FilteredPart]] = {}
         self._absent_s: dict[str, float] = {}
         self._size: Size | None = None
 
@@ -112,7 +112,7 @@ class Steadier:
         for name, parts in found.items():
             self._absent_s[name] = 0.0
             if cut or name not in self._motions:
-                self._motions[name] = [_Motion(part) for part in parts]
+                self._motions[name] = [_FilteredPart(part) for part in parts]
         people = []
         for name, motions in sorted(
             self._motions.items(), key=lambda item: (item[0] == "wearer", len(item[0]), item[0])
@@ -128,7 +128,7 @@ class Steadier:
             people.append(Person(name, {motion.last.part: motion.last for motion in motions}))
         return people
 
-    def _next(self, motion: _Motion, part: BodyPart, face: BodyPart, step_s: float) -> BodyPart:
+    def _next(self, motion: _FilteredPart, part: BodyPart, face: BodyPart, step_s: float) -> BodyPart:
         before, now, is_hand = motion.last.place, part.place, part.part.endswith("hand")
         width = 2 * (face.semi_minor or part.semi_major or motion.last.semi_major or 25)
         if now is not None and (part.state == "visible" or not is_hand):

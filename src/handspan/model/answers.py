@@ -27,35 +27,20 @@ Spares = dict[str, list[Anchor]]  # further places of an answer's `who` and `oth
 
 @dataclass(frozen=True)
 class Answer:
-    """One of these kinds:
-
-    part     `part` of `who` is in `state`, at `x`, `y` if visible. With no `who`, it is a new person's.
-    swap     the hands of `who` are the wrong way round
-    merge    `other` is `who`
-    apart    `other` is not `who`
-    split    `who` is someone else from `frame` to `until`
-    name     `who` is called `text`
-    ignore   `who` does not matter
-    keep     `who` matters after all
-    nobody   no one has been missed from `frame` to `until`; given `x` and `y`, at that place
-    gaze     during `span`, gaze is on the target `text` of `who`
-    gesture  during `span`, `part` of `who` makes one gesture; or none, if there is no `text`
-    phase    during `span`, `part` of `who` is in the phase `text`, or in none
-    state    during `span`, `part` of `who` is in `state`
-    """
+    """Something that a person said. Each measure declares its kinds, and a kind uses only the fields that it needs."""
 
     kind: str
     frame: int
     time_s: float | None
-    who: Anchor | None = None
+    who: Anchor | None = None  # None for a part of someone new
     part: str | None = None
     state: str | None = None
     x: float | None = None
     y: float | None = None
     point: str = "centre"
-    other: Anchor | None = None
-    until: int | None = None
-    text: str | None = None
+    other: Anchor | None = None  # the second person of `merge` and `apart`
+    until: int | None = None  # the last frame that it is about
+    text: str | None = None  # a name, a target or a phase
     span: tuple[float, float] | None = None  # seconds on the video's clock
     shift_s: float = 0.0  # of the gaze when this was said, so that the answer moves with its samples
     origin: list[str] | None = None  # from ELAN: the export, the tier, the label and the copy

@@ -91,7 +91,7 @@ class ReviewService:
         frames = range(start, stop)
         with self.changed:
             tracks = self._seen(run).corrected.tracks
-            rows = tracks.that_matter(tracks.rows(frames[:MOST_FRAMES]))
+            rows = tracks.kept_rows(frames[:MOST_FRAMES])
             words = {"part": names(Part), "state": names(State), "source": names(Origin)}
             columns = {name: [choices[code] for code in rows[name].tolist()] for name, choices in words.items()}
             columns |= {name: rows[name].tolist() for name in ("frame", "person")}

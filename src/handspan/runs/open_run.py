@@ -73,7 +73,7 @@ class OpenRun:
             self.catch_up()
         if corrected is None or corrected.revision != corrected.journal.revision():
             corrected = self._corrected = CorrectedRun(self.file, self._images_if_any)
-            self.facts = corrected.facts
+            self.facts, self.settings = corrected.facts, corrected.settings
         return corrected
 
     def release(self) -> None:
@@ -169,12 +169,8 @@ class OpenRun:
     def rows_on(self, frames: Iterable[int]) -> Array:
         wanted = list(frames)
         self.warn_if_unfinished()
-        return np.concatenate(
-            [
-                np.zeros(0, TRACK),
-                *(rows[np.isin(rows["frame"], wanted)] for _, rows in self.corrected.tracks.kept_blocks()),
-            ]
-        )
+        found = (rows[np.isin(rows["frame"], wanted)] for _, rows in self.corrected.tracks.kept_blocks())
+        return np.concatenate([np.zeros(0, TRACK), *found])
 
     def _move(self, action: str, count: int, possible: int) -> None:
         if not 0 < count <= possible:

@@ -132,8 +132,7 @@ def _check_same(run: OpenRun, identity: str, settings: Settings) -> OpenRun:
     if run.facts["fingerprint"] != identity:
         raise HandspanError(
             f"{run.path}: this run is of another video, {run.video_name}. Choose another name with "
-            f"{either('-o', '`out`')}, "
-            f"or give {option('again', True)} to replace it."
+            f"{either('-o', '`out`')}, or give {option('again', True)} to replace it."
         )
     # Earlier releases had no choice of finder, so the command that made such a run still fits it.
     before = asdict(run.settings) | ({"finder": settings.finder} if run.predates_finders else {})
@@ -143,8 +142,7 @@ def _check_same(run: OpenRun, identity: str, settings: Settings) -> OpenRun:
     if changes:
         raise HandspanError(
             f"{run.path}: this run has other settings ({'; '.join(changes)}). Choose another name with "
-            f"{either('-o', '`out`')}, "
-            f"or give {option('again', True)} to track anew."
+            f"{either('-o', '`out`')}, or give {option('again', True)} to track anew."
         )
     return run
 
@@ -170,8 +168,8 @@ def _frames_between(source: Source, start: float | None, end: float | None) -> r
     times = source.times
     if (start, end) != (None, None) and np.isnan(times[0]):
         raise HandspanError(
-            f"{source.path}: stills have no clock for {option('start')} and {option('end')}. Give {option('fps')} as "
-            "well."
+            f"{source.path}: stills have no clock for {option('start')} and {option('end')}. "
+            f"Give {option('fps')} as well."
         )
     frames = range(
         0 if start is None else int(first_from(times, start, MICROSECOND_ROUNDING_S)),

@@ -47,7 +47,7 @@ CREATE TABLE audits (
     number INTEGER PRIMARY KEY, frame INTEGER NOT NULL,
     author TEXT NOT NULL, given_at TEXT NOT NULL, labels TEXT NOT NULL
 );
--- What followed from each answer: on the pictures, and in the current blocks.
+-- What followed from each answer: the path of its click through the images, and its edit of the current blocks.
 CREATE TABLE trails (step INTEGER, place INTEGER, trail BLOB NOT NULL, PRIMARY KEY (step, place));
 CREATE TABLE edits (step INTEGER, place INTEGER, json TEXT NOT NULL, tracks BLOB NOT NULL, PRIMARY KEY (step, place));
 """
