@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import pytest
 from hypothesis import settings
@@ -10,11 +11,14 @@ from handspan.demo.walkthrough import LOOKS, conversation
 from handspan.networks import weights
 from handspan.run import internals
 from tests.helpers import SHARED, need
+from tests.scripted import scripted_run
 
 pytest_plugins = ["tests.pages"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+TALK = Scene(conversation, seconds=6)
 
 
 @pytest.fixture(scope="session")
@@ -40,25 +44,49 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def _tracked_conversation(tmp_path_factory, models):
-    folder = tmp_path_factory.mktemp("conversation")
-    scene = Scene(conversation, seconds=6)
-    scene.film(folder / "talk.mp4")
-    scene.write_labels(folder / "talk.truth.csv")
-    write_gaze(folder / "talk.gaze.csv", simulated_gaze(scene, LOOKS))
+def _filmed_conversation(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("filmed")
+    TALK.film(folder / "talk.mp4")
+    TALK.write_labels(folder / "talk.truth.csv")
+    write_gaze(folder / "talk.gaze.csv", simulated_gaze(TALK, LOOKS))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def _scripted_conversation(_filmed_conversation, tmp_path_factory):
+    folder = shutil.copytree(_filmed_conversation, tmp_path_factory.mktemp("scripted"), dirs_exist_ok=True)
+    scripted_run(folder / "talk.handspan", TALK, video=folder / "talk.mp4")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def _tracked_conversation(models, _filmed_conversation, tmp_path_factory):
+    folder = shutil.copytree(_filmed_conversation, tmp_path_factory.mktemp("tracked"), dirs_exist_ok=True)
     handspan.track(folder / "talk.mp4", folder / "talk.handspan")
     return folder
 
 
-@pytest.fixture
-def talk(_tracked_conversation, tmp_path, monkeypatch):
-    """A current folder with talk.mp4, its labels talk.truth.csv and its finished run talk.handspan."""
-    folder = shutil.copytree(_tracked_conversation, tmp_path / "study")
+def _enter_a_copy(original, tmp_path, monkeypatch):
+    folder = shutil.copytree(original, tmp_path / "study")
     monkeypatch.chdir(folder)
-    internals(handspan.open("talk.handspan")).file.set_facts(
-        location=internals(handspan.open("talk.handspan")).facts["location"] | {"absolute": str(folder / "talk.mp4")}
-    )
+    run = internals(handspan.open("talk.handspan"))
+    run.file.set_facts(location=run.facts["location"] | {"absolute": str(folder / "talk.mp4")})
     return folder
+
+
+@pytest.fixture
+def talk(_scripted_conversation, tmp_path, monkeypatch):
+    """A current folder with talk.mp4, its labels talk.truth.csv, its gaze and its finished run talk.handspan.
+
+    The run is solved from scripted evidence, so it needs no network.
+    """
+    return _enter_a_copy(_scripted_conversation, tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def tracked_talk(_tracked_conversation, tmp_path, monkeypatch):
+    """As `talk`, with the networks' own run: for tests that track the video again and compare."""
+    return _enter_a_copy(_tracked_conversation, tmp_path, monkeypatch)
 
 
 @pytest.fixture
@@ -69,17 +97,34 @@ def looked(talk):
     return run
 
 
+def _run_with_truth(folder, scene, make_run):
+    """Film a scene under a new name, and give `make_run` the video and the path for its run."""
+    stem = folder / f"scene{len(list(folder.iterdir()))}"
+    scene.film(stem.with_suffix(".mp4"))
+    scene.write_labels(stem.with_suffix(".csv"))
+    run = make_run(stem.with_suffix(".mp4"), stem.with_suffix(".handspan"))
+    run.truth = stem.with_suffix(".csv")
+    return run
+
+
 @pytest.fixture
 def film(tmp_path, models):
     """Film and track a script. Gives the run; `run.score(run.truth)` compares it with what was drawn."""
 
     def film(script, seconds, size=(960, 540), scene_type=Scene, **options):
-        stem = tmp_path / f"scene{len(list(tmp_path.iterdir()))}"
-        scene = scene_type(script, seconds, size)
-        scene.film(stem.with_suffix(".mp4"))
-        scene.write_labels(stem.with_suffix(".csv"))
-        run = handspan.track(stem.with_suffix(".mp4"), stem.with_suffix(".handspan"), **options)
-        run.truth = stem.with_suffix(".csv")
-        return run
+        return _run_with_truth(tmp_path, scene_type(script, seconds, size), partial(handspan.track, **options))
 
     return film
+
+
+@pytest.fixture
+def stage(tmp_path):
+    """As `film`, with no network: the evidence comes from the script and its `faults`, not from the images."""
+
+    def stage(script, seconds, size=(960, 540), scene_type=Scene, faults=(), **options):
+        scene = scene_type(script, seconds, size)
+        return _run_with_truth(
+            tmp_path, scene, lambda video, path: scripted_run(path, scene, *faults, video=video, **options)
+        )
+
+    return stage
