@@ -6,19 +6,22 @@ import numpy as np
 import pytest
 
 import handspan
+from handspan.demo.scene import Scene
 from handspan.demo.walkthrough import conversation
 from handspan.run import internals
-from handspan.tracking.solve import identity
 from tests.helpers import cli, part, tamper
+from tests.scripted import faults, scripted_run
 
 
 @pytest.fixture
-def doubted(talk, monkeypatch):
-    """The first seconds of the conversation with its gaze, in which the solver does not believe in Ben."""
-    believed = identity.chance_of_someone
-    with monkeypatch.context() as patch:
-        patch.setattr(identity, "chance_of_someone", lambda s, h: 0.3 if s["faces"][0, 0, 0] > 480 else believed(s, h))
-        return handspan.track("talk.mp4", start=2.4, end=3.4, gaze="talk.gaze.csv", again=True)
+def doubted(talk):
+    """A second of the conversation with its gaze, in which the solver does not believe in Ben."""
+    path = Path("talk.handspan")
+    path.unlink()
+    scene = Scene(conversation, seconds=6)
+    run = scripted_run(path, scene, faults.faint_person("2"), video=Path("talk.mp4"), start=2.4, end=3.4)
+    run.gaze("talk.gaze.csv")
+    return run
 
 
 def looked_at(run):
