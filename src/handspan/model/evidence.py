@@ -1,4 +1,7 @@
-"""What looking at the images found. It names no people and no sides: solving decides those."""
+"""What looking at the images found. It names no people and no sides: solving decides those.
+
+Positions and lengths are in pixels of the upright image, unless a comment says otherwise.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -20,12 +23,12 @@ FRAME = np.dtype(
         ("cut", "?"),  # unrelated to the previous image
     ]
 )
-# One for each frame of a track: a body followed without a break.
+# One for each frame of a body's tracklet: a body followed without a break.
 BODY = np.dtype(
     [
         ("frame", "<i4"),
         ("tracklet", "<i4"),
-        ("detected", "?"),  # by the network, rather than carried on the image
+        ("detected", "?"),  # by the network, rather than carried by optical flow
         ("points", "<f4", (len(BODY_NAMES), 2)),
         ("shown", "<f2", len(BODY_NAMES)),  # the network's logit that a landmark is not covered
         ("heat", "<f2", len(BODY_NAMES)),  # the peak of its heat map there, 0 to 1
@@ -34,6 +37,7 @@ BODY = np.dtype(
         ("colour", "<f2", 3),  # of the face: log brightness and two hue axes
     ]
 )
+# One for each frame of a hand's tracklet.
 HAND = np.dtype(
     [
         ("frame", "<i4"),
@@ -41,7 +45,7 @@ HAND = np.dtype(
         ("detected", "?"),
         ("points", "<f4", (len(HAND_NAMES), 2)),
         ("score", "<f2"),
-        ("right", "<f2"),
+        ("right", "<f2"),  # the hand network's chance that it is a right hand
         ("colour", "<f2", 3),
         ("slip", "<f2"),  # how far the network corrected the carried position, in hand lengths
     ]
@@ -62,7 +66,8 @@ BLOB = np.dtype(
         ("asks", "?"),  # the 2016 paper's condition
     ]
 )
-# One for each keyframe of a body's track, if whole people were detected. Scores are those of the latest survey.
+# One for each keyframe of a body's tracklet, if the person detector is used. A survey is a run of that detector, and
+# the scores are those of the latest.
 HEAD = np.dtype(
     [
         ("frame", "<i4"),
@@ -71,13 +76,13 @@ HEAD = np.dtype(
         ("centre", "<f4", 2),
         ("width", "<f4"),
         ("score", "<f2"),  # 0 if the person was found, but no head
-        ("back", "<f2"),
+        ("back", "<f2"),  # the chance that the head is seen from behind
         ("profile", "<f2"),
         ("rightward", "<f2"),
         ("box", "<f4", 4),  # of the whole person: left, top, right, bottom
         ("box_score", "<f2"),  # 0 if it is guessed from the head
         ("face", "<f2"),  # the face detector's score, or NaN if it was not asked
-        ("body", "<f2"),  # the quality of the body network's reading; 0 if the landmarks are a stand-in
+        ("body", "<f2"),  # the quality of the body network's reading; 0 if the landmarks are a placeholder
         ("legs", "<f4", (4, 2)),  # the knees and then the ankles, from the face; NaN where unseen
     ]
 )
@@ -90,12 +95,12 @@ PEAK = np.dtype(
         ("centre", "<f4", 2),
         ("size", "<f4"),
         ("score", "<f2"),
-        ("wearer", "<f2"),
+        ("wearer", "<f2"),  # the chance that it is the camera wearer's
         ("right", "<f2"),
     ]
 )
 REGIONS, COLOURS = 4, 100
-# One for each stretch of a body's track: what identity is decided from.
+# One for each segment of a body's tracklet: what identity is decided from.
 SIGHTING = np.dtype(
     [
         ("tracklet", "<i4"),
@@ -110,6 +115,8 @@ SIGHTING = np.dtype(
 
 
 class Evidence(NamedTuple):
+    """A table of each of the layouts above."""
+
     frames: Array
     bodies: Array
     hands: Array
@@ -133,7 +140,7 @@ class Evidence(NamedTuple):
         )
 
     def with_late(self, late: "Evidence") -> "Evidence":
-        """Add what was found of these frames afterwards, but for hands that were followed already."""
+        """Add what was found of these frames afterwards, except hands that were followed already."""
         same_frame = late.hands["frame"][:, None] == self.hands["frame"]
         gaps = length(hand_centre(late.hands["points"])[:, None] - hand_centre(self.hands["points"]))
         is_known = (same_frame & (gaps < SAME_HAND * hand_length(self.hands["points"]))).any(axis=1)
@@ -141,6 +148,8 @@ class Evidence(NamedTuple):
 
 
 class Chunk(NamedTuple):
+    """A few frames' evidence: the unit in which tracking is saved and resumed."""
+
     frames: range
     evidence: Evidence
     state: dict[str, Any]  # the tracker's, to go on from
@@ -148,7 +157,7 @@ class Chunk(NamedTuple):
 
 
 def heads_at(heads: Array, tracks: Array, frames: Array) -> Array:
-    """For some frames of some tracks, the nearest keyframe. A track that has none gets another's."""
+    """For some frames of some tracklets, the nearest keyframe. A tracklet that has none gets another's."""
     keys = (heads["tracklet"].astype(np.int64) << 32) + heads["frame"]
     order = keys.argsort()
     return heads[order[nearest_in(keys[order] * 1.0, ((tracks.astype(np.int64) << 32) + frames) * 1.0)]]

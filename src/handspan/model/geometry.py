@@ -61,7 +61,7 @@ def runs_of(values: Array) -> tuple[Array, Array]:
 
 
 def same_frame(frames: Array, others: Array) -> tuple[Array, Array]:
-    """The places of every pair of rows, one from each of two tables, that are of one frame."""
+    """The indices of every pair of rows, one from each of two tables, that are of one frame."""
     order = others.argsort(kind="stable")
     first, stop = (others[order].searchsorted(frames, side) for side in ("left", "right"))
     own = np.repeat(np.arange(len(frames)), stop - first)
@@ -69,7 +69,7 @@ def same_frame(frames: Array, others: Array) -> tuple[Array, Array]:
 
 
 def offset_from_segment(points: Array, starts: Array, ends: Array) -> Array:
-    """From the nearest point of each segment."""
+    """The vector to each point from the nearest point of its line segment."""
     along, offsets = ends - starts, points - starts
     shares = ((offsets * along).sum(axis=-1) / ((along**2).sum(axis=-1) + 1e-9)).clip(0, 1)
     return offsets - shares[..., None] * along
@@ -116,7 +116,7 @@ def sum_nearby(values: Array, positions: Array) -> Array:
 
 
 def mean_nearby(values: Array, positions: Array) -> Array:
-    """The same as a mean, passing over NaN. It is NaN where no value is near."""
+    """As `sum_nearby`, but the mean, passing over NaN. It is NaN where no value is near."""
     known = ~np.isnan(values)
     total, weight = sum_nearby(np.stack([np.where(known, values, 0.0), known], axis=1).astype(float), positions).T
     return np.where(weight > 1e-18, total / np.maximum(weight, 1e-18), np.nan)
@@ -137,6 +137,7 @@ def shared_area(boxes: Array, others: Array) -> Array:
 
 
 def depth_in_box(points: Array, boxes: Array) -> Array:
+    """Distance of points (..., 2) from their boxes' nearest edge; negative outside."""
     return depth_inside(points - boxes[..., :2], boxes[..., 2:4] - boxes[..., :2])
 
 

@@ -6,8 +6,9 @@ from handspan.model.geometry import Array
 
 # Hair, face, torso, upper arms. Clothes tell people apart best.
 REGION_WEIGHTS = np.array([0.2, 0.1, 0.45, 0.25])
-SKIN_SPREAD = np.array([0.6, 0.09, 0.09])
+SKIN_SPREAD = np.array([0.6, 0.09, 0.09])  # standard deviations of log brightness and the two hue axes
 UNKNOWN = 0.3  # the difference where two looks have no region in common
+_UNKNOWN_WEIGHT = 0.01  # so that any region in common outweighs it
 
 
 def skin_likeness(colours: Array, skin: Array) -> Array:
@@ -21,4 +22,4 @@ def difference(look: Array, others: Array) -> Array:
     shared = np.sqrt(look.astype(float) * others).sum(axis=-1) / np.sqrt(totals + 1e-12)
     weights = REGION_WEIGHTS * (totals > 0)
     distances = np.sqrt(np.maximum(1 - shared, 0))
-    return ((weights * distances).sum(axis=-1) + 0.01 * UNKNOWN) / (weights.sum(axis=-1) + 0.01)
+    return ((weights * distances).sum(axis=-1) + _UNKNOWN_WEIGHT * UNKNOWN) / (weights.sum(axis=-1) + _UNKNOWN_WEIGHT)

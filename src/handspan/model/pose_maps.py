@@ -29,5 +29,6 @@ def cell_of(offsets: Array) -> tuple[Array, Array]:
 
 
 def usualness(joint_map: Array, offsets: Array) -> Array:
+    """A map's values at offsets as for `cell_of`."""
     x, y = cell_of(offsets)
     return joint_map[y, x]

@@ -27,6 +27,9 @@ A_THIRD = 1 / 3  # of a part in view makes it visible
 FACE_HEIGHT = 1.35  # face widths
 TORSO_ALONG, TORSO_ACROSS = 0.58, 0.55  # semi-axes, in lengths from neck to hips and in shoulder widths
 TURNED = 0.3  # the nose's distance to one side of the ears' middle, in face widths: about 30 degrees
+_NARROWEST_TORSO = 1.3  # face widths; in profile the shoulders coincide
+_FLESH = 0.07  # hand lengths around the landmarks, which lie on the bones
+_HAND_AXES = (0.42, 0.3)  # semi-axes of the usual hand, in hand lengths
 # Points spread evenly over a disc of radius 1.
 _RADII, _TURNS = np.sqrt((np.arange(24) + 0.5) / 24), np.arange(24) * np.pi * (3 - np.sqrt(5))
 _ALONG, _ACROSS = _RADII * np.cos(_TURNS), _RADII * np.sin(_TURNS)
@@ -47,6 +50,7 @@ def set_face(rows: Array, body: Array, widths: Array) -> None:
 
 
 def facing_of(body: Array, widths: Array) -> Array:
+    """Values of `Facing`, from bodies (n, landmark, 2) and their face widths in pixels."""
     # The ear line, drawn from the person's right to their left, runs to the image's right if they face the camera.
     upright = middle(body, SHOULDERS) - middle(body, EARS)
     rightward = np.stack([upright[:, 1], -upright[:, 0]], axis=1) / np.maximum(length(upright), 1e-6)[:, None]
@@ -61,12 +65,12 @@ def facing_of(body: Array, widths: Array) -> Array:
 
 def set_torso(rows: Array, body: Array, widths: Array) -> None:
     neck, hips = middle(body, SHOULDERS), middle(body, HIPS)
-    breadth = np.maximum(span(body, SHOULDERS), 1.3 * widths)
+    breadth = np.maximum(span(body, SHOULDERS), _NARROWEST_TORSO * widths)
     set_ellipse(rows, (neck + hips) / 2, hips - neck, TORSO_ALONG * length(hips - neck), TORSO_ACROSS * breadth)
 
 
 def neck_of(torsos: Array, faces: Array) -> tuple[Array, Array, Array]:
-    """From rows of tracks: the point between the shoulders, the way from it to the hips, and the shoulders' width."""
+    """From rows of tracks: the point between the shoulders, the vector on to the hips, and the shoulders' width."""
     angles = np.radians(torsos["angle"])
     major, minor = (
         np.stack([np.cos(angles), np.sin(angles)], axis=1),
@@ -96,7 +100,7 @@ def _set_hand(rows: Array, hands: Array) -> None:
     x, y = offsets[..., 0], offsets[..., 1]
     angle = np.arctan2(2 * (x * y).sum(axis=1), (x * x - y * y).sum(axis=1)) / 2
     cos, sin = np.cos(angle), np.sin(angle)
-    flesh = 0.07 * hand_length(hands)
+    flesh = _FLESH * hand_length(hands)
     along = np.ptp(x * cos[:, None] + y * sin[:, None], axis=1) / 2 + flesh
     across = np.ptp(y * cos[:, None] - x * sin[:, None], axis=1) / 2 + flesh
     set_ellipse(rows, centres, np.stack([cos, sin], axis=1), along, across)
@@ -105,8 +109,9 @@ def _set_hand(rows: Array, hands: Array) -> None:
 
 
 def set_arm_end(rows: Array, centres: Array, wrists: Array, widths: Array) -> None:
-    """A hand of the usual size where its fingers are unknown."""
-    set_ellipse(rows, centres, centres - wrists, 0.42 * HAND_LENGTH * widths, 0.3 * HAND_LENGTH * widths)
+    """A hand of the usual size for faces `widths` pixels wide, where its fingers are unknown."""
+    along, across = (axis * HAND_LENGTH * widths for axis in _HAND_AXES)
+    set_ellipse(rows, centres, centres - wrists, along, across)
     rows["wrist"] = wrists
 
 

@@ -43,6 +43,8 @@ FINGERTIPS = [4, 8, 12, 16, 20]
 EAR_TO_EAR, EYES_TO_MOUTH, EAR_TO_NOSE, SHOULDER_TO_SHOULDER = 0.93, 0.47, 0.75, 2.1
 HAND_LENGTH, HEAD_WIDTH = 1.1, 1.3
 USUAL_SHOULDER = (SHOULDER_TO_SHOULDER / 2, 1.2)  # the left one, from the face
+_LEAST_BY_SHOULDERS = 0.85  # the least face width, as a share of what the shoulders imply
+_TO_HAND_CENTRE = 1.2  # from the wrist, in distances to the knuckles
 
 # Fingers hold most landmarks, so the wrist weighs more to bring the centre midway between it and the fingertips.
 _HAND_WEIGHTS = np.array([5.0, *[1.0] * 20]) / 25
@@ -63,19 +65,20 @@ def face_centre(body: Array) -> Array:
 
 
 def face_width(body: Array) -> Array:
-    """Turning and nodding shorten some of a face's measures but never all, so the longest counts."""
+    """In pixels. Turning and nodding shorten some of a face's measures but never all, so the longest counts."""
     ear_to_nose = np.maximum(span(body, [NOSE, EARS[LEFT]]), span(body, [NOSE, EARS[RIGHT]]))
     across = np.maximum(span(body, EARS) / EAR_TO_EAR, ear_to_nose / EAR_TO_NOSE)
     down = length(middle(body, EYES) - middle(body, MOUTH)) / EYES_TO_MOUTH
-    # A head out of the image is guessed too small.
-    return np.maximum(np.maximum(across, down), np.maximum(0.85 * span(body, SHOULDERS) / SHOULDER_TO_SHOULDER, 1.0))
+    # The network guesses a head that is out of the image too small.
+    by_shoulders = _LEAST_BY_SHOULDERS * span(body, SHOULDERS) / SHOULDER_TO_SHOULDER
+    return np.maximum(np.maximum(across, down), np.maximum(by_shoulders, 1.0))
 
 
 def arm_ends(body: Array) -> Array:
     """The centres of both hands as the body's landmarks place them: (..., side, 2)."""
     wrists = body[..., WRISTS, :]
     knuckles = 0.4 * (body[..., LITTLE_KNUCKLES, :] + body[..., INDEX_KNUCKLES, :]) + 0.2 * body[..., THUMBS, :]
-    return wrists + 1.2 * (knuckles - wrists)
+    return wrists + _TO_HAND_CENTRE * (knuckles - wrists)
 
 
 def arm_landmarks(side: int) -> list[int]:
