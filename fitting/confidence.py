@@ -1,12 +1,16 @@
 """Fits the visibility and confidence models on the labelled sets: `python -m fitting.confidence`.
 
-Signs are defined so that more of each can only speak one way, and the fit is held to that. With so few clips, this
+Features are defined so that more of each can only speak one way, and the fit is held to that. With so few clips, this
 keeps a model from learning one clip's oddity.
+
+To add a feature, supply it where the solver asks for the model, list it in `FOR` or `FOR_RIGHT` if it speaks for the
+outcome, and run this. Until then the solver refuses the model.
 """
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -24,18 +28,18 @@ from fitting.altered import altered
 from fitting.heads.folds import DECIDING_MODELS, folds, left_out
 from handspan.evaluation.labels import read_labels
 from handspan.evaluation.score import judge
-from handspan.model.tracks import HANDS, Part
+from handspan.model.tracks import HANDS, TRACK, Part
 from handspan.networks.head_layer import MEMBERS
 from handspan.run import internals
 from handspan.runs.solving import solve_blocks
 from handspan.tracking.solve import calibration
 
 VISIBILITY, BY_FACES = "arm_end_is_visible", "face_is_right"
-# The signs that speak for a model's outcome. Every other speaks against it.
+# The features that speak for a model's outcome. Every other speaks against it.
 FOR = {
-    VISIBILITY: {"skin", "skin_of_late", "elbow_heat", "wrist_heat", "peak"},
-    "track_is_someone": {"head", "box", "face", "body", "seen"},
-    "head_is_away": {"back", "no_face", "turned_landmarks", "cold_face", "turned_shoulders"},
+    VISIBILITY: {"skin", "recent_skin", "elbow_heat", "wrist_heat", "peak"},
+    "tracklet_is_someone": {"head", "box", "face", "body", "times_seen"},
+    "head_is_away": {"back", "no_face", "turned_landmarks", "low_face_heat", "turned_shoulders"},
 }
 FOR_RIGHT = {"margin", "far_outside"}
 SHRINKAGE = 0.15
@@ -78,7 +82,7 @@ def published_clips(work: Path) -> list[Clip]:
 
 
 def examples(labelled: Sequence[Clip], all_visible: bool = False) -> pd.DataFrame:
-    """The signs behind every labelled row, with its outcome."""
+    """The features behind every labelled row, with its outcome."""
     return pd.DataFrame([example for clip in labelled for example in _examples_of(clip, all_visible)])
 
 
@@ -86,14 +90,14 @@ def examples_of_people(with_heads: Sequence[Clip], labelled: Sequence[Clip] = ()
     found = [
         example | {"group": clip.group}
         for clip in labelled
-        if clip.truth.parent.name
-        in ("actions", "talking")  # the other sets' people are all easy, or have heads labelled
+        # The other sets' people are all easy, or have their heads labelled.
+        if clip.truth.parent.name in ("actions", "talking")
         for example in head_examples.of_labelled_people(clip.run, pd.read_csv(clip.truth))
     ]
     for clip in with_heads:
         labels = pd.read_csv(clip.truth)
         of_clip = [
-            *head_examples.of_tracks(clip.run, labels),
+            *head_examples.of_tracklets(clip.run, labels),
             *head_examples.of_faces(*_solved(clip, labels.frame), labels),
         ]
         found += [example | {"group": clip.group} for example in of_clip]
@@ -101,22 +105,18 @@ def examples_of_people(with_heads: Sequence[Clip], labelled: Sequence[Clip] = ()
 
 
 def _solved(clip: Clip, frames: Iterable[int], all_visible: bool = False) -> tuple[np.ndarray, dict]:
-    """The tracks, and on some frames each model's signs by frame, person and part."""
+    """The tracks, and on some frames each model's features by frame, person and part."""
     seen: dict[tuple[int, int, int], dict[str, dict[str, float]]] = {}
     real = calibration.probability
 
-    def recording(model: str, rows: np.ndarray, signs: dict[str, np.ndarray]) -> np.ndarray:
-        for place in np.flatnonzero(np.isin(rows["frame"], list(frames))):
-            values = {name: float(column[place]) for name, column in signs.items()}
-            seen.setdefault(rows[["frame", "person", "part"]][place].item(), {})[model] = values
-        return np.ones(len(rows)) if all_visible and model == VISIBILITY else real(model, rows, signs)
+    def recording(model: str, rows: np.ndarray, features: dict[str, np.ndarray]) -> np.ndarray:
+        if rows.dtype == TRACK:  # the model of whole tracklets has its examples from `head_examples`
+            for index in np.flatnonzero(np.isin(rows["frame"], list(frames))):
+                values = {name: float(np.nan_to_num(column[index])) for name, column in features.items()}
+                seen.setdefault(rows[["frame", "person", "part"]][index].item(), {})[model] = values
+        return np.ones(len(rows)) if all_visible and model == VISIBILITY else real(model, rows, features)
 
-    with (
-        patch("handspan.tracking.solve.hands.probability", recording),
-        patch("handspan.tracking.solve.confidence.probability", recording),
-        patch("handspan.tracking.solve.blobs.probability", recording),
-        patch("handspan.tracking.solve.heads.probability", recording),
-    ):
+    with patch.object(calibration, "probability", recording):
         rows = np.concatenate(
             [rows for _, rows in solve_blocks(internals(clip.run).file, clip.run.frames, clip.run.settings)[1]]
         )
@@ -130,32 +130,33 @@ def _examples_of(clip: Clip, all_visible: bool) -> Iterator[dict[str, object]]:
         labels, rows[np.isin(rows["frame"], list(labels))], clip.run.settings.stills, [Part.FACE, *HANDS]
     ):
         if verdict.row is not None and verdict.label is not None:
-            for model, signs in seen.get(verdict.row[["frame", "person", "part"]].item(), {}).items():
+            for model, features in seen.get(verdict.row[["frame", "person", "part"]].item(), {}).items():
                 if model.startswith("head_"):  # those are fitted where every head is labelled
                     continue
                 known = {"model": model, "group": clip.group, "point": verdict.label.point, "outcome": verdict.outcome}
-                yield known | {"target": verdict.is_right} | signs
+                yield known | {"target": verdict.is_right} | features
 
 
 def fit(table: pd.DataFrame) -> dict[str, float]:
-    """Logistic regression by Newton's method, leaving out signs that come out the wrong way round."""
+    """Logistic regression by Newton's method, with a weight of 0 for features that come out the wrong way round."""
     is_visibility = table.model.iloc[0] == VISIBILITY
-    signs = table.select_dtypes(float).dropna(axis=1, how="all").fillna(0)
+    features = table.select_dtypes(float).dropna(axis=1, how="all").fillna(0)
+    unused = dict.fromkeys(["bias", *features.columns], 0.0)
     # Rows of one clip are alike, so a long clip counts for less than its rows.
     weights = table.groupby("group").target.transform("size").to_numpy() ** (-0.5 if is_visibility else -0.2)
     weights /= weights.mean()
     while True:
-        design = np.column_stack([np.ones(len(signs)), signs])
-        penalty, fitted = np.diag([1e-6, *[SHRINKAGE] * signs.shape[1]]), np.zeros(design.shape[1])
+        design = np.column_stack([np.ones(len(features)), features])
+        penalty, fitted = np.diag([1e-6, *[SHRINKAGE] * features.shape[1]]), np.zeros(design.shape[1])
         for _ in range(25):
             chance = 1 / (1 + np.exp(-design @ fitted))
             slope = design.T @ (weights * (table.target.to_numpy() - chance)) - penalty @ fitted
             fitted += np.linalg.solve((design.T * weights * chance * (1 - chance)) @ design + penalty, slope)
-        rising = signs.columns.isin(FOR.get(table.model.iloc[0], FOR_RIGHT))
+        rising = features.columns.isin(FOR.get(table.model.iloc[0], FOR_RIGHT))
         wrong_way = fitted[1:] * np.where(rising, -1, 1)
         if wrong_way.max(initial=0) <= 0:
-            return dict(zip(["bias", *signs.columns], fitted.round(2).tolist(), strict=True))
-        signs = signs.drop(columns=signs.columns[wrong_way.argmax()])
+            return unused | dict(zip(["bias", *features.columns], fitted.round(2).tolist(), strict=True))
+        features = features.drop(columns=features.columns[wrong_way.argmax()])
 
 
 def left_out_chances(table: pd.DataFrame) -> pd.Series:
@@ -203,12 +204,21 @@ def refit(
     _write(calibration.FILE, models)
 
 
+def accepting_other_features() -> AbstractContextManager[object]:
+    """Fitting has to solve with the old weights, so meanwhile a new feature or model weighs nothing."""
+
+    def old_weights(model: str, features: Collection[str]) -> dict[str, float]:
+        return dict.fromkeys(["bias", *features], 0.0) | calibration.models().get(model, {})
+
+    return patch.object(calibration, "weights_for", old_weights)
+
+
 def _write(path: Path, models: object) -> None:
     path.write_text(json.dumps(models, indent=2) + "\n")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, accepting_other_features():
         refit(
             *(
                 gather(Path(folder))

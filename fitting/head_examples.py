@@ -11,39 +11,39 @@ from handspan.model.geometry import cheapest_pairs, length
 from handspan.model.skeleton import face_centre
 from handspan.model.tracks import Part, State
 from handspan.run import internals
-from handspan.tracking.solve.identity import signs_of_someone
+from handspan.tracking.solve.existence import features_of_someone
 
 REACH = 0.75  # head widths, as in the reference scorer
 Example = dict[str, object]
 
 
-def of_tracks(run: handspan.Run, labels: pd.DataFrame) -> Iterator[Example]:
-    """A track is someone if it is on a labelled head on most of the labelled frames that it covers."""
+def of_tracklets(run: handspan.Run, labels: pd.DataFrame) -> Iterator[Example]:
+    """A tracklet is someone if it is on a labelled head on most of the labelled frames that it covers."""
     on_head, covered = Counter[int](), Counter[int]()
     for frame, here in labels.groupby("frame"):
         bodies = internals(run).file.evidence(range(frame, frame + 1)).bodies
         covered.update(bodies["tracklet"].tolist())
         on_head.update(int(bodies["tracklet"][place]) for _, place in _pairs(here, face_centre(bodies["points"])))
     heads = internals(run).corrected.heads
-    for track in np.unique(heads["tracklet"]).tolist():
-        own = heads[(heads["tracklet"] == track) & heads["surveyed"]]
-        # Smaller heads are not labelled, and in a clip without any, every track is wrong.
-        is_judged = (covered[track] and np.median(own["width"]) > 24) if len(own) else False
-        if (is_judged or labels.x.isna().all()) and len(own) and (signs := signs_of_someone(own)):
-            target = 2 * on_head[track] > covered[track]
-            yield {"model": "track_is_someone", "target": target} | {
-                name: float(value[0]) for name, value in signs.items()
+    for tracklet in np.unique(heads["tracklet"]).tolist():
+        own = heads[(heads["tracklet"] == tracklet) & heads["surveyed"]]
+        # Smaller heads are not labelled, and in a clip without any, every tracklet is wrong.
+        is_judged = (covered[tracklet] and np.median(own["width"]) > 24) if len(own) else False
+        if (is_judged or labels.x.isna().all()) and len(own) and (features := features_of_someone(own)):
+            target = 2 * on_head[tracklet] > covered[tracklet]
+            yield {"model": "tracklet_is_someone", "target": target} | {
+                name: float(np.nan_to_num(value[0])) for name, value in features.items()
             }
 
 
 def of_labelled_people(run: handspan.Run, truth: pd.DataFrame) -> Iterator[Example]:
-    """Where only some faces are labelled, only the tracks on those say anything."""
+    """Where only some faces are labelled, only the tracklets on those say anything."""
     faces = truth[(truth.part == "face") & truth.x.notna()].assign(width=lambda rows: 2 * rows.tolerance, ignore=np.nan)
-    return (example for example in (of_tracks(run, faces) if len(faces) else ()) if example["target"])
+    return (example for example in (of_tracklets(run, faces) if len(faces) else ()) if example["target"])
 
 
 def of_faces(rows: np.ndarray, seen: dict, labels: pd.DataFrame) -> Iterator[Example]:
-    """`seen` has each model's signs by frame, person and part."""
+    """`seen` has each model's features by frame, person and part."""
     faces, found = rows[(rows["part"] == Part.FACE) & (rows["state"] != State.OUTSIDE)], []
     for frame, here in labels.groupby("frame"):
         own = faces[faces["frame"] == frame]
@@ -55,14 +55,13 @@ def of_faces(rows: np.ndarray, seen: dict, labels: pd.DataFrame) -> Iterator[Exa
         if person not in names.values():
             names.setdefault(label, person)
     for row, head in found:
-        signs = seen[row[["frame", "person", "part"]].item()]
+        features = seen[row[["frame", "person", "part"]].item()]
         if (head is None and 2 * row["axes"][1] > 20) or (head is not None and pd.isna(head.ignore)):
             is_right = head is not None and names.get(head.person) == row["person"]
-            yield {"model": "head_is_right", "target": bool(is_right)} | signs["head_is_right"]
+            yield {"model": "head_is_right", "target": bool(is_right)} | features["head_is_right"]
         if head is not None and pd.isna(head.ignore):
-            yield {"model": "head_is_away", "target": head.facing == "back", "outcome": head.facing} | signs[
-                "head_is_away"
-            ]
+            known = {"model": "head_is_away", "target": head.facing == "back", "outcome": head.facing}
+            yield known | features["head_is_away"]
 
 
 def _pairs(labels: pd.DataFrame, faces: np.ndarray) -> list[tuple[int, int]]:

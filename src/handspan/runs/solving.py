@@ -5,28 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from handspan.model.geometry import Array
+from handspan.model.parameters import values_of
 from handspan.model.progress import Progress, silently
 from handspan.model.settings import Settings
 from handspan.runs.people import count_people
 from handspan.store.fields import settings_of
 from handspan.store.runfile import RunFile
 from handspan.tracking.solve import solver
-from handspan.tracking.solve.identity import Cast, identify
+from handspan.tracking.solve.identity import Identities, identify
+from handspan.tracking.solve.parameters import RECORDS
 
-MOST_LISTED = 12
+MOST_LISTED = 12  # gaps, in the warning about damaged frames
 
 
-def solve_blocks(file: RunFile, frames: range, settings: Settings) -> tuple[Cast, Iterator[tuple[range, Array]]]:
+def solve_blocks(file: RunFile, frames: range, settings: Settings) -> tuple[Identities, Iterator[tuple[range, Array]]]:
+    """Who is who, and each block with its tracks, solved as it is asked for. Nothing is stored."""
     times = file.clock("times")
     sightings, heads = (file.whole_table(name, frames.stop) for name in ("sightings", "heads"))
-    cast = identify(sightings, heads, times, settings)
+    identities = identify(sightings, heads, times, settings)
 
     def solved(block: range) -> Array:
-        # A tracker may have gone further by now, but the cast knows nothing of that.
+        # A tracker may have gone further by now, but its later tracklets have no identities yet.
         evidence = file.evidence(solver.needed_for(block)).between(0, frames.stop)
-        return solver.solve(block, evidence, times, cast, settings)
+        return solver.solve(block, evidence, times, identities, settings)
 
-    return cast, ((block, solved(block)) for block in solver.blocks(frames))
+    return identities, ((block, solved(block)) for block in solver.blocks(frames))
 
 
 def solve_run(file: RunFile, progress: Progress = silently) -> None:
@@ -35,7 +38,7 @@ def solve_run(file: RunFile, progress: Progress = silently) -> None:
     frames = range(facts["frames"][0], facts["reached"])
     if facts["solved"] == frames.stop:
         return
-    cast, blocks = solve_blocks(file, frames, settings_of(facts))
+    identities, blocks = solve_blocks(file, frames, settings_of(facts))
 
     def stored() -> Iterator[Array]:
         for block, rows in blocks:
@@ -45,7 +48,8 @@ def solve_run(file: RunFile, progress: Progress = silently) -> None:
 
     people = count_people(stored())
     damage = _damage_warnings(file.whole_table("frames", frames.stop)["frame"], frames, file.clock("times"))
-    file.publish(frames.stop, {"people": list(people.items()), "damage": damage}, cast.links, cast.sightings)
+    found = {"people": list(people.items()), "damage": damage, "solving_parameters": values_of(RECORDS)}
+    file.publish(frames.stop, found, identities.links, identities.sightings)
 
 
 def _damage_warnings(decoded: Array, frames: range, times: Array) -> list[str]:

@@ -1,74 +1,87 @@
-"""How likely each hand row is to be right, and what the doubt is about."""
+"""How likely each hand row is to be right, and what a question about it should ask."""
+
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_inside, length, mean_nearby
-from handspan.model.pose_maps import fitted_maps, usualness
+from handspan.model.geometry import Array, length
+from handspan.model.pose_maps import JOINTS, fitted_maps, usualness
 from handspan.model.skeleton import ELBOWS, SHOULDER_TO_SHOULDER, SHOULDERS, WRISTS, arm_ends, face_centre
-from handspan.model.tracks import NO_TRACKLET, Doubt, State
-from handspan.tracking.solve.calibration import probability
-from handspan.tracking.solve.hands import Seat
-from handspan.tracking.solve.window import Person, Window
-
-# Not fitted: the only set with many hands that have no body labels just the visible ones.
-UNSEEN_WITHOUT_ARM = 0.7
-BY_COLOUR_ALONE = 0.7  # at most: gloves and shade hide skin, and wood looks like it
-CLOSE_CALL = 1.0  # a margin between two seats below which the side is the main doubt
+from handspan.model.tracks import Doubt, State
+from handspan.tracking.solve import calibration
+from handspan.tracking.solve.features import FEATURES, closeness, near_edge, unusual_pose
+from handspan.tracking.solve.hands import HandSlot
+from handspan.tracking.solve.window import Window, WindowPerson
 
 
-def judge_hand(window: Window, person: Person | None, seat: Seat, other: Seat) -> None:
-    """Set the confidence of one hand's rows, given the owner's `other` hand and body, if any."""
-    rows = seat.rows
-    followed, visible = rows["tracklet"] != NO_TRACKLET, rows["state"] == State.VISIBLE
+class ConfidenceParameters(NamedTuple):
+    """Confidences that no labels could fit, and which doubt about a hand is the main one."""
+
+    unseen_without_arm: Annotated[float, "confidence that a hand with no arm in view is really out of sight"] = 0.7
+    by_colour: Annotated[float, "most confidence where skin colour decides: gloves hide it, wood mimics it"] = 0.7
+    close_call: Annotated[float, "lead in cost of an assignment below which the side is the main doubt"] = 1.0
+    surely_visible: Annotated[float, "chance of being visible below which that is the main doubt"] = 0.7
+    bodiless_owner: Annotated[float, "confidence in the face and torso of someone known only by a hand"] = 0.5
+
+
+CONFIDENCE = ConfidenceParameters()
+_OF_BODY = ("offset_from_arm", "unusual_pose", "low_wrist_heat", "low_elbow_heat", "low_body_heat", "at_face")
+
+
+def judge_hand(window: Window, person: WindowPerson | None, slot: HandSlot, other: HandSlot) -> None:
+    """Set the confidence and doubt of one hand's rows, given its owner's `other` hand and body, if any."""
+    rows, followed, visible = slot.rows, slot.followed, slot.rows["state"] == State.VISIBLE
+    centres = rows["centre"]
     scale = np.fmax(2 * rows["axes"][:, 0], 1) if person is None else np.fmax(person.widths, 1)
-    nearby = window.clock / 0.4
-    speed = (
-        length(np.diff(rows["centre"], axis=0, prepend=rows["centre"][:1])) / scale / np.diff(window.clock, prepend=0)
-    )
-    signs = {
-        # Speed on the image, the camera's included, is also what blurs a hand.
-        "speed": np.log1p(mean_nearby(np.minimum(speed, 20), nearby)),
-        "overlap": np.exp(-((length(rows["centre"] - other.rows["centre"]) / scale) ** 2)),
-        "edge": np.clip(0.7 - depth_inside(rows["centre"], window.sizes) / scale, 0, 1),
+    speed = length(np.diff(centres, axis=0, prepend=centres[:1])) / scale / np.diff(window.clock, prepend=0)
+    features = {
+        # Speed on the image, the camera's included, since that is what blurs a hand.
+        "speed": np.log1p(window.smoothed(np.minimum(speed, FEATURES.most_speed), FEATURES.smoothing_s)),
+        "overlap": closeness(length(centres - other.rows["centre"]), scale),
+        "edge": near_edge(centres, window.sizes, scale),
         "crowd": window.crowd,
-        "unfollowed_share": mean_nearby(np.where(np.isnan(rows["centre"][:, 0]), np.nan, ~followed), window.clock),
+        "unfollowed_share": window.smoothed(np.where(np.isnan(centres[:, 0]), np.nan, ~followed), FEATURES.presence_s),
+        "bodiless": np.full(len(rows), person is None),
     }
-    signs |= {"bodiless": np.ones(len(rows))} if person is None else _body_signs(window, person, seat)
-    of_followed = {"doubted": np.sqrt(1 - seat.scores.clip(0, 1)), "margin": np.minimum(seat.margins, 4)}
-    of_arm = {"wavering": 1 - np.abs(2 * seat.visibility - 1), "far_outside": (signs["edge"] >= 1) * 1.0}
-    of_peak = {"doubted": 1 - seat.peaks["score"], "margin": of_followed["margin"]}
-    has_arm = np.zeros(len(rows), bool) if person is None else person.read
+    features |= dict.fromkeys(_OF_BODY, np.zeros(len(rows))) if person is None else _body_features(window, person, slot)
+    margins = np.minimum(slot.margins, FEATURES.most_margin)
+    of_followed = {"low_score": np.sqrt(1 - slot.scores.clip(0, 1)), "margin": margins}
+    of_arm = {"unsure_visibility": 1 - np.abs(2 * slot.visibility - 1), "far_outside": features["edge"] >= 1}
+    of_peak = {"low_score": 1 - slot.peaks["score"], "margin": margins}
+    has_arm = np.zeros(len(rows), bool) if person is None else person.has_pose
     for model, chosen, more in (
         ("followed_hand_is_right", followed, of_followed),
         ("arm_end_is_right", ~followed & visible & has_arm, of_arm),
         ("peak_is_right", ~followed & visible & ~has_arm, of_peak),
         ("unseen_hand_is_right", ~followed & ~visible & has_arm, of_arm),
     ):
-        chosen_signs = {name: values[chosen] for name, values in (signs | more).items()}
-        rows["confidence"][chosen] = probability(model, rows[chosen], chosen_signs)
-    rows["confidence"][~followed & ~visible & ~has_arm] = UNSEEN_WITHOUT_ARM
-    rows["confidence"][seat.by_colour] = np.minimum(rows["confidence"][seat.by_colour], BY_COLOUR_ALONE)
-    rows["doubt"] = np.select(
-        [followed & (seat.margins < CLOSE_CALL), ~followed & ((seat.visibility < 0.7) | seat.by_colour)],
-        [Doubt.SWAPPED, Doubt.VISIBLE],
-        Doubt.WHERE,
-    )
+        set_confidence(rows, chosen, model, features | more)
+    rows["confidence"][~followed & ~visible & ~has_arm] = CONFIDENCE.unseen_without_arm
+    rows["confidence"][slot.by_colour] = np.minimum(rows["confidence"][slot.by_colour], CONFIDENCE.by_colour)
+    may_be_swapped = followed & (slot.margins < CONFIDENCE.close_call)
+    may_be_unseen = ~followed & ((slot.visibility < CONFIDENCE.surely_visible) | slot.by_colour)
+    rows["doubt"] = np.select([may_be_swapped, may_be_unseen], [Doubt.SWAPPED, Doubt.VISIBLE], Doubt.WHERE)
 
 
-def _body_signs(window: Window, person: Person, seat: Seat) -> dict[str, Array]:
-    rows, body, side = seat.rows, person.rows["points"], seat.side
-    shoulder, shoulder_width = body[:, SHOULDERS[side]], person.widths[:, None] * SHOULDER_TO_SHOULDER
+def set_confidence(rows: Array, chosen: Array, model: str, features: dict[str, Array]) -> None:
+    """Of the `chosen` rows, from features of all rows."""
+    of_chosen = {name: values[chosen] for name, values in features.items()}
+    rows["confidence"][chosen] = calibration.probability(model, rows[chosen], of_chosen)
+
+
+def _body_features(window: Window, person: WindowPerson, slot: HandSlot) -> dict[str, Array]:
+    rows, body, side, widths = slot.rows, person.rows["points"], slot.side, person.widths
+    shoulder, shoulder_width = body[:, SHOULDERS[side]], widths[:, None] * SHOULDER_TO_SHOULDER
     usual = [
-        usualness(fitted_maps()[side, place], (rows[joint] - shoulder) / shoulder_width)
-        for place, joint in enumerate(("wrist", "elbow"))
+        usualness(joint_map, (rows[joint] - shoulder) / shoulder_width)
+        for joint_map, joint in zip(fitted_maps()[side], JOINTS, strict=True)
     ]
     heat = np.where(person.present[:, None], person.rows["heat"], np.nan).astype(float)
-    nearby = window.clock / 0.4
     return {
-        "routes_apart": np.minimum(length(rows["centre"] - arm_ends(body)[:, side]) / person.widths, 2),
-        "unusual_pose": 1 - np.log1p(np.minimum(*usual)) / np.log(256),
-        "cold_wrist": 1 - mean_nearby(heat[:, WRISTS[side]], nearby),
-        "cold_elbow": 1 - mean_nearby(heat[:, ELBOWS[side]], nearby),
-        "cold_body": 1 - mean_nearby(heat.mean(axis=1), nearby),
-        "at_face": np.exp(-((length(rows["centre"] - face_centre(body)) / person.widths / 1.5) ** 2)),
+        "offset_from_arm": np.minimum(length(rows["centre"] - arm_ends(body)[:, side]) / widths, FEATURES.most_offset),
+        "unusual_pose": unusual_pose(np.minimum(*usual)),
+        "low_wrist_heat": 1 - window.smoothed(heat[:, WRISTS[side]], FEATURES.smoothing_s),
+        "low_elbow_heat": 1 - window.smoothed(heat[:, ELBOWS[side]], FEATURES.smoothing_s),
+        "low_body_heat": 1 - window.smoothed(heat.mean(axis=1), FEATURES.smoothing_s),
+        "at_face": closeness(length(rows["centre"] - face_centre(body)) / widths, FEATURES.face_reach),
     }

@@ -1,15 +1,14 @@
-"""Whose hand each followed hand is, and which side.
+"""What it costs to give each hand to each owner and side, judged from its own frame.
 
-A seat is one side of one owner. Every reading gives a hand a cost for each seat. Costs are pooled along the hand's
-track, in both directions, less so past moments where the track may have slipped to another hand. Then each frame's
-hands take the cheapest seats, one hand to a seat.
+Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm. A *slot* is one side of one owner.
+The owners are the window's people, then the wearer, then a stranger whose body is out of the image.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, depth_in_box, length, sum_nearby
+from handspan.model.geometry import Array, depth_in_box, length
 from handspan.model.look import skin_likeness
 from handspan.model.skeleton import (
     ELBOWS,
@@ -21,168 +20,167 @@ from handspan.model.skeleton import (
     arm_ends,
     distance_from_trunk,
     face_centre,
-    hand_length,
     middle,
 )
 from handspan.tracking.solve.bodiless import bodiless_costs, side_chances
-from handspan.tracking.solve.calibration import logit
-from handspan.tracking.solve.window import Person, Window
-
-MEMORY_S = 0.8
-ARM_SPREAD = 0.45  # face widths between a hand and the body network's idea of it
-REACH, FOREARM = 4.2, 2.2  # the most face widths from the shoulder to the hand, and from the elbow to the wrist
-# Costs are like negative log likelihoods: 0 is a hand exactly at the end of an arm.
-FAR = 12.0
-NO_HAND_COST, ROUGH_COST, IN_BOX_COST = 5.0, 1.0, 2.4
-SURE_PEAK = 0.55  # a score of the person detector's
-UNSEATED = -1
+from handspan.tracking.solve.features import logit
+from handspan.tracking.solve.window import Window, WindowPerson
 
 
-class Seating(NamedTuple):
-    """For each hand row. Owners are the window's people, then the wearer, then someone whose body is unseen."""
+class ArmCosts(NamedTuple):
+    """Costs of a hand being that of a person in view. Heat is the body network's confidence in a joint, 0 to 1."""
 
-    owners: Array
-    sides: Array
-    margins: Array  # how much more the next best seat would have cost
+    spread: Annotated[float, "usual face widths between a hand and the end of its arm"] = 0.45
+    elsewhere: Annotated[float, "cost of a hand far from an arm whose end is unknown"] = 2.3
+    surely_elsewhere: Annotated[float, "further cost if the arm's end is plainly seen"] = 3.0
+    covered_arm_in_box: Annotated[float, "cost per logit that an arm is covered, for a hand in the person's box"] = 0.15
+    covered_arm: Annotated[float, "the same for any other hand"] = 0.5
+    most_covered: Annotated[float, "logits of elbow and wrist together above which that grows no more"] = 4.0
+    forearm: Annotated[float, "face widths from the elbow to the wrist, at most"] = 2.2
+    forearm_to_peak: Annotated[float, "further face widths for a peak, which is a centre and not a wrist"] = 0.5
+    long_forearm: Annotated[float, "cost of each face width beyond that, at full heat"] = 3.0
+    no_pose: Annotated[float, "cost of any hand, for a person whose arms are unknown"] = 2.4
+    no_pose_side: Annotated[float, "what is added or taken for lying on the wrong or right side of them"] = 0.4
+    beyond_box: Annotated[float, "cost of each face width outside the person's box"] = 0.7
+    beyond_box_no_pose: Annotated[float, "the same, if their arms are unknown"] = 2.0
+    most_beyond_box: Annotated[float, "face widths outside the box above which that grows no more"] = 2.0
+    reach: Annotated[float, "face widths from the shoulder to the hand, at most"] = 4.2
+    overreach: Annotated[float, "cost of each face width further"] = 3.0
+    size_leeway: Annotated[float, "log ratio by which a hand may be larger or smaller than the face implies"] = 0.5
+    wrong_size: Annotated[float, "cost of each e-fold beyond that"] = 4.0
+    wrong_colour: Annotated[float, "cost of a doubtful hand whose colour is not the face's"] = 3.0
 
 
-def seat_hands(window: Window) -> Seating:
-    hands, places = window.hands, window.hand_places
-    points = hands["points"].astype(float)
-    centres, lengths = window.hand_centres, np.where(window.rough, window.hand_peaks["size"], hand_length(points))
-    by_owner = [np.fmin(_arm_costs(window, person) + _misfit(window, person, lengths), FAR) for person in window.people]
-    in_reach = np.min([np.full(len(hands), FAR), *(costs.min(axis=1) for costs in by_owner)], axis=0)
-    # A third hand at someone's arm is mostly one of their two, seen twice.
-    bodiless = np.fmin(bodiless_costs(window, points, lengths), FAR) + 0.8 * np.maximum(3 - in_reach, 0)[:, None]
-    bodiless += 1.5 * _doubt(window)[:, None]
-    bodiless += 3 * _on_someone(window, centres, lengths)[:, None]
-    # Whoever has a hand in the image has a box as well, so a hand in someone's box is seldom a stranger's.
-    in_a_box = np.any(
-        [np.zeros(len(hands), bool), *(_beyond_box(window, person) == 0 for person in window.people)], axis=0
-    )
-    bodiless[:, 2:] += (FAR * window.rough + 1.5 * in_a_box)[:, None]
-    costs = np.concatenate([*by_owner, bodiless], axis=1)
+class SlotCosts(NamedTuple):
+    """Costs that weigh the kinds of owner against each other, and against there being no hand."""
+
+    impossible: Annotated[float, "cost that rules an owner out"] = 12.0
+    no_hand: Annotated[float, "cost of leaving a clear hand unassigned"] = 5.0
+    no_hand_discount: Annotated[float, "how much less that is for a wholly doubtful hand"] = 3.5
+    sure_peak: Annotated[float, "peak score at which a hand is beyond doubt"] = 0.55
+    wearer_peak_discount: Annotated[float, "share by which that is lower for the wearer's hand"] = 0.3
+    score_power: Annotated[int, "power of the hand network's score, since nearly all its scores are high"] = 3
+    peak_only: Annotated[float, "cost of having no landmarks, so that a hand with them goes first"] = 1.0
+    near_arm: Annotated[float, "cost for a person below which a hand is near their arm"] = 3.0
+    bodiless_near_arm: Annotated[float, "cost of a bodiless owner for each unit below that"] = 0.8
+    bodiless_doubtful: Annotated[float, "cost of a bodiless owner for a wholly doubtful hand"] = 1.5
+    bodiless_on_someone: Annotated[float, "cost of a bodiless owner for a hand that lies on someone"] = 3.0
+    on_someone: Annotated[float, "face widths from trunk or arms within which a hand lies on someone"] = 0.6
+    foreground_size: Annotated[float, "length in their face widths from which it is in front of them instead"] = 2.2
+    stranger_in_box: Annotated[float, "cost of a stranger for a hand in someone's box"] = 1.5
+    on_face: Annotated[float, "face widths from a face's centre within which a hand may be that face"] = 0.7
+    on_face_rise: Annotated[float, "share by which every owner then costs more"] = 0.6
+    handedness: Annotated[tuple[float, float], "range that the networks' chance of a side is kept to"] = (0.1, 0.9)
+    wearer_handedness: Annotated[float, "weight of that chance for the wearer, where it is often wrong"] = 0.5
+    wearer_arm_side: Annotated[float, "most cost of going against the detector on the wearer's side"] = 2.0
+
+
+ARM, SLOT = ArmCosts(), SlotCosts()
+_WEARER_SLOTS = slice(-4, -2)
+
+
+def slot_costs(window: Window) -> Array:
+    """Shape (hands, 2 * owners + 1): left and right of each owner, and last the cost of being no hand at all."""
+    doubt = _doubt(window)
+    of_people = [
+        np.fmin(_arm_costs(window, person) + _misfit(window, person, doubt), SLOT.impossible)
+        for person in window.people
+    ]
+    costs = np.concatenate([*of_people, _costs_without_body(window, of_people, doubt)], axis=1)
     # Faces pass for hands, so a hand on one needs an arm that leads there.
-    costs *= 1 + 0.6 * _on_a_face(window, centres)[:, None]
-    # A hand with landmarks goes before one without.
-    costs += ROUGH_COST * window.rough[:, None]
-    by_side = np.tile(-np.log(side_chances(window).clip(0.1, 0.9)), costs.shape[1] // 2)
-    # The hand network often mistakes the side of a hand that is seen from its owner's head.
-    by_side[:, -4:-2] /= 2
+    costs *= 1 + SLOT.on_face_rise * _on_a_face(window)[:, None]
+    costs += SLOT.peak_only * window.peak_only[:, None]
+    by_side = np.tile(-np.log(side_chances(window).clip(*SLOT.handedness)), costs.shape[1] // 2)
+    by_side[:, _WEARER_SLOTS] *= SLOT.wearer_handedness
     costs += by_side
-    # The survey saw which side the wearer's arm comes from.
-    by_arm = np.where(window.hand_peaks["score"] > 0, logit(window.hand_peaks["right"]).clip(-2, 2), 0)
-    costs[:, -4:-2] += np.maximum(by_arm[:, None] * (1, -1), 0)
-
-    # Where the body network ran, arms are exact; elsewhere they are carried, and lag behind a quick hand.
-    read = np.zeros(len(window.frames), bool)
-    for person in window.people:
-        read |= person.rows["detected"]
-    weights = (0.02 + 0.2 * hands["detected"] + read[places])[:, None]
-    positions = _positions(window, centres, lengths)
-    no_hand = NO_HAND_COST - 3.5 * _doubt(window) + ROUGH_COST * window.rough
-    pooled = sum_nearby(np.column_stack([costs * weights, no_hand[:, None] * weights, weights]), positions)
-    costs = pooled[:, :-1] / pooled[:, -1:]
-
-    seats = costs.argmin(axis=1)
-    last = costs.shape[1] - 1
-    taken, counts = np.unique((places * last + seats)[seats < last], return_counts=True)
-    for place in np.unique(taken[counts > 1] // last):
-        rivals = np.flatnonzero(places == place)
-        seats[rivals] = _cheapest(costs[rivals].tolist())
-    chosen = costs[np.arange(len(seats)), seats]
-    costs[np.arange(len(seats)), seats] = np.inf
-    return Seating(np.where(seats < last, seats // 2, UNSEATED), seats % 2, costs.min(axis=1) - chosen)
+    # The person detector saw which side the wearer's arm comes from.
+    peaks, most = window.hand_peaks, SLOT.wearer_arm_side
+    is_right = np.where(peaks["score"] > 0, logit(peaks["right"]).clip(-most, most), 0)
+    costs[:, _WEARER_SLOTS] += np.maximum(is_right[:, None] * (1, -1), 0)
+    no_hand = SLOT.no_hand - SLOT.no_hand_discount * doubt + SLOT.peak_only * window.peak_only
+    return np.column_stack([costs, no_hand])
 
 
 def _doubt(window: Window) -> Array:
     """How far each hand is from surely being one, 0 to 1."""
     # At the end of an arm that comes from the camera, even a faint peak is a hand.
-    sure = SURE_PEAK * (1 - 0.3 * window.hand_peaks["wearer"].astype(float))
+    sure = SLOT.sure_peak * (1 - SLOT.wearer_peak_discount * window.hand_peaks["wearer"].astype(float))
     by_peak = 1 - np.minimum(window.hand_peaks["score"] / sure, 1)
-    return by_peak * np.where(window.rough, 1, 1 - window.hands["score"].astype(float) ** 3)
+    return by_peak * np.where(window.peak_only, 1, 1 - window.hands["score"].astype(float) ** SLOT.score_power)
 
 
-def _arm_costs(window: Window, person: Person) -> Array:
-    """How far each hand is from the end of each of a person's arms."""
-    rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
+def _costs_without_body(window: Window, of_people: list[Array], doubt: Array) -> Array:
+    """The wearer's and the stranger's slots, which cost more where a person in view explains the hand."""
+    count = len(window.hands)
+    best = np.min([np.full(count, SLOT.impossible), *(costs.min(axis=1) for costs in of_people)], axis=0)
+    costs = np.fmin(bodiless_costs(window), SLOT.impossible)
+    # A third hand at someone's arm is mostly one of their two, seen twice.
+    costs += SLOT.bodiless_near_arm * np.maximum(SLOT.near_arm - best, 0)[:, None]
+    costs += SLOT.bodiless_doubtful * doubt[:, None]
+    costs += SLOT.bodiless_on_someone * _on_someone(window)[:, None]
+    # Whoever has a hand in the image has a box as well, so a hand in someone's box is seldom a stranger's.
+    in_a_box = np.any([np.zeros(count, bool), *(_beyond_box(window, person) == 0 for person in window.people)], axis=0)
+    costs[:, 2:] += (SLOT.impossible * window.peak_only + SLOT.stranger_in_box * in_a_box)[:, None]
+    return costs
+
+
+def _arm_costs(window: Window, person: WindowPerson) -> Array:
+    """Shape (hands, 2): by how far each hand is from the end of each of a person's arms."""
+    index, peak_only = window.hand_index, window.peak_only[:, None]
+    rows, widths, has_pose = person.rows[index], person.widths[index, None], person.has_pose[index]
     body, wrists = rows["points"].astype(float), window.hands["points"][:, None, WRIST]
-    ends, rough = length(window.hand_centres[:, None] - arm_ends(body)), window.rough[:, None]
-    gaps = np.where(rough, ends, (ends + length(wrists - body[:, WRISTS])) / 2) / widths
-    # The surer the body network is that the arm ends elsewhere, the less this can be its hand.
-    elsewhere = 2.3 + 3 * rows["heat"][:, WRISTS] / (1 + np.exp(-rows["shown"][:, WRISTS].astype(float)))
-    costs = elsewhere * -np.expm1(-((gaps / ARM_SPREAD) ** 2) / 2 / elsewhere)
-    # An arm that the network itself does not see, such as a portrait's, claims less.
-    beyond = _beyond_box(window, person)
-    costs += np.where(beyond == 0, 0.15, 0.5)[:, None] * np.clip(
-        -rows["shown"][:, ELBOWS] - rows["shown"][:, WRISTS], 0, 4
-    )
-    costs += (
-        3 * rows["heat"][:, ELBOWS] * np.maximum(length(wrists - body[:, ELBOWS]) / widths - FOREARM - 0.5 * rough, 0)
-    )
+    heat, shown = rows["heat"], rows["shown"]
+    ends = length(window.hand_centres[:, None] - arm_ends(body))
+    gaps = np.where(peak_only, ends, (ends + length(wrists - body[:, WRISTS])) / 2) / widths
+    # Quadratic near the arm's end, and levelling off: the surer the body network is of that end, the higher.
+    ceiling = ARM.elsewhere + ARM.surely_elsewhere * heat[:, WRISTS] / (1 + np.exp(-shown[:, WRISTS].astype(float)))
+    costs = ceiling * -np.expm1(-((gaps / ARM.spread) ** 2) / 2 / ceiling)
+    # An arm that the network only guesses, such as a portrait's, has less of a claim.
+    beyond, covered = _beyond_box(window, person), np.clip(-shown[:, ELBOWS] - shown[:, WRISTS], 0, ARM.most_covered)
+    costs += np.where(beyond == 0, ARM.covered_arm_in_box, ARM.covered_arm)[:, None] * covered
+    too_long = length(wrists - body[:, ELBOWS]) / widths - ARM.forearm - ARM.forearm_to_peak * peak_only
+    costs += ARM.long_forearm * heat[:, ELBOWS] * np.maximum(too_long, 0)
     # With no arms to go by, a hand may be anywhere in the person's box, though each is mostly on its own side.
     across = (window.hand_centres[:, :1] - middle(body, SHOULDERS)[:, :1]) / widths
-    toward = 1 - 2 * person.heads["back"][window.hand_places, None].astype(float)
-    costs = np.where(
-        person.read[window.hand_places, None], costs, IN_BOX_COST + 0.4 * np.tanh(across * toward) * (-1, 1)
-    )
-    is_hidden = FAR * person.covered[window.hand_places]
-    return costs + (np.where(person.read[window.hand_places], 0.7, 2) * np.nan_to_num(beyond) + is_hidden)[:, None]
+    toward = 1 - 2 * person.heads["back"][index, None].astype(float)
+    costs = np.where(has_pose[:, None], costs, ARM.no_pose + ARM.no_pose_side * np.tanh(across * toward) * (-1, 1))
+    outside_box = np.where(has_pose, ARM.beyond_box, ARM.beyond_box_no_pose) * np.nan_to_num(beyond)
+    return costs + (outside_box + SLOT.impossible * person.occluded[index])[:, None]
 
 
-def _beyond_box(window: Window, person: Person) -> Array:
-    """How far each hand is outside a person's box, in face widths up to 2. NaN if they have none."""
-    places = window.hand_places
-    return (-depth_in_box(window.hand_centres, person.heads["box"][places]) / person.widths[places]).clip(0, 2)
+def _beyond_box(window: Window, person: WindowPerson) -> Array:
+    """How far each hand is outside a person's box, in face widths. NaN if they have none."""
+    index = window.hand_index
+    beyond = -depth_in_box(window.hand_centres, person.heads["box"][index]) / person.widths[index]
+    return beyond.clip(0, ARM.most_beyond_box)
 
 
-def _misfit(window: Window, person: Person, lengths: Array) -> Array:
-    """What speaks against each hand being a person's wherever their arms are: distance, size and colour."""
-    rows, widths = person.rows[window.hand_places], person.widths[window.hand_places, None]
+def _misfit(window: Window, person: WindowPerson, doubt: Array) -> Array:
+    """Shape (hands, 2): what speaks against a hand being a person's wherever their arms are."""
+    index, lengths = window.hand_index, window.hand_lengths[:, None]
+    rows, widths = person.rows[index], person.widths[index, None]
     # The landmarks of a bowed or turned face are too close together, so the head says how large the person is.
-    largest = np.maximum(widths, person.heads["width"][window.hand_places, None] / HEAD_WIDTH)
-    too_far = np.maximum(length(window.hand_centres[:, None] - rows["points"][:, SHOULDERS]) / largest - REACH, 0)
-    too_large, too_small = (
-        np.log(lengths[:, None] / largest / HAND_LENGTH),
-        np.log(widths * HAND_LENGTH / lengths[:, None]),
-    )
-    wrong_size = np.maximum(np.maximum(too_large, too_small) - 0.5, 0)
+    largest = np.maximum(widths, person.heads["width"][index, None] / HEAD_WIDTH)
+    too_far = np.maximum(length(window.hand_centres[:, None] - rows["points"][:, SHOULDERS]) / largest - ARM.reach, 0)
+    too_large, too_small = np.log(lengths / largest / HAND_LENGTH), np.log(widths * HAND_LENGTH / lengths)
+    wrong_size = np.maximum(np.maximum(too_large, too_small) - ARM.size_leeway, 0)
     # A clear hand of another colour may be a glove; a doubtful one is mostly a fold of cloth.
-    unlike = np.nan_to_num(1 - skin_likeness(window.hands["colour"].astype(float), rows["colour"]))
-    wrong_colour = unlike * _doubt(window)
-    return 3 * too_far + 4 * wrong_size + 3 * wrong_colour[:, None]
+    wrong_colour = np.nan_to_num(1 - skin_likeness(window.hands["colour"].astype(float), rows["colour"])) * doubt
+    return ARM.overreach * too_far + ARM.wrong_size * wrong_size + ARM.wrong_colour * wrong_colour[:, None]
 
 
-def _on_someone(window: Window, centres: Array, lengths: Array) -> Array:
-    on_someone = np.zeros(len(centres), bool)
+def _on_someone(window: Window) -> Array:
+    on_someone = np.zeros(len(window.hands), bool)
     for person in window.people:
-        body, widths = person.rows["points"][window.hand_places], person.widths[window.hand_places]
-        on_someone |= (distance_from_trunk(body, centres) < 0.6 * widths) & (lengths < 2.2 * widths)
+        body, widths = person.rows["points"][window.hand_index], person.widths[window.hand_index]
+        is_near = distance_from_trunk(body, window.hand_centres) < SLOT.on_someone * widths
+        on_someone |= is_near & (window.hand_lengths < SLOT.foreground_size * widths)
     return on_someone
 
 
-def _on_a_face(window: Window, centres: Array) -> Array:
-    on_face = np.zeros(len(centres), bool)
+def _on_a_face(window: Window) -> Array:
+    on_face = np.zeros(len(window.hands), bool)
     for person in window.people:
-        faces = face_centre(person.rows["points"])[window.hand_places]
-        on_face |= length(centres - faces) < 0.7 * person.widths[window.hand_places]
+        faces = face_centre(person.rows["points"])[window.hand_index]
+        on_face |= length(window.hand_centres - faces) < SLOT.on_face * person.widths[window.hand_index]
     return on_face
-
-
-def _positions(window: Window, centres: Array, lengths: Array) -> Array:
-    """A distance along each track that grows with time, and jumps where the track may have changed hands."""
-    hands, places = window.hands, window.hand_places
-    steps = np.abs(np.diff(window.clock[places], prepend=0)) / MEMORY_S
-    steps += 4 * np.maximum(hands["slip"] - 0.25, 0)
-    return np.cumsum(np.where(np.diff(hands["tracklet"], prepend=-1) != 0, 50, steps))
-
-
-def _cheapest(costs: list[list[float]]) -> list[int]:
-    """The cheapest seats for a few hands, none taken twice but the last, which is for what is no hand."""
-    last = len(costs[0]) - 1
-    plans: list[tuple[float, list[int]]] = [(0.0, [])]
-    for row in costs:
-        seats = [seat for seat in range(last) if row[seat] < row[last]] + [last]
-        grown = ((total + row[s], [*plan, s]) for total, plan in plans for s in seats if s == last or s not in plan)
-        plans = sorted(grown)[:32]
-    return plans[0][1]
