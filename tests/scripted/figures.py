@@ -67,9 +67,9 @@ def person_box(figure, size):
 
 
 def legs(figure, size):
-    """Knees and ankles in pixels from the face, NaN out of the image."""
+    """Knees and ankles in pixels from the face, NaN if more than a face width out of the image."""
     points = figure.to_pixels(_KNEES_AND_ANKLES)
-    return np.where(depth_inside(points, size)[:, None] > 0, points - figure.face, np.nan)
+    return np.where(depth_inside(points, size)[:, None] > -figure.width, points - figure.face, np.nan)
 
 
 def is_in_sight(point, figure, moment, size):
