@@ -75,11 +75,14 @@ def _enter_a_copy(original, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def talk(_scripted_conversation, tmp_path, monkeypatch):
+def talk(request, _scripted_conversation, tmp_path, monkeypatch):
     """A current folder with talk.mp4, its labels talk.truth.csv, its gaze and its finished run talk.handspan.
 
-    The run is solved from scripted evidence, so it needs no network.
+    The run is solved from scripted evidence, so it needs no network. In a test that also asks for `tracked_talk` it is
+    that one, so that fixtures built on this, such as `looked`, serve for both.
     """
+    if "tracked_talk" in request.fixturenames:
+        return request.getfixturevalue("tracked_talk")
     return _enter_a_copy(_scripted_conversation, tmp_path, monkeypatch)
 
 
