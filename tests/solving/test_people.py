@@ -33,8 +33,12 @@ def test_cuts_between_two_people_in_the_same_place(solve):
 
 
 def test_people_dressed_alike_are_told_apart_across_a_break_by_where_they_were(solve):
-    twins = Moment({"1": person(face=(250, 105)), "2": person(face=(700, 105))})
-    run = solve(lambda t: twins, 3, faults.missing_body("1", 1, 1.4), faults.missing_body("2", 1.1, 1.3))
+    def script(t):
+        """The light changes, so that by looks alone each would be taken for the other."""
+        looks = [ADA, replace(ADA, shirt=(170, 60, 66))][:: 1 if t < 1.2 else -1]
+        return Moment({"1": person(look=looks[0], face=(250, 105)), "2": person(look=looks[1], face=(700, 105))})
+
+    run = solve(script, 3, faults.missing_body("1", 1, 1.4), faults.missing_body("2", 1.1, 1.3))
     assert [who_is_there(run, frame) for frame in (0, 35, 89)] == [["1", "2"]] * 3
     assert share_wrong(run) == 0
 
