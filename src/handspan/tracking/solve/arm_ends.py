@@ -35,9 +35,8 @@ def complete_from_arm(window: Window, person: WindowPerson, slot: HandSlot, othe
     _complete_without_pose(window, person, slot)
     rows["elbow"][person.has_pose] = body[person.has_pose, ELBOWS[side]]
     # The mean of two networks' wrists is better than either, where they roughly agree.
-    agree = (
-        slot.followed & person.has_pose & (length(rows["wrist"] - body[:, WRISTS[side]]) < ARM_END.same_hand * widths)
-    )
+    is_near = length(rows["wrist"] - body[:, WRISTS[side]]) < ARM_END.same_hand * widths
+    agree = slot.followed & person.has_pose & is_near
     rows["wrist"][agree] = (rows["wrist"][agree] + body[agree, WRISTS[side]]) / 2
     gaps = np.flatnonzero(~slot.followed & person.has_pose)
     if not len(gaps):
