@@ -63,7 +63,7 @@ def test_a_file_with_a_bad_row_changes_nothing(talk, row, cause):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_any_history_gives_what_solving_everything_again_gives(talk, seed):
+def test_any_history_gives_what_solving_everything_again_gives(talk, seed, tracked_talk):
     chance, run = random.Random(seed), handspan.open("talk.handspan")
     untouched = run.table()
     for _ in range(14):
@@ -125,7 +125,7 @@ def test_a_run_with_answers_is_not_given_to_another_video(talk):
     assert "answers about another video" in refusal("track", "other.mp4", "-o", "talk.handspan", "--again")
 
 
-def test_answers_given_while_tracking_runs_are_there_at_the_end(talk):
+def test_answers_given_while_tracking_runs_are_there_at_the_end(talk, models):
     def answer_early(task, done, total):
         if task == "Tracking" and done == 64:
             handspan.open("live.handspan").answer(frame=10, person="2", part="left_hand", state="hidden")
@@ -154,13 +154,13 @@ def test_names_that_would_mislead_are_refused(talk, name):
         handspan.open("talk.handspan").name(1, name)
 
 
-def test_a_close_call_on_identity_is_asked_and_settled(film):
+def test_a_close_call_on_identity_is_asked_and_settled(stage):
     twin = replace(ADA, shirt=(150, 50, 80))
 
     def script(t):
         return Moment({} if 1 <= t < 3.4 else {"1": person(look=ADA if t < 1 else twin)})
 
-    run = film(script, 4.4)
+    run = stage(script, 4.4)
     (question,) = (asked for asked in run.questions() if asked.reason == "same_person")
     for same, people in ((True, 1), (False, 2)):
         internals(run).add_answers(lambda maker, same=same: [maker.same_person(question, same)])
@@ -195,7 +195,7 @@ def test_score_with_answers_beats_random_order_and_leaves_the_run_alone(talk):
 
 
 @pytest.mark.parametrize("part_of_it", [{"end": 1.0}, {"start": 4.0}])
-def test_what_was_said_of_people_survives_tracking_only_a_part(talk, part_of_it):
+def test_what_was_said_of_people_survives_tracking_only_a_part(talk, part_of_it, models):
     run = handspan.open("talk.handspan")
     run.name(1, "Ada")
     run.ignore(2)

@@ -26,7 +26,7 @@ def truth(person, name, frame):
     return part(labels, person, name).loc[frame, ["x", "y"]].to_dict()
 
 
-def test_a_swap_is_queued_first_fixed_by_one_answer_and_undone(talk, monkeypatch):
+def test_a_swap_is_queued_first_fixed_by_one_answer_and_undone(talk, monkeypatch, models):
     monkeypatch.setattr(solver, "BLOCK_FRAMES", 50)
     right = handspan.track("talk.mp4", again=True).table()
     run = tamper("talk.handspan", swap_hands(2, 20, 140))
@@ -91,8 +91,8 @@ class Mitten(Scene):
         return rgb
 
 
-def test_one_click_runs_on_both_ways_where_the_networks_see_nothing(film):
-    run = film(lambda t: alone(LEFT_UP, (-0.25, 3.4), behind_back=(False, True)), 10, scene_type=Mitten)
+def test_one_click_runs_on_both_ways_where_the_networks_see_nothing(stage):
+    run = stage(lambda t: alone(LEFT_UP, (-0.25, 3.4), behind_back=(False, True)), 10, scene_type=Mitten)
     x, y = Mitten.place(4)
     run.answer(frame=120, person="1", part="right_hand", x=x, y=y)
     table = run.table()
@@ -115,7 +115,7 @@ def test_without_the_video_an_answer_still_holds_and_says_what_it_lacks(talk):
     assert part(run.table(), "1", "left_hand").loc[50, ["x", "y"]].tolist() == [100, 480]
 
 
-def test_a_hidden_span_is_at_most_one_question_and_a_hidden_answer_spreads(film):
+def test_a_hidden_span_is_at_most_one_question_and_a_hidden_answer_spreads(stage):
     def script(t):
         right = glide(t, (0.3, RIGHT_UP), (0.8, RIGHT_REST), (3.8, RIGHT_REST), (4.3, RIGHT_UP))
         return replace(alone(LEFT_UP, right), table_top=345)
@@ -123,7 +123,7 @@ def test_a_hidden_span_is_at_most_one_question_and_a_hidden_answer_spreads(film)
     def invent(rows):
         rows["state"][(rows["part"] == Part.RIGHT_HAND)] = 0
 
-    run = film(script, 4.6)
+    run = stage(script, 4.6)
     assert len([q for q in run.questions() if q.start_frame < 100 and q.end_frame > 40]) <= 1
     run = tamper(run.path, invent)
     run.answer(frame=70, person="1", part="right_hand", state="hidden")
@@ -153,8 +153,8 @@ def test_confirming_removes_the_question_and_moves_nothing(talk):
     assert not [q for q in run.questions() if q.person == "2" and q.start_frame < 60]
 
 
-def test_a_missed_person_is_asked_about_and_added_by_their_face(film):
-    run = film(lambda t: Moment(), 1.5, scene_type=Mitten)
+def test_a_missed_person_is_asked_about_and_added_by_their_face(stage):
+    run = stage(lambda t: Moment(), 1.5, scene_type=Mitten)
     (question,) = run.questions()
     assert (question.reason, question.person, question.part) == ("someone", None, None)
     x, y = Mitten.place(question.frame / 30)

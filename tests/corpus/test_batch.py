@@ -38,7 +38,7 @@ def stamps(folder):
     }
 
 
-def test_a_study(study, serve, visit):
+def test_a_study(study, serve, visit, models):
     command = ["batch", "data", "more/data", "-o", "out", "--end", "3.5"]
     done = cli(*command)
     assert (done.returncode, done.stderr.splitlines()[-1]) == (
@@ -81,7 +81,7 @@ def test_a_study(study, serve, visit):
     assert page.inner_text("#open") == str(len(pd.read_csv("out/questions.csv")))
 
 
-def test_a_script_needs_no_main_guard_and_nobody_s_tables_are_replaced(talk):
+def test_a_script_needs_no_main_guard_and_nobody_s_tables_are_replaced(talk, models):
     Path("out").mkdir()
     Path("out/gestures.csv").write_text("mine")
     assert "gestures.csv: the file exists" in refusal("batch", "talk.mp4", "-o", "out")
@@ -107,7 +107,7 @@ def holder_of_a_run(processes):
 
 
 @pytest.mark.parametrize("where", ["here", "cluster"])
-def test_a_worker_killed_in_mid_recording_changes_nothing(talk, where, request):
+def test_a_worker_killed_in_mid_recording_changes_nothing(talk, where, request, models):
     Path("data").mkdir()
     repeated(Path("data/long.mp4"), Path("talk.mp4"), 5)
     options = []

@@ -43,7 +43,7 @@ def study(talk):
     handspan.open("out/runs/study/alice/a.handspan").name(1, "Ada")
 
 
-def test_renaming_and_other_paths(study):
+def test_renaming_and_other_paths(study, models):
     assert batch("study/alice/a.mp4") == {"study/alice/a": "done"}
     Path("study/alice").rename("study/P01")
     assert batch("study") == {"study/P01/a": "done", "study/b": "unchanged"}
@@ -57,7 +57,7 @@ def test_renaming_and_other_paths(study):
     assert people() == {"study/P01/a": "2", "study/b": "Ada"}
 
 
-def test_withdrawal_and_runs_that_change(study):
+def test_withdrawal_and_runs_that_change(study, models):
     shutil.copy("study/alice/a.mp4", "c.mp4")
     handspan.open(theirs := shutil.copy(run := "out/runs/study/b.handspan", "theirs.handspan")).name(1, "Theirs")
     handspan.open(run).name(1, "Ours")
@@ -71,7 +71,7 @@ def test_withdrawal_and_runs_that_change(study):
     assert not any(b"alice" in path.read_bytes() for path in Path("out").rglob("*") if path.is_file())
 
 
-def test_of_two_runs_of_one_recording_the_one_with_answers_counts(study):
+def test_of_two_runs_of_one_recording_the_one_with_answers_counts(study, models):
     Path("study/alice").rename("study/P01")
     Path("out/runs/study/P01").mkdir()
     handspan.track("study/P01/a.mp4", "out/runs/study/P01/a.handspan", end=0.5, finder="faces")
@@ -79,7 +79,7 @@ def test_of_two_runs_of_one_recording_the_one_with_answers_counts(study):
     assert sorted(people().values()) == ["2", "Ada"]
 
 
-def test_one_video_with_two_people_s_gaze_is_two_recordings(talk):
+def test_one_video_with_two_people_s_gaze_is_two_recordings(talk, models):
     for shift, name in enumerate("ab"):
         copy_of_talk(f"shown/{name}.mp4", 0)
         (pd.read_csv("talk.gaze.csv") + [0, shift, 0]).to_csv(f"shown/{name}.gaze.csv", index=False)  # noqa: RUF005
@@ -89,7 +89,7 @@ def test_one_video_with_two_people_s_gaze_is_two_recordings(talk):
     assert pd.read_parquet("out/gaze").groupby("recording", observed=True).x.mean().diff().iloc[1] == pytest.approx(1)
 
 
-def test_long_foreign_names_and_a_download(talk):
+def test_long_foreign_names_and_a_download(talk, models):
     names = ["данные/Исследование жестов 2026/Участник 01 первая сессия", "данные/" + "参与者" * 25 + "/" + "视频" * 30]
     for mark, name in enumerate(names, 1):
         copy_of_talk(f"{name}.mp4", mark)
@@ -106,7 +106,7 @@ def test_long_foreign_names_and_a_download(talk):
     assert not list(Path("out/unzipped").iterdir())
 
 
-def test_workers_end_with_their_parent(talk):
+def test_workers_end_with_their_parent(talk, models):
     repeated(Path("long.mp4"), Path("talk.mp4"), 40)
     with subprocess.Popen([*COMMAND, "batch", "long.mp4", "-o", "out"]) as process:
         while not Path("out/runs/long.handspan").exists() and process.poll() is None:

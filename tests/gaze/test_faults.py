@@ -93,7 +93,7 @@ def test_one_participant_is_chosen_from_a_begaze_export(table):
     assert len(read_gaze(path, GazeOptions(recording="p2"), VIDEO).samples) == len(table)
 
 
-def test_a_correction_belongs_to_its_own_gaze(looked, table):
+def test_a_correction_belongs_to_its_own_gaze(looked, table, tracked_talk):
     looked.answer_fixation(1, "torso", 2)
     internals(looked).corrected.journal.add_audit(10, "tester", [], "face")
     corrected = looked.table("gaze")

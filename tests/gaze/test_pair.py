@@ -80,7 +80,7 @@ def wearers(talk):
         handspan.track(f"{name}.mp4", gaze=f"{name}.csv")
 
 
-def test_a_pair(wearers):
+def test_a_pair(wearers, models):
     command = ["pair", "a.handspan", "b.handspan", "-o", "pair"]
     assert "any of 1, 2. Say which with --partner-a" in refusal(*command)
     assert "Mutual gaze: 2 episodes" in cli(*command, "--partner-a", "2", "--partner-b", "1").stdout

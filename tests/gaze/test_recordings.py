@@ -75,7 +75,7 @@ def test_a_recording_in_parts_has_one_clock(tmp_path, models, monkeypatch, camer
     assert b"Wilhelmina" not in run.path.read_bytes()
 
 
-def test_each_segment_of_glasses_2_has_its_own_zero(talk, gaze):
+def test_each_segment_of_glasses_2_has_its_own_zero(talk, gaze, models):
     vendors.glasses_2(Path("rec"), Path("talk.mp4"), gaze)
     vendors.glasses_2(Path("rec"), Path("talk.mp4"), gaze, segment=2, zero_us=495_000_000)
     run = handspan.track("rec", start=5.5, end=11)
@@ -97,7 +97,7 @@ def test_grey_filler_is_no_picture_rather_than_nobody(tmp_path, models, monkeypa
     assert set(table.query("frame >= 15").target) == {"background"}
 
 
-def test_a_tracker_s_files_are_never_replaced(talk, gaze):
+def test_a_tracker_s_files_are_never_replaced(talk, gaze, models):
     vendors.cloud(Path("rec"), Path("talk.mp4"), gaze)
     handspan.track("rec", end=0.2)
     assert "is an input" in refusal("export", "rec.handspan", "--what", "gaze", "-o", "rec/gaze.csv", "--force")
@@ -109,7 +109,7 @@ def test_a_tracker_s_files_are_never_replaced(talk, gaze):
     assert "is an input" in refusal("export", "rec.handspan", "-o", "talk.gaze.csv", "--force")
 
 
-def test_a_folder_whose_gaze_has_changed_is_not_taken_for_the_same(talk, gaze):
+def test_a_folder_whose_gaze_has_changed_is_not_taken_for_the_same(talk, gaze, models):
     vendors.glasses_3(Path("rec"), Path("talk.mp4"), gaze)
     before = handspan.track("rec", end=0.2).table("gaze").x
     vendors.glasses_3(Path("new"), Path("talk.mp4"), gaze + np.array([0, 7, 0]))
@@ -118,7 +118,7 @@ def test_a_folder_whose_gaze_has_changed_is_not_taken_for_the_same(talk, gaze):
     assert np.allclose(handspan.track("rec", end=0.2, again=True).table("gaze").x, before + 7, atol=0.02)
 
 
-def test_gaze_is_in_the_upright_picture_of_a_rotated_video(looked):
+def test_gaze_is_in_the_upright_picture_of_a_rotated_video(looked, models):
     expected, source = looked.table("gaze").query("frame < 10"), open_source(Path("talk.mp4"))
     images = [np.rot90(image.rgb(), -1) for image in source.images(0, 20)]
     encode(Path("turned.mp4"), images, source.times[:20], prepare=lambda stream: stream.set_display_rotation(90))
@@ -139,7 +139,7 @@ def test_gaze_is_in_the_upright_picture_of_a_rotated_video(looked):
         (vendors.glasses_3, "gazedata.gz", lambda _: gzip.compress(b"[" * 10**7), "too long when unzipped"),
     ],
 )
-def test_what_is_missing_or_damaged_is_named(talk, gaze, write, name, change, cause):
+def test_what_is_missing_or_damaged_is_named(talk, gaze, write, name, change, cause, models):
     path = write(Path("rec"), Path("talk.mp4"), gaze) / name
     path.write_bytes(change(path.read_bytes())) if change else path.unlink()
     assert cause in refusal("track", "rec")
@@ -203,7 +203,7 @@ def test_a_table_as_people_save_it(looked, saved):
     assert looked.table("gaze").equals(expected)
 
 
-def test_tracking_again_keeps_the_gaze_and_its_placing(talk):
+def test_tracking_again_keeps_the_gaze_and_its_placing(talk, models):
     options = ["talk.mp4", "-o", "new.handspan", "--end", "1"]
     assert cli("track", *options, "--gaze", "talk.gaze.csv").returncode == 0
     assert cli("gaze", "new.handspan", "--shift", "0.1", "--offset", "3", "-4", "--margin", "0.5").returncode == 0

@@ -140,11 +140,11 @@ def test_slow_gaze_with_a_hole_is_matched_by_time(looked):
     assert set(gaze_of(internals(looked).corrected).marks(range(60, 85))) == set()
 
 
-def test_a_look_stays_one_fixation_while_the_head_turns(film, tmp_path):
+def test_a_look_stays_one_fixation_while_the_head_turns(stage, tmp_path):
     def script(t):
         return Moment({"1": person()}, camera=glide(t, (0.4, (-130, 0)), (0.9, (130, 10)), (1.4, (-60, 0))))
 
-    run = film(script, 2.4)
+    run = stage(script, 2.4)
     write_gaze(tmp_path / "gaze.csv", simulated_gaze(Scene(script, 2.4), [(0, "1", "face"), (1.8, "1", "left_hand")]))
     run.gaze(tmp_path / "gaze.csv")
     fixations = run.table("fixations")
@@ -152,11 +152,11 @@ def test_a_look_stays_one_fixation_while_the_head_turns(film, tmp_path):
     assert fixations.duration_s[0] > 1.7
 
 
-def test_a_hand_on_the_chin_is_ambiguous(film, tmp_path):
+def test_a_hand_on_the_chin_is_ambiguous(stage, tmp_path):
     def script(t):
         return alone(left=glide(t, (0, (1.4, 2)), (0.7, (0.25, 1.35))))
 
-    run = film(script, 2)
+    run = stage(script, 2)
     write_gaze(tmp_path / "gaze.csv", simulated_gaze(Scene(script, 2), [(0, "1", "left_hand")]))
     run.gaze(tmp_path / "gaze.csv")
     late = run.table("gaze").query("time_s > 1")

@@ -10,7 +10,7 @@ from tests.helpers import encode, part
 
 
 @pytest.mark.parametrize("start", [None, 0.9])
-def test_overlay_keeps_timing_sound_and_the_upright_picture(talk, start):
+def test_overlay_keeps_timing_sound_and_the_upright_picture(talk, start, models):
     upright = [image.rgb() for image in internals(handspan.open("talk.handspan")).source().images(0, 40)]
     times = 0.2 + np.concatenate([np.arange(20) / 30, 0.7 + np.arange(20) / 15])
     seconds = np.arange(2 * 48000) / 48000

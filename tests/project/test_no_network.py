@@ -35,7 +35,7 @@ def test_the_usage_reporter_is_never_loaded():
     assert "telemetry" not in loaded
 
 
-def test_a_playlist_cannot_make_it_connect(talk):
+def test_a_playlist_cannot_make_it_connect(talk, models):
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"http://127.0.0.1:{server.getsockname()[1]}/part.ts"
         Path("list.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{address}\n#EXT-X-ENDLIST\n")

@@ -12,7 +12,7 @@ from handspan.run import internals
 from tests.helpers import add_sound, cli, damage_packets, encode, refusal
 
 
-def test_files_that_are_no_video(talk):
+def test_files_that_are_no_video(talk, models):
     Path("empty.mp4").touch()
     Path("truncated.mp4").write_bytes(Path("talk.mp4").read_bytes()[:100_000])
     Path("notes.txt").write_text("Participant 4 arrived late.\n" * 200)
@@ -66,7 +66,7 @@ def test_a_run_that_was_copied_in_part(talk):
     assert "damaged or incomplete" in refusal("export", "half.handspan", "-o", "tracks.csv")
 
 
-def test_a_full_disk_loses_nothing(talk):
+def test_a_full_disk_loses_nothing(talk, tracked_talk):
     resource = pytest.importorskip("resource", reason="needs POSIX limits")
     small = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000))}
     Path("old.csv").write_text("kept")
@@ -103,7 +103,7 @@ def test_a_download_is_checked(tmp_path, monkeypatch):
     assert not list((tmp_path / "models").glob("*.tflite"))
 
 
-def test_damaged_frames_are_skipped_and_reported(talk):
+def test_damaged_frames_are_skipped_and_reported(talk, models):
     images = [image.rgb() for image in internals(handspan.open("talk.handspan")).source().images(0, 120)]
     path = encode(talk / "card.mp4", images, np.arange(120) / 30, options={"g": "12", "bf": "0", "sc_threshold": "0"})
     damage_packets(path, range(24, 72))
@@ -114,8 +114,8 @@ def test_damaged_frames_are_skipped_and_reported(talk):
     run.render("overlay.mp4")
 
 
-def test_a_video_with_nobody_gives_empty_tables(film, tmp_path):
-    run = film(lambda t: Moment(), 1.5)
+def test_a_video_with_nobody_gives_empty_tables(stage, tmp_path):
+    run = stage(lambda t: Moment(), 1.5)
     assert "Nobody was found" in run.summary()
     assert run.table().empty
     assert run.table("landmarks").empty

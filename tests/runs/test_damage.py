@@ -47,7 +47,7 @@ def test_damage_anywhere_is_refused_or_harmless(answered):
 
 
 @pytest.mark.parametrize("cut", [2000, 4096, 30_000])
-def test_tracking_again_saves_the_answers_of_a_truncated_run(answered, cut):
+def test_tracking_again_saves_the_answers_of_a_truncated_run(answered, cut, tracked_talk):
     os.truncate(RUN, RUN.stat().st_size - cut)
     assert "damaged" in refusal("export", RUN, "-o", "tracks.csv")
     assert "--again" in refusal("track", "talk.mp4")
@@ -56,7 +56,7 @@ def test_tracking_again_saves_the_answers_of_a_truncated_run(answered, cut):
     assert all(handspan.open(RUN).table(name).equals(table) for name, table in answered.items())
 
 
-def test_answers_at_the_file_s_very_end_are_saved_too(talk):
+def test_answers_at_the_file_s_very_end_are_saved_too(talk, models):
     run = handspan.open(RUN)
     for number in range(40):
         run.name(1, f"P{number}")
@@ -66,7 +66,7 @@ def test_answers_at_the_file_s_very_end_are_saved_too(talk):
         assert handspan.track("talk.mp4", again=True).table("answers").equals(expected)
 
 
-def test_a_damaged_answer_is_reported_and_its_file_kept(answered):
+def test_a_damaged_answer_is_reported_and_its_file_kept(answered, models):
     with closing(sqlite3.connect(RUN)) as database, database:
         database.execute("UPDATE reserve SET data = zeroblob(length(data))")
     zero(RUN, RUN.read_bytes().index(b'"left_hand"'), 20)
@@ -78,7 +78,7 @@ def test_a_damaged_answer_is_reported_and_its_file_kept(answered):
     assert Path("talk.handspan.damaged").read_bytes() == damaged
 
 
-def test_salvage_gives_no_answers_to_another_video(answered):
+def test_salvage_gives_no_answers_to_another_video(answered, models):
     os.truncate(RUN, RUN.stat().st_size - 2000)
     Path("other.mp4").write_bytes(Path("talk.mp4").read_bytes() + b"\0")
     assert "answers about another video" in cli("track", "other.mp4", "-o", RUN, "--again").stderr

@@ -28,7 +28,7 @@ def stored(path):
         return [database.execute(f"SELECT * FROM {table}").fetchall() for table in ("chunks", "blocks")]
 
 
-def test_resuming_after_every_chunk_gives_the_identical_run(talk):
+def test_resuming_after_every_chunk_gives_the_identical_run(talk, tracked_talk):
     for threads, frames in zip([1, 2, 3, 1, 2, 3], range(32, 181, 29), strict=True):
         with pytest.raises(KeyboardInterrupt):
             handspan.track("talk.mp4", "pieces.handspan", threads=threads, progress=stop_after(frames))
@@ -39,7 +39,7 @@ def test_resuming_after_every_chunk_gives_the_identical_run(talk):
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs POSIX signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
-def test_a_killed_tracker_resumes_to_the_identical_run(talk, how):
+def test_a_killed_tracker_resumes_to_the_identical_run(talk, how, tracked_talk):
     command = ["track", "talk.mp4", "-o", "killed.handspan"]
     with subprocess.Popen(
         [*COMMAND, *command, "--threads", "1"], stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal
@@ -58,14 +58,14 @@ def test_a_killed_tracker_resumes_to_the_identical_run(talk, how):
     assert [path.name for path in talk.glob("*killed*")] == ["killed.handspan"]
 
 
-def test_an_unfinished_run_gives_what_it_has_and_says_so(talk):
+def test_an_unfinished_run_gives_what_it_has_and_says_so(talk, models):
     with pytest.raises(KeyboardInterrupt):
         handspan.track("talk.mp4", "part.handspan", progress=stop_after(64))
     with pytest.warns(UserWarning, match="holds 64 of 180 frames"):
         assert handspan.open("part.handspan").table().frame.max() == 63
 
 
-def test_a_finished_run_is_left_alone(talk):
+def test_a_finished_run_is_left_alone(talk, models):
     before = Path("talk.handspan").read_bytes()
     assert cli("track", "talk.mp4").returncode == 0
     assert "dense was False, now True" in refusal("track", "talk.mp4", "--dense")
@@ -75,7 +75,7 @@ def test_a_finished_run_is_left_alone(talk):
     assert Path("talk.handspan").read_bytes() == before
 
 
-def test_again_tracks_anew_and_a_range_renumbers_nothing(talk):
+def test_again_tracks_anew_and_a_range_renumbers_nothing(talk, models):
     table = handspan.track("talk.mp4", again=True, start=1.0, end=2.0).table()
     assert (table.frame.min(), table.frame.max(), table.time_s.min()) == (30, 59, 1.0)
 
@@ -138,7 +138,7 @@ def test_a_format_2_run_opens_whole(tmp_path):
     assert "face 1 of 1" in run.info()
 
 
-def test_a_camcorder_s_file_counts_from_its_start_but_a_run_keeps_its_clock(looked):
+def test_a_camcorder_s_file_counts_from_its_start_but_a_run_keeps_its_clock(looked, models):
     images = [image.rgb() for image in internals(looked).source().images(0, 30)]
     encode(Path("talk.MTS"), images, 600 + looked.times[:30])
     run = handspan.track("talk.MTS", "new.handspan", gaze="talk.gaze.csv")

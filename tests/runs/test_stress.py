@@ -22,7 +22,7 @@ from tests.tracking.scripts import LEFT_UP, alone, person, share_wrong
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
 
 
-def test_kills_lose_no_answer_and_spoil_no_file(talk):
+def test_kills_lose_no_answer_and_spoil_no_file(talk, models):
     outcome = kill_at_random(Path("talk.mp4"), Path("kills"), 6)
     assert outcome == {
         "kills": 6,
