@@ -1,26 +1,27 @@
-"""From a person's number to a place in the image, and back."""
+"""From a person's number to a place in the image, and back.
+
+Numbers change when a video is tracked again, so an answer names its person by an anchor: where they were on a frame.
+"""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from handspan.corrections.parameters import ANCHORS, CLICK_OWNER
 from handspan.corrections.tracks import CorrectedTracks, overlap, within
 from handspan.model.answers import Anchor, Answer, Spares
 from handspan.model.geometry import Array, Size, length
 from handspan.model.tracks import WEARER, Origin, Part, State
 
-SAME_PLACE, EXACT = 0.75, 1e-4  # face widths
-REACH = 6.0  # face widths from a face to its owner's hand
-USUAL_FACE = 0.1  # of the image's shorter side
-SPARE_ANCHORS = 3
+EXACT = 1e-4  # face widths: equal but for rounding
 
 
 def face_width_of(rows: Array, size: Size) -> float:
-    """From one person's rows on one frame: by the face, or by a hand, or failing both by the image."""
+    """In pixels, from one person's rows on one frame. Without a face it is a hand's length, or a share of the image."""
     widths = np.where(rows["part"] == Part.FACE, 2 * rows["axes"][:, 1], 2 * rows["axes"][:, 0])
     known = widths[(rows["part"] != Part.TORSO) & (widths > 0)]
-    return float(known[0]) if len(known) else USUAL_FACE * min(size)
+    return float(known[0]) if len(known) else ANCHORS.usual_face * min(size)
 
 
 def anchor_of(
@@ -43,13 +44,14 @@ def anchor_of(
 
 
 def spares_for(tracks: CorrectedTracks, answer: Answer, frames: range, size: Size, earlier: Spares) -> Spares:
-    """Further places, spread over `frames`, for the people of an answer that reaches far beyond its own anchors."""
+    """Further anchors, evenly spaced over `frames`, in case tracking again loses a person at the answer's own."""
     begins_before = answer.frame < frames.start <= (answer.until or 0)
     if answer.kind in ("part", "swap") or (answer.span and not begins_before):
         return earlier
     if answer.span or answer.kind == "split":  # which hold for some frames only
         frames = overlap(frames, range(answer.frame, (answer.until or frames.stop) + 1))
-    aims = [frames.start + len(frames) * (2 * step + 1) // (2 * SPARE_ANCHORS) for step in range(SPARE_ANCHORS)]
+    count = ANCHORS.spare_count
+    aims = [frames.start + len(frames) * (2 * step + 1) // (2 * count) for step in range(count)]
     spares = dict(earlier)
     for field, anchor in (("who", answer.who), ("other", answer.other)):
         if anchor and (person := person_at(tracks, anchor)) is not None:
@@ -77,7 +79,7 @@ def person_at(tracks: CorrectedTracks, anchor: Anchor) -> int | None:
     rows = rows[rows["part"] == Part.FACE if anchor.by == "face" else rows["part"] >= Part.LEFT_HAND]
     gaps = length(rows["centre"] - (anchor.x, anchor.y)) / anchor.width
     # In the tracks that it was taken from, an anchor is exact, which tells even a duplicate from its original.
-    near = set(rows["person"][gaps < (EXACT if (gaps < EXACT).any() else SAME_PLACE)].tolist())
+    near = set(rows["person"][gaps < (EXACT if (gaps < EXACT).any() else ANCHORS.same_place)].tolist())
     return near.pop() if len(near) == 1 else None
 
 
@@ -88,17 +90,19 @@ def best_owner(rows: Array, part: Part, point: Array, size: Size) -> int | None:
         own = rows[rows["person"] == person]
         distances = length(own["centre"] - point) / face_width_of(own, size)
         has_face, row = not np.isnan(distances[Part.FACE]), own[part]
-        if part >= Part.LEFT_HAND:
-            reachable = (
-                distances[Part.FACE] < REACH if has_face else np.fmin.reduce(distances) < (1 if person == WEARER else 5)
-            )
+        if part >= Part.LEFT_HAND and has_face:
+            reachable = distances[Part.FACE] < CLICK_OWNER.arm_reach
+        elif part >= Part.LEFT_HAND:
+            reach = CLICK_OWNER.wearer_reach if person == WEARER else CLICK_OWNER.faceless_reach
+            reachable = np.fmin.reduce(distances) < reach
         elif has_face:
-            reachable = distances[part] < (1.2 if part == Part.FACE else 2)
+            reachable = distances[part] < (CLICK_OWNER.face_reach if part == Part.FACE else CLICK_OWNER.torso_reach)
         else:
-            reachable = person != WEARER and np.fmin.reduce(distances) < REACH
+            reachable = person != WEARER and np.fmin.reduce(distances) < CLICK_OWNER.arm_reach
         # A part that is surely somewhere else is no candidate, unless there is no other.
-        elsewhere = row["state"] == State.VISIBLE and distances[part] > 1
-        cost = np.fmin(distances[part], 3) + 3 * elsewhere * row["confidence"]
+        elsewhere = row["state"] == State.VISIBLE and distances[part] > CLICK_OWNER.elsewhere
+        penalty = CLICK_OWNER.elsewhere_cost * elsewhere * row["confidence"]
+        cost = np.fmin(distances[part], CLICK_OWNER.most_distance) + penalty
         if reachable and cost < best_cost and not (elsewhere and row["source"] == Origin.ANSWER):
             best, best_cost = person, cost
     return best

@@ -5,22 +5,21 @@ from collections.abc import Callable
 import numpy as np
 
 from handspan.corrections.anchors import best_owner, person_at
-from handspan.corrections.neighbourhood import Strips
+from handspan.corrections.neighbourhood import Neighbourhood
+from handspan.corrections.parameters import ANCHORS, PROPAGATION
 from handspan.corrections.poses import with_pose_learned
-from handspan.corrections.propagation import Follower, Propagator
+from handspan.corrections.propagation import FollowClick, Propagator
 from handspan.corrections.tracks import CorrectedTracks, overlap
 from handspan.model.answers import Answer, Edit
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array, length
 from handspan.model.tracks import NO_TRACKLET, Doubt, Origin, Part, State
 
-FURTHEST = 1800  # frames that one answer can reach, each way
-SEEN_TOGETHER = 3  # frames on which two faces apart show that they are two people
-
 
 def edit_for(
-    answer: Answer, tracks: CorrectedTracks, evidence: Callable[[range], Evidence], times: Array, follow: Follower
+    answer: Answer, tracks: CorrectedTracks, evidence: Callable[[range], Evidence], times: Array, follow: FollowClick
 ) -> Edit:
+    """What an answer does to the tracks as they stand, which are not changed here."""
     if answer.kind == "nobody":
         return Edit(range(answer.frame, (answer.until or answer.frame) + 1))
     person, other = (anchor and person_at(tracks, anchor) for anchor in (answer.who, answer.other))
@@ -28,7 +27,7 @@ def edit_for(
         if anchor is not None and found is None:
             return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")
     if answer.kind in ("part", "swap"):
-        return _spread(answer, person, tracks, evidence, times, follow)
+        return _propagated(answer, person, tracks, evidence, times, follow)
     if answer.kind == "state" and person is not None:
         return _with_state(answer, person, tracks)
     if answer.span is not None:  # changes no tracks: gaze and gestures look these answers up
@@ -46,34 +45,35 @@ def edit_for(
     return Edit(person=person, other=other)
 
 
-def _spread(
+def _propagated(
     answer: Answer,
     person: int | None,
     tracks: CorrectedTracks,
     evidence: Callable[[range], Evidence],
     times: Array,
-    follow: Follower,
+    follow: FollowClick,
 ) -> Edit:
-    frames = overlap(range(answer.frame - FURTHEST, answer.frame + FURTHEST + 1), tracks.frames)
-    strips = (
-        Strips(frames, answer.frame, tracks.rows(frames), evidence(frames), times) if answer.frame in frames else None
-    )
-    if strips is None or not strips.sizes[strips.at].any():
+    """The edit of a click, a change of state or a swap on one frame, carried to the frames around it."""
+    reach, around = PROPAGATION.furthest_frames, None
+    frames = overlap(range(answer.frame - reach, answer.frame + reach + 1), tracks.frames)
+    if answer.frame in frames:
+        around = Neighbourhood(frames, answer.frame, tracks.rows(frames), evidence(frames), times)
+    if around is None or not around.sizes[around.at].any():
         return Edit(unfit=f"frame {answer.frame} is not among those tracked")
     part, click = Part[(answer.part or "face").upper()], np.array([answer.x, answer.y], float)
     if person is None:
-        person = best_owner(tracks.at(answer.frame), part, click, tuple(strips.sizes[strips.at]))
+        person = best_owner(tracks.at(answer.frame), part, click, tuple(around.sizes[around.at]))
     person = tracks.roster.next_person if person is None else person
-    propagator = Propagator(strips, person)
+    propagator = Propagator(around, person)
     if answer.kind == "swap":
         propagator.swap()
     elif answer.state == "visible":
         propagator.place(part, click, answer.point, follow)
     else:
         propagator.hide(part, State[str(answer.state).upper()])
-    rows = strips.changes()
-    own = strips.rows[
-        (strips.rows["frame"] == answer.frame) & (strips.rows["person"] == person) & (strips.rows["part"] == part)
+    rows = around.changes()
+    own = around.rows[
+        (around.rows["frame"] == answer.frame) & (around.rows["person"] == person) & (around.rows["part"] == part)
     ]
     if len(own) and own["doubt"][0] == Doubt.POSE and propagator.confirmed:
         rows = with_pose_learned(rows, tracks, answer.frame, person, part)
@@ -85,12 +85,13 @@ def _spread(
 
 
 def _with_state(answer: Answer, person: int, tracks: CorrectedTracks) -> Edit:
+    """The edit of a hand's state over a span of time, as a coder gives it in ELAN."""
     frames, state = range(answer.frame, (answer.until or 0) + 1), State[str(answer.state).upper()]
     rows = tracks.rows(frames)
     rows = rows[(rows["person"] == person) & (rows["part"] == Part[str(answer.part).upper()])]
     if not len(rows):
         return Edit(person=person, unfit="its person is on no frame of that time")
-    if state == State.VISIBLE:  # that takes a place, which only the tracker's guess can give
+    if state == State.VISIBLE:  # a visible hand needs a position, and only the tracker's guess can give one
         placed = rows[~np.isnan(rows["centre"][:, 0])]
         if len(placed) < len(rows) and (placed["state"] == state).all():
             return Edit(person=person, unfit="the hand has no place then. Click it on the review page")
@@ -102,6 +103,7 @@ def _with_state(answer: Answer, person: int, tracks: CorrectedTracks) -> Edit:
 
 
 def _seen_together(tracks: CorrectedTracks, person: int, other: int) -> int | None:
+    """A frame on which both faces are visible and apart, if enough such frames show that they are two people."""
     for block in tracks.blocks:
         rows = tracks.block(block)
         faces = rows[(rows["part"] == Part.FACE) & (rows["state"] == State.VISIBLE)]
@@ -109,6 +111,6 @@ def _seen_together(tracks: CorrectedTracks, person: int, other: int) -> int | No
         # Two faces in one place are a duplicate and its original.
         apart = length(np.diff(faces["centre"], axis=0)) > 2 * np.maximum(faces["axes"][1:, 1], faces["axes"][:-1, 1])
         both = faces["frame"][1:][(np.diff(faces["frame"]) == 0) & apart]
-        if len(both) >= min(SEEN_TOGETHER, len(tracks.frames)):
+        if len(both) >= min(ANCHORS.two_people_frames, len(tracks.frames)):
             return int(both[0])
     return None

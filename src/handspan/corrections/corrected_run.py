@@ -1,6 +1,5 @@
-"""A run's tracks and answers as they stand at one revision, and the way to the next."""
+"""A run's tracks and answers as they stand at one revision, to which more answers can be added."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +10,8 @@ import numpy as np
 from handspan.corrections.anchors import spares_for, with_surest_anchors
 from handspan.corrections.applying import edit_for
 from handspan.corrections.authors import without_login
+from handspan.corrections.click_paths import ClickFollower
+from handspan.corrections.parameters import CLICK_PATHS
 from handspan.corrections.questions import Asker
 from handspan.corrections.tracks import CorrectedTracks, overlap
 from handspan.model.answers import CLICK_PATH, Answer, Edit, Step
@@ -19,8 +20,6 @@ from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
 from handspan.model.media import media_files_of
 from handspan.model.spelling import option
-from handspan.model.tracks import Part
-from handspan.model.uncertain import Sighting
 from handspan.store.fields import LINK, SIGHTING, settings_of
 from handspan.store.journal import Applied, History, Journal
 from handspan.store.runfile import RunFile
@@ -28,15 +27,14 @@ from handspan.store.runfile import RunFile
 if TYPE_CHECKING:
     from handspan.video.cache import ImageCache
 
-# How far a click is followed each way, so that no answer keeps a person waiting. Beyond, a question is asked again.
-CLICK_PATH_PIXELS, SHORTEST_CLICK_PATH, LONGEST_CLICK_PATH = 160_000_000, 30, 600
-SIGHTING_TRUST = 0.9
 Kept = TypeVar("Kept")
 OTHER_GAZE = "it is about gaze that has been replaced since"
 
 
 def longest_click_path(size: Size) -> int:
-    return min(max(CLICK_PATH_PIXELS // (size[0] * size[1]), SHORTEST_CLICK_PATH), LONGEST_CLICK_PATH)
+    """How many frames a click is followed each way in images of this size. Beyond them, a question is asked again."""
+    affordable = CLICK_PATHS.pixel_budget // (size[0] * size[1])
+    return min(max(affordable, CLICK_PATHS.fewest_frames), CLICK_PATHS.most_frames)
 
 
 class Outcome(NamedTuple):
@@ -48,7 +46,7 @@ class Outcome(NamedTuple):
 
 
 class CorrectedRun:
-    """It goes along with the answers that are added through it. After any other change, make a new one."""
+    """Stays up to date with the answers added through it. After any other change to the run, make a new one."""
 
     def __init__(self, file: RunFile, images: Callable[[], "ImageCache | None"]) -> None:
         self.file, self.journal, self._images = file, Journal(file), images
@@ -82,7 +80,7 @@ class CorrectedRun:
 
     @cached_property
     def frame_edges(self) -> Array:
-        """Frame n is shown from the first time of its row to the second. A gap between two files belongs to neither."""
+        """When each frame begins and ends, (n, 2) in seconds. A gap between two video files belongs to no frame."""
         self.require_clock()
         usual_s = usual_step(self.times)
         ends = np.append(self.times[1:], self.times[-1] + usual_s)
@@ -102,10 +100,11 @@ class CorrectedRun:
 
     @cached_property
     def heads(self) -> Array:
+        """The evidence's rows from the person detector."""
         return self.file.whole_table("heads", self.tracks.frames.stop)
 
     def about_spans(self, *kinds: str) -> Iterator[tuple[Answer, int | None]]:
-        """Fitting answers about spans, of some kinds or all, each with its person after later merges and splits."""
+        """The answers about spans of time that apply, each with its person after later merges and splits."""
         answers = list(zip(self.tracks.answers, self.tracks.edits, strict=True))
         moves = [(place, edit) for place, (_, edit) in enumerate(answers) if edit.moved_to is not None]
         for place, (answer, edit) in enumerate(answers):
@@ -169,41 +168,16 @@ class CorrectedRun:
         if fresh:
             self.journal.keep(self.revision, fresh)
 
-    def _sighting_at(self, frame: int, point: Array) -> Sighting | None:
-        for sighting in self.asker.open_sightings():
-            if sighting.tracks and sighting.first <= frame <= sighting.last:
-                centres, widths, _ = sighting.path(self.heads, np.array([frame]))
-                if math.dist(centres[0], point) < 0.6 * widths[0]:
-                    return sighting
-        return None
-
-    def _apply(self, answer: Answer, known: Array) -> Applied:
-        followed = []
-
-        def follow(point: Array, size: float, faces: Array) -> Iterator[tuple[Array, float]]:
-            if answer.part == "face" and (sighting := self._sighting_at(answer.frame, point)):
-                # The tracker has followed this head already, but did not believe in it.
-                later = faces["frame"][(faces["frame"] >= sighting.first) & (faces["frame"] <= sighting.last)]
-                centres = sighting.path(self.heads, later)[0]
-                yield from ((centre + point - centres[0], SIGHTING_TRUST) for centre in centres[1:])
-                return
-            faces = faces[: 1 + longest_click_path(self.size)]
-            frames = faces["frame"][1:].tolist()
-            if len(known):
-                by_frame = {int(row["frame"]): row for row in known}
-                for frame in frames:
-                    if frame not in by_frame:
-                        return
-                    yield by_frame[frame]["point"], float(by_frame[frame]["trust"])
-            elif frames and (images := self._images()):
-                from handspan.tracking.clicks import follow_answer
-
-                found = follow_answer(self.settings, images, Part[str(answer.part).upper()], point, size, faces)
-                for frame, (position, trust) in zip(frames, found, strict=False):
-                    # Rounded as it will be stored, so that applying the answer again gives the same rows.
-                    followed.append(row := np.array((frame, position, trust), CLICK_PATH))
-                    yield row["point"], float(row["trust"])
-
-        edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follow)
+    def _apply(self, answer: Answer, stored_path: Array) -> Applied:
+        follower = ClickFollower(
+            answer,
+            stored_path,
+            self.settings,
+            longest_click_path(self.size),
+            self._images,
+            sightings=lambda: self.asker.open_sightings(),
+            heads=lambda: self.heads,
+        )
+        edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follower.follow)
         self.tracks.add(answer, edit)
-        return edit, np.array(followed, CLICK_PATH)
+        return edit, follower.new_path

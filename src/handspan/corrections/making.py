@@ -1,4 +1,4 @@
-"""From what a user says, in people's numbers and names, to answers tied to places. Bad ones are refused here."""
+"""Checks what a user says, and makes answers of it that name people by anchors rather than by number or name."""
 
 import math
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ import numpy as np
 
 from handspan.corrections.anchors import anchor_of, best_owner
 from handspan.corrections.corrected_run import CorrectedRun
+from handspan.corrections.parameters import ANCHORS
 from handspan.corrections.questions import Question
 from handspan.corrections.tracks import is_number
 from handspan.model.answers import Anchor, Answer
@@ -36,6 +37,7 @@ class AnswerMaker:
         y: float | None = None,
         point: str = "centre",
     ) -> Answer:
+        """The state of a part on one frame. The arguments are those of `Run.answer`."""
         size = self._size_of(frame)
         for value, what, choices in (
             (part, "part", names(Part)),
@@ -114,6 +116,7 @@ class AnswerMaker:
         return self._answer("split", frame, who=self._anchor(number, first), until=until)
 
     def same_person(self, question: Question, same: bool) -> Answer:
+        """Reply to a `same_person` question, with a merge, a split or a note that the two are different people."""
         person, other = str(question.person), str(question.other_person)
         if not same and person == other:
             return self.split(person, question.start_frame, question.end_frame)
@@ -159,7 +162,7 @@ class AnswerMaker:
         frames, times = self._tracks.frames, self.run.times
         if not (-math.inf < start_s < end_s < math.inf and frames):
             raise HandspanError(f"{start_s} to {end_s} s is no span of time. The start must come before the end.")
-        if not (start_s <= times[frames[-1]] + 0.1 and end_s > times[frames[0]]):
+        if not (start_s <= times[frames[-1]] + ANCHORS.past_end_s and end_s > times[frames[0]]):
             raise HandspanError(
                 f"{start_s:g} to {end_s:g} s is not in the run, {times[frames[0]]:g} to {times[frames[-1]]:g} s."
             )

@@ -1,52 +1,53 @@
-"""The tracks around an answer, laid out as one row a frame for each person and part."""
+"""The tracks around an answer, as a working copy that propagation edits."""
 
 import numpy as np
 
+from handspan.corrections.parameters import PROPAGATION
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
 from handspan.model.tracks import TRACK, Origin, Part, State, blank_rows
 
-UNKNOWN = 0.5  # the confidence of a part added only because another part of its person was
 
+class Neighbourhood:
+    """The frames that an answer can reach. Edit any `series` in place, then collect the result with `changes`.
 
-class Strips:
-    """Strips are changed in place, and `changes` gives the rows that then differ from the tracks."""
+    A series, `seconds`, `sizes` and all masks have one entry for each of `frames`. The answer's is at index `at`.
+    """
 
     def __init__(self, frames: range, frame: int, rows: Array, evidence: Evidence, times: Array) -> None:
         self.frames, self.at, self.rows, self.hands = frames, frame - frames.start, rows, evidence.hands
-        self.seconds = np.nan_to_num(np.abs(times[frames.start : frames.stop] - times[frame]))
+        self.seconds = np.nan_to_num(np.abs(times[frames.start : frames.stop] - times[frame]))  # from the answer
         places = evidence.frames["frame"] - frames.start
-        self.sizes = np.zeros((len(frames), 2))
+        self.sizes = np.zeros((len(frames), 2))  # of each image, in pixels; 0 where a frame has none
         self.sizes[places] = evidence.frames["size"]
-        self._joined = np.zeros(len(frames), bool)  # to the frame before
-        self._joined[places] = ~evidence.frames["cut"]
-        self._strips: dict[tuple[int, Part], tuple[Array, Array]] = {}
+        self._continues_shot = np.zeros(len(frames), bool)
+        self._continues_shot[places] = ~evidence.frames["cut"]
+        self._series: dict[tuple[int, Part], tuple[Array, Array]] = {}  # as edited, and as it was
 
-    def of(self, person: int, part: Part) -> Array:
-        if (person, part) not in self._strips:
-            strip = blank_rows(np.array(self.frames), person, part)
-            strip["confidence"] = UNKNOWN
+    def series(self, person: int, part: Part) -> Array:
+        """One part's row on every frame, blank where the person is not in view."""
+        if (person, part) not in self._series:
+            series = blank_rows(np.array(self.frames), person, part)
+            series["confidence"] = PROPAGATION.unknown_confidence
             found = self.rows[(self.rows["person"] == person) & (self.rows["part"] == part)]
-            strip[found["frame"] - self.frames.start] = found
-            self._strips[person, part] = strip, strip.copy()
-        return self._strips[person, part][0]
+            series[found["frame"] - self.frames.start] = found
+            self._series[person, part] = series, series.copy()
+        return self._series[person, part][0]
 
     def in_view(self, person: int) -> Array:
-        return (
-            np.bincount(
-                self.rows["frame"][self.rows["person"] == person] - self.frames.start, minlength=len(self.frames)
-            )
-            > 0
-        )
+        """A mask of the frames on which a person had rows before this answer."""
+        places = self.rows["frame"][self.rows["person"] == person] - self.frames.start
+        return np.bincount(places, minlength=len(self.frames)) > 0
 
-    def span(self, strips: list[Array], holds: Array | None = None, steps: Array | None = None) -> slice:
-        """The frames around the answer on which something `holds`, reached by good `steps` from each to the next.
+    def span(self, edited: list[Array], holds: Array | None = None, steps: Array | None = None) -> slice:
+        """The unbroken interval around the answer in which the mask `holds` is true.
 
-        It ends at cuts, and halfway to any other answer on these strips.
+        It also ends at a cut, where `steps` (from each frame to the next, so one fewer) is false, and halfway to any
+        other answer in the `edited` series.
         """
-        good = self._joined[1:] & (True if steps is None else steps)
+        good = self._continues_shot[1:] & (True if steps is None else steps)
         holds = np.ones(len(self.frames), bool) if holds is None else holds
-        answered = np.flatnonzero(np.any([strip["source"] == Origin.ANSWER for strip in strips], axis=0))
+        answered = np.flatnonzero(np.any([series["source"] == Origin.ANSWER for series in edited], axis=0))
         before = np.flatnonzero(~(good & holds[:-1])[: self.at])
         after = self.at + np.flatnonzero(~(good & holds[1:])[self.at :])
         start = max([0, *(before[-1:] + 1), *((answered[answered < self.at][-1:] + self.at) // 2 + 1)])
@@ -54,21 +55,21 @@ class Strips:
         return slice(int(start), int(last) + 1)
 
     def changes(self) -> Array:
-        """With all four parts wherever a person has newly come into view."""
+        """The rows that now differ from the tracks, with all four parts wherever a person has newly come into view."""
         pieces = [np.zeros(0, TRACK)]
-        for person in sorted({person for person, _ in self._strips}):
+        for person in sorted({person for person, _ in self._series}):
             changed = [
-                _differs(*self._strips[person, part]) if (person, part) in self._strips else False for part in Part
+                _differs(*self._series[person, part]) if (person, part) in self._series else False for part in Part
             ]
             new = np.logical_or.reduce(np.broadcast_arrays(*changed)) & ~self.in_view(person)
             for part in Part:
-                strip = self.of(person, part)
+                series = self.series(person, part)
                 if part < Part.LEFT_HAND:
-                    strip["state"][new & ~np.asarray(changed[part])] = State.OUTSIDE
-                pieces.append(strip[changed[part] | new])
+                    series["state"][new & ~np.asarray(changed[part])] = State.OUTSIDE
+                pieces.append(series[changed[part] | new])
         return np.concatenate(pieces)
 
 
-def _differs(strip: Array, before: Array) -> Array:
+def _differs(series: Array, before: Array) -> Array:
     """Compared as bytes, so that NaN equals NaN."""
-    return (strip.view(np.uint8) != before.view(np.uint8)).reshape(len(strip), -1).any(axis=1)
+    return (series.view(np.uint8) != before.view(np.uint8)).reshape(len(series), -1).any(axis=1)

@@ -1,16 +1,16 @@
-"""The 2016 method's maps learn: a pose that a person has confirmed once is not asked about again."""
+"""An unusual pose that a person has confirmed once is not asked about again, as in De Beugher et al. 2016."""
 
 import numpy as np
 
+from handspan.corrections.parameters import PROPAGATION
 from handspan.corrections.tracks import CorrectedTracks
 from handspan.model.geometry import Array, length
 from handspan.model.pose_maps import CELLS, EXTENT, SMOOTHING
 from handspan.model.skeleton import SHOULDER_TO_SHOULDER
 from handspan.model.tracks import TRACK, Doubt, Part
 
-# How far one more point raises the maps, in face widths: the spread of their smoothing.
+# How far one more example would raise that method's maps of likely poses, in face widths: their smoothing's sigma.
 LEARNED_RADIUS = SMOOTHING * 2 * EXTENT / CELLS * SHOULDER_TO_SHOULDER
-LEARNED = 0.9
 
 
 def with_pose_learned(changes: Array, tracks: CorrectedTracks, frame: int, person: int, part: Part) -> Array:
@@ -25,12 +25,13 @@ def with_pose_learned(changes: Array, tracks: CorrectedTracks, frame: int, perso
     keys = ["frame", "person", "part"]
     rows = np.concatenate([changes, learned[~np.isin(learned[keys], changes[keys])]])
     lifted = np.isin(rows[keys], learned[keys])
-    rows["confidence"][lifted], rows["doubt"][lifted] = np.maximum(rows["confidence"][lifted], LEARNED), Doubt.WHERE
+    rows["confidence"][lifted] = np.maximum(rows["confidence"][lifted], PROPAGATION.learned_pose_confidence)
+    rows["doubt"][lifted] = Doubt.WHERE
     return rows
 
 
 def _doubted_poses(rows: Array, part: Part) -> tuple[Array, Array]:
-    """With each its wrist, in face widths from the face, from which this method also places the shoulders."""
+    """The rows of hands in unusual poses, and each wrist's offset (n, 2) from its face in face widths."""
     places = np.flatnonzero((rows["part"] == part) & (rows["doubt"] == Doubt.POSE))
     hands, faces = rows[places], rows[places - part]
     return hands, (hands["wrist"] - faces["centre"]) / (2 * faces["axes"][:, 1:])

@@ -4,114 +4,109 @@ Errors come in spans that share a cause. So an answer is explained from stored e
 as long as that explanation lasts. Only a click that nothing explains goes back to the images.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from handspan.corrections.anchors import face_width_of
-from handspan.corrections.neighbourhood import UNKNOWN, Strips
+from handspan.corrections.click_paths import Positions
+from handspan.corrections.neighbourhood import Neighbourhood
+from handspan.corrections.parameters import CLICK_PATHS, CLICKED_SHAPES, PROPAGATION
 from handspan.model.geometry import Array, length
 from handspan.model.shapes import A_THIRD, FACE_HEIGHT, rows_of_hands, set_arm_end, set_ellipse, share_inside
 from handspan.model.skeleton import WRIST, hand_centre
 from handspan.model.tracks import HANDS, NO_TRACKLET, Doubt, Facing, Origin, Part, State
 
-# From a click, a size in pixels, and the person's face rows from the click's frame onward in either direction:
-# the point on each frame after the first, and how far to trust it.
-Follower = Callable[[Array, float, Array], Iterator[tuple[Array, float]]]
-
-# In face widths.
-SAME_HAND, NEAR, STRAYED, JUMP = 0.3, 0.33, 1.2, 0.8
-REJOINED = 0.15
-SLIPPED = 0.5  # hand lengths by which a followed hand was corrected, and may have become another
-CORRECTION_S = 0.5  # how long a small correction of position lasts
-# How long an answer vouches for a hand: one that the network follows, and one that it does not.
-FOLLOWED_S, UNFOLLOWED_S = 20.0, 3.0
-SPREAD = 0.98  # the most confidence that a row gets from an answer on another frame
-SURE = 0.9
+FollowClick = Callable[[Array, float, Array], Positions]  # see `ClickFollower.follow`
 POINTS = ("centre", "wrist", "tip")
 
 
 class Propagator:
-    """Applies one answer about `person` to the strips around it."""
+    """Applies one answer about `person` to the neighbourhood of its frame, in place."""
 
-    def __init__(self, strips: Strips, person: int) -> None:
-        self._strips, self._person, self._at = strips, person, strips.at
-        here = strips.rows[strips.rows["frame"] == strips.frames[strips.at]]
-        self._here = here
+    def __init__(self, around: Neighbourhood, person: int) -> None:
+        self._around, self._person, self._at = around, person, around.at
+        self._here = here = around.rows[around.rows["frame"] == around.frames[around.at]]
         self.confirmed = False  # the part was where it was thought to be
-        own, size = here[here["person"] == person], tuple(strips.sizes[strips.at])
-        nearest = strips.rows[(strips.rows["person"] == person) & (strips.rows["part"] == Part.FACE)]
-        nearest = nearest[np.argsort(np.abs(nearest["frame"] - strips.frames[strips.at]), kind="stable")[:1]]
+        own, size = here[here["person"] == person], tuple(around.sizes[around.at])
+        nearest = around.rows[(around.rows["person"] == person) & (around.rows["part"] == Part.FACE)]
+        nearest = nearest[np.argsort(np.abs(nearest["frame"] - around.frames[around.at]), kind="stable")[:1]]
         self._width = face_width_of(own if len(own) else nearest if len(nearest) else here[:1], size)
 
-    def place(self, part: Part, click: Array, point: str, follow: Follower) -> None:
-        strip = self._strips.of(self._person, part)
-        distance = self._distance(strip, click, point)
-        if distance < NEAR:
-            self._confirm(strip, click, point)
+    def place(self, part: Part, click: Array, point: str, follow: FollowClick) -> None:
+        """Put a part's `point` (its centre or wrist) at a click, by the first explanation of the error that fits."""
+        series = self._around.series(self._person, part)
+        if self._distance(series, click, point) < PROPAGATION.confirming:
+            self._confirm(series, click, point)
         elif part not in HANDS or not (
-            self._take_other_side(part, click, point) or self._take_followed(strip, click, point)
+            self._swap_sides(part, click, point) or self._reassign_tracklet(series, click, point)
         ):
-            self._follow(strip, click, point, follow)
-        self._shift(strip, slice(self._at, self._at + 1), click - strip[point][self._at])
-        self._settle(strip, State.VISIBLE)
+            self._follow(series, click, point, follow)
+        self._shift(series, slice(self._at, self._at + 1), click - series[point][self._at])
+        self._mark_answered(series, State.VISIBLE)
         if part == Part.FACE:
-            self._hang_torso(strip)
+            self._add_torso(series)
 
     def hide(self, part: Part, state: State) -> None:
-        strip = self._strips.of(self._person, part)
-        row, was_visible = strip[self._at], strip["state"][self._at] == State.VISIBLE
-        alike = ((strip["state"] == State.VISIBLE) == was_visible) & self._strips.in_view(self._person)
+        """Make a part hidden or outside, for as long as the tracks go on much as on the answer's frame."""
+        series = self._around.series(self._person, part)
+        row, was_visible = series[self._at], series["state"][self._at] == State.VISIBLE
+        alike = ((series["state"] == State.VISIBLE) == was_visible) & self._around.in_view(self._person)
         if was_visible:
-            alike &= (strip["tracklet"] == row["tracklet"]) & (strip["confidence"] < row["confidence"] + 0.3)
-            alike &= ~(self._on_body(strip) > STRAYED)
-        span = self._strips.span([strip], alike)
+            alike &= series["tracklet"] == row["tracklet"]
+            alike &= series["confidence"] < row["confidence"] + PROPAGATION.hiding_margin
+            alike &= ~(self._drift(series) > PROPAGATION.largest_drift)
+        span = self._around.span([series], alike)
         if was_visible and part in HANDS:
-            strip["tip"][span], strip["tracklet"][span], strip["source"][span] = np.nan, NO_TRACKLET, Origin.TRACKED
-        strip["state"][span] = state
-        self._vouch(strip, span, UNFOLLOWED_S)
-        self._settle(strip, state)
+            series["tip"][span], series["tracklet"][span], series["source"][span] = np.nan, NO_TRACKLET, Origin.TRACKED
+        series["state"][span] = state
+        self._raise_confidence(series, span, PROPAGATION.guess_decay_s)
+        self._mark_answered(series, state)
 
     def swap(self) -> None:
-        hands = [self._strips.of(self._person, part) for part in HANDS]
+        hands = [self._around.series(self._person, part) for part in HANDS]
         self._exchange(*hands)
-        for strip in hands:
-            self._settle(strip, State(strip["state"][self._at]))
+        for series in hands:
+            self._mark_answered(series, State(series["state"][self._at]))
 
-    def _distance(self, strip: Array, click: Array, point: str) -> float:
-        return float(np.nan_to_num(length(strip[point][self._at] - click) / self._width, nan=np.inf))
+    def _distance(self, series: Array, click: Array, point: str) -> float:
+        """From the tracked point to the click, in face widths; infinite if the part has no position."""
+        return float(np.nan_to_num(length(series[point][self._at] - click) / self._width, nan=np.inf))
 
-    def _on_body(self, strip: Array) -> Array:
-        """How far a part is from where it was at the answer, the person's own movement left out."""
-        relative = strip["centre"] - np.nan_to_num(self._strips.of(self._person, Part.FACE)["centre"]) * (
-            strip["part"][0] in HANDS
+    def _drift(self, series: Array) -> Array:
+        """How far a part is from its place at the answer, in face widths. A hand is measured relative to the face."""
+        relative = series["centre"] - np.nan_to_num(self._around.series(self._person, Part.FACE)["centre"]) * (
+            series["part"][0] in HANDS
         )
         return length(relative - relative[self._at]) / self._width
 
-    def _confirm(self, strip: Array, click: Array, point: str) -> None:
+    def _confirm(self, series: Array, click: Array, point: str) -> None:
         """The part is about where it was thought to be, whether or not it was thought visible."""
-        row, self.confirmed = strip[self._at], True
-        alike = (strip["tracklet"] == row["tracklet"]) & (strip["state"] == row["state"])
+        row, self.confirmed = series[self._at], True
+        alike = (series["tracklet"] == row["tracklet"]) & (series["state"] == row["state"])
         if row["state"] != State.VISIBLE:
-            alike &= self._on_body(strip) < STRAYED
-        span = self._strips.span([strip], alike, length(np.diff(strip["centre"], axis=0)) < JUMP * self._width)
-        self._shift(strip, span, click - row[point])
-        strip["state"][span] = State.VISIBLE
-        self._vouch(strip, span, UNFOLLOWED_S if row["tracklet"] == NO_TRACKLET else FOLLOWED_S)
+            alike &= self._drift(series) < PROPAGATION.largest_drift
+        is_smooth = length(np.diff(series["centre"], axis=0)) < PROPAGATION.largest_jump * self._width
+        span = self._around.span([series], alike, is_smooth)
+        self._shift(series, span, click - row[point])
+        series["state"][span] = State.VISIBLE
+        decay_s = PROPAGATION.guess_decay_s if row["tracklet"] == NO_TRACKLET else PROPAGATION.tracklet_decay_s
+        self._raise_confidence(series, span, decay_s)
 
-    def _take_other_side(self, part: Part, click: Array, point: str) -> bool:
-        strip, other = (self._strips.of(self._person, side) for side in (part, Part(sum(HANDS) - part)))
+    def _swap_sides(self, part: Part, click: Array, point: str) -> bool:
+        """Swap left and right if the click is on the person's other hand. Gives whether it was."""
+        series, other = (self._around.series(self._person, side) for side in (part, Part(sum(HANDS) - part)))
         row = other[self._at]
-        if self._distance(strip, click, point) < 2 * SAME_HAND:  # clasped, rather than swapped
+        if self._distance(series, click, point) < PROPAGATION.clasped:
             return False
         if (
-            self._distance(other, click, point) > SAME_HAND
+            self._distance(other, click, point) > PROPAGATION.same_hand
             or row["state"] != State.VISIBLE
             or row["source"] == Origin.ANSWER
         ):
             return False
-        self._shift(strip, self._exchange(strip, other), click - strip[point][self._at])
+        self._shift(series, self._exchange(series, other), click - series[point][self._at])
         return True
 
     def _exchange(self, first: Array, second: Array) -> slice:
@@ -121,74 +116,77 @@ class Propagator:
             np.nan_to_num(length(paths[:, 1:] - order[:, :-1]), nan=self._width).sum(axis=0)
             for order in (paths, paths[::-1])
         )
-        span = self._strips.span(
-            [first, second], self._strips.in_view(self._person), straight + SAME_HAND * self._width < crossed
-        )
+        stay_apart = straight + PROPAGATION.same_hand * self._width < crossed
+        span = self._around.span([first, second], self._around.in_view(self._person), stay_apart)
         was_first, was_second = first[span].copy(), second[span].copy()
-        for strip, own, taken in ((first, was_first, was_second), (second, was_second, was_first)):
-            strip[span] = taken
-            strip["part"][span], strip["elbow"][span] = own["part"], own["elbow"]
-            self._vouch(
-                strip, span, FOLLOWED_S if taken["tracklet"][self._at - span.start] != NO_TRACKLET else CORRECTION_S
+        for series, own, taken in ((first, was_first, was_second), (second, was_second, was_first)):
+            series[span] = taken
+            series["part"][span], series["elbow"][span] = own["part"], own["elbow"]
+            has_tracklet = taken["tracklet"][self._at - span.start] != NO_TRACKLET
+            self._raise_confidence(
+                series, span, PROPAGATION.tracklet_decay_s if has_tracklet else PROPAGATION.shift_decay_s
             )
         return span
 
-    def _take_followed(self, strip: Array, click: Array, point: str) -> bool:
-        """Seat a hand that the network followed, which was given to someone else or to no one."""
-        strips = self._strips
-        here = strips.hands[strips.hands["frame"] == strips.frames[self._at]]
+    def _reassign_tracklet(self, series: Array, click: Array, point: str) -> bool:
+        """Assign a hand tracklet at the click that was someone else's or no one's. Gives whether there was one."""
+        around = self._around
+        here = around.hands[around.hands["frame"] == around.frames[self._at]]
         gaps = length((here["points"][:, WRIST] if point == "wrist" else hand_centre(here["points"])) - click)
-        if gaps.min(initial=np.inf) > 1.5 * SAME_HAND * self._width:
+        if gaps.min(initial=np.inf) > PROPAGATION.reassigning_factor * PROPAGATION.same_hand * self._width:
             return False
-        track = here["tracklet"][gaps.argmin()]
-        holders = self._here[(self._here["tracklet"] == track) & (self._here["part"] >= Part.LEFT_HAND)]
-        if ((holders["source"] == Origin.ANSWER) | (holders["person"] == self._person)).any():
+        tracklet = here["tracklet"][gaps.argmin()]
+        owners = self._here[(self._here["tracklet"] == tracklet) & (self._here["part"] >= Part.LEFT_HAND)]
+        if ((owners["source"] == Origin.ANSWER) | (owners["person"] == self._person)).any():
             return False
-        hands = strips.hands[strips.hands["tracklet"] == track]
-        rows = np.zeros(len(strip), hands.dtype)
+        hands = around.hands[around.hands["tracklet"] == tracklet]
+        rows = np.zeros(len(series), hands.dtype)
         rows["tracklet"] = NO_TRACKLET
-        rows[hands["frame"] - strips.frames.start] = hands
-        holds = (rows["tracklet"] == track) & (rows["slip"] < SLIPPED)
-        held = [strips.of(int(holder["person"]), Part(holder["part"])) for holder in holders]
-        seated = strips.rows["frame"][(strips.rows["tracklet"] == track) & (strips.rows["part"] >= Part.LEFT_HAND)]
-        holds &= held[0]["tracklet"] == track if held else ~np.isin(strip["frame"], seated)
-        span = strips.span([strip, *held], holds)
-        strip[span] = rows_of_hands(strip[span], rows[span], strips.sizes[span])
-        strip["confidence"][span] = UNKNOWN
-        self._vouch(strip, span, FOLLOWED_S)
-        for robbed in held:
+        rows[hands["frame"] - around.frames.start] = hands
+        holds = (rows["tracklet"] == tracklet) & (rows["slip"] < PROPAGATION.largest_slip)
+        of_owners = [around.series(int(owner["person"]), Part(owner["part"])) for owner in owners]
+        assigned = around.rows["frame"][(around.rows["tracklet"] == tracklet) & (around.rows["part"] >= Part.LEFT_HAND)]
+        holds &= of_owners[0]["tracklet"] == tracklet if of_owners else ~np.isin(series["frame"], assigned)
+        span = around.span([series, *of_owners], holds)
+        series[span] = rows_of_hands(series[span], rows[span], around.sizes[span])
+        series["confidence"][span] = PROPAGATION.unknown_confidence
+        self._raise_confidence(series, span, PROPAGATION.tracklet_decay_s)
+        for former in of_owners:
             for name in (*POINTS, "axes", "angle"):
-                robbed[name][span] = np.nan
-            robbed["state"][span], robbed["tracklet"][span] = State.HIDDEN, NO_TRACKLET
-            robbed["confidence"][span], robbed["doubt"][span] = UNKNOWN, Doubt.WHERE
+                former[name][span] = np.nan
+            former["state"][span], former["tracklet"][span] = State.HIDDEN, NO_TRACKLET
+            former["confidence"][span], former["doubt"][span] = PROPAGATION.unknown_confidence, Doubt.WHERE
         return True
 
-    def _follow(self, strip: Array, click: Array, point: str, follow: Follower) -> None:
-        """Carry the click on the images, until the tracks are right again or the images lose it."""
-        strips, at = self._strips, self._at
-        limits, wrong_track = strips.span([strip]), strip["tracklet"][at]
+    def _follow(self, series: Array, click: Array, point: str, follow: FollowClick) -> None:
+        """Follow the click through the images, until it rejoins the tracks or is lost."""
+        around, at = self._around, self._at
+        limits, wrong_tracklet = around.span([series]), series["tracklet"][at]
         found = {at: (click, 1.0)}
         for places in (range(at + 1, limits.stop), range(at - 1, limits.start - 1, -1)):
-            faces = strips.of(self._person, Part.FACE)[[at, *places]]
+            faces = around.series(self._person, Part.FACE)[[at, *places]]
             for place, (position, trust) in zip(places, follow(click, self._width, faces), strict=False):
-                row = strip[place]
-                rejoined = length(row[point] - position) < REJOINED * self._width and row["state"] == State.VISIBLE
-                sure_of_another = row["confidence"] > SURE and row["tracklet"] not in (wrong_track, NO_TRACKLET)
-                if sure_of_another or (rejoined and row["confidence"] > trust):
+                row = series[place]
+                is_near = length(row[point] - position) < CLICK_PATHS.rejoining * self._width
+                rejoined = is_near and row["state"] == State.VISIBLE and row["confidence"] > trust
+                is_sure = row["confidence"] > CLICK_PATHS.sure_confidence
+                if rejoined or (is_sure and row["tracklet"] not in (wrong_tracklet, NO_TRACKLET)):
                     break
                 found[place] = position, trust
         span = slice(min(found), max(found) + 1)
-        rows = strip[span]
+        rows = series[span]
         self._set_shape(rows, np.array([found[place][0] for place in sorted(found)]), point)
-        rows["state"] = np.where(share_inside(rows, strips.sizes[span]) >= A_THIRD, State.VISIBLE, State.OUTSIDE)
+        rows["state"] = np.where(share_inside(rows, around.sizes[span]) >= A_THIRD, State.VISIBLE, State.OUTSIDE)
         rows["source"], rows["doubt"] = Origin.TRACKED, Doubt.WHERE
-        rows["confidence"] = [SPREAD * found[place][1] for place in sorted(found)]
+        rows["confidence"] = [PROPAGATION.most_confidence * found[place][1] for place in sorted(found)]
 
     def _set_shape(self, rows: Array, positions: Array, point: str) -> None:
+        """Give one part's rows the usual outline, with their `point` at `positions` (n, 2)."""
         widths, down = np.full(len(rows), self._width), np.tile([0.0, 1.0], (len(rows), 1))
         if rows["part"][0] in HANDS:
             forearms = positions - rows["elbow"]
-            reach = 0.45 * self._width * np.nan_to_num(forearms / np.maximum(length(forearms), 1)[:, None])
+            directions = np.nan_to_num(forearms / np.maximum(length(forearms), 1)[:, None])
+            reach = CLICKED_SHAPES.wrist_to_centre * self._width * directions
             centres = positions + reach * (point == "wrist")
             set_arm_end(rows, centres, centres - reach, widths)
             rows["tip"], rows["tracklet"] = np.nan, NO_TRACKLET
@@ -196,29 +194,31 @@ class Propagator:
             set_ellipse(rows, positions, down, widths * FACE_HEIGHT / 2, widths / 2)
             rows["facing"] = np.maximum(rows["facing"], Facing.FRONT)
         else:
-            set_ellipse(rows, positions, down, 1.75 * widths, 1.1 * widths)
+            major, minor = CLICKED_SHAPES.torso_semi_major * widths, CLICKED_SHAPES.torso_semi_minor * widths
+            set_ellipse(rows, positions, down, major, minor)
 
-    def _hang_torso(self, face: Array) -> None:
+    def _add_torso(self, face: Array) -> None:
         """Someone known only by their face gets a torso of the usual size under it."""
-        torso = self._strips.of(self._person, Part.TORSO)
+        torso = self._around.series(self._person, Part.TORSO)
         lacking = ~np.isnan(face["centre"][:, 0]) & np.isnan(torso["centre"][:, 0])
         if lacking.any():
             rows = torso[lacking]
-            self._set_shape(rows, face["centre"][lacking] + (0, 2.7 * self._width), "centre")
+            self._set_shape(rows, face["centre"][lacking] + (0, CLICKED_SHAPES.face_to_torso * self._width), "centre")
             rows["state"] = np.where(
-                share_inside(rows, self._strips.sizes[lacking]) >= A_THIRD, State.VISIBLE, State.OUTSIDE
+                share_inside(rows, self._around.sizes[lacking]) >= A_THIRD, State.VISIBLE, State.OUTSIDE
             )
             torso[lacking] = rows
 
-    def _shift(self, strip: Array, span: slice, offset: Array) -> None:
-        fading = np.exp(-self._strips.seconds[span] / CORRECTION_S)[:, None]
+    def _shift(self, series: Array, span: slice, offset: Array) -> None:
+        """Move a part by `offset` pixels at the answer, and by less further from it."""
+        fading = np.exp(-self._around.seconds[span] / PROPAGATION.shift_decay_s)[:, None]
         for name in POINTS:
-            strip[name][span] += fading * offset
+            series[name][span] += fading * offset
 
-    def _vouch(self, strip: Array, span: slice, lasting_s: float) -> None:
-        confidence = strip["confidence"][span]
-        confidence += np.maximum(SPREAD - confidence, 0) * np.exp(-self._strips.seconds[span] / lasting_s)
+    def _raise_confidence(self, series: Array, span: slice, decay_s: float) -> None:
+        confidence, fading = series["confidence"][span], np.exp(-self._around.seconds[span] / decay_s)
+        confidence += np.maximum(PROPAGATION.most_confidence - confidence, 0) * fading
 
-    def _settle(self, strip: Array, state: State) -> None:
-        row: Any = strip[self._at]
+    def _mark_answered(self, series: Array, state: State) -> None:
+        row: Any = series[self._at]
         row["state"], row["source"], row["confidence"] = state, Origin.ANSWER, 1.0

@@ -7,37 +7,63 @@ from itertools import pairwise
 import numpy as np
 
 from handspan.corrections.anchors import person_at
+from handspan.corrections.parameters import QUESTIONS
 from handspan.corrections.tracks import ByBlock, CorrectedTracks, overlap
 from handspan.model.answers import Anchor
 from handspan.model.geometry import Array
 from handspan.model.tracks import HANDS, Doubt, Origin, Part, names, person_name
 from handspan.model.uncertain import Link, Sighting
 
-DOUBTFUL = 0.12  # the least chance of being wrong that is worth a question
-BRIDGED_FRAMES = 2
-# How far one answer is expected to reach each way, in seconds. A swap holds along a track; a position drifts.
-REACH_S = {Doubt.WHERE: 0.9, Doubt.VISIBLE: 1.2, Doubt.SWAPPED: 10.0, Doubt.POSE: 3.0}
-EMPTY_S, SOMEONE_IN_EMPTY = 2.0, 0.3  # the chance of a missed person in a short stretch with nobody; less in a long one
+REACH_S = {
+    Doubt.WHERE: QUESTIONS.where_reach_s,
+    Doubt.VISIBLE: QUESTIONS.visible_reach_s,
+    Doubt.SWAPPED: QUESTIONS.swapped_reach_s,
+    Doubt.POSE: QUESTIONS.pose_reach_s,
+}
 
 
 @dataclass(frozen=True)
 class Question:
-    frame: int  # the best one to show
+    """Something that the tracker is unsure of, from `Run.questions`. Frames count from 0.
+
+    Attributes:
+        frame: the best one to look at
+        person: whom it is about, by number or name; None for `someone`
+        part: `left_hand` or `right_hand`; None for `same_person` and `someone`
+        start_frame: the first frame of the doubtful span
+        end_frame: its last frame
+        reason: `where`, `visible`, `swapped`, `pose`, `same_person` or `someone` (has someone been missed?)
+        gain: the expected number of wrong hand-frames that an answer removes
+        other_person: for `same_person`, who this may also be
+        other_frame: for `same_person`, a frame that shows `other_person`
+        x: for `someone`, where they may be in pixels from the left, if that is known
+        y: the same, from the top
+        gaze_s: only with gaze, the seconds of it whose target an answer could change
+
+    Example:
+        >>> [(question.frame, question.reason) for question in run.questions(5)]
+    """
+
+    frame: int
     person: str | None
     part: str | None
     start_frame: int
     end_frame: int
-    reason: str  # where, visible, swapped, pose, same_person or someone
+    reason: str
     gain: float
-    # For `same_person`: the other sighting. For `someone`: where to look, if known.
     other_person: str | None = None
     other_frame: int | None = None
     x: float | None = None
     y: float | None = None
-    gaze_s: float | None = None  # the gaze time whose target an answer could change
+    gaze_s: float | None = None
 
     @property
     def rank(self) -> tuple[int, float]:
+        """A key that sorts the most useful questions first. It has no unit.
+
+        Example:
+            >>> sorted(run.questions(), key=lambda question: question.rank)
+        """
         return rank_of(self.gaze_s, self.gain, self.x)
 
 
@@ -47,14 +73,14 @@ def rank_of(gaze_s: float | None, gain: float, x: float | None) -> tuple[int, fl
 
 
 class Asker:
-    """Keeps each block's questions until an edit touches that block."""
+    """Finds the open questions of some tracks. A block's are kept until an edit touches that block."""
 
     def __init__(
         self, tracks: CorrectedTracks, times: Array, stills: bool, links: list[Link], sightings: list[Sighting]
     ) -> None:
         self._tracks, self._times, self._stills = tracks, np.nan_to_num(times), stills
         self._links, self._sightings = links, sightings
-        self._by_block = ByBlock(tracks, lambda block, rows: _Block(block, rows, self._times, stills))
+        self._by_block = ByBlock(tracks, lambda block, rows: _BlockQuestions(block, rows, self._times, stills))
         self._edits_seen = 0
         self._open: tuple[int, list[Sighting]] = -1, []
         self._at_anchor: dict[Anchor, int | None] = {}
@@ -69,7 +95,7 @@ class Asker:
         return sorted([*spans, *self._of_identity(), *self._of_missed(blocks)], key=lambda question: question.rank)
 
     def opening_questions(self) -> list[Question]:
-        """Both hands on each person's first frame, until they are answered: how the 2016 paper starts."""
+        """Both hands on each person's first frame, until they are answered: how De Beugher et al. 2016 start."""
         firsts: dict[int, int] = {}
         for block in reversed(self._blocks()):
             firsts |= block.first_frames
@@ -111,7 +137,7 @@ class Asker:
             self._open = len(self._tracks.edits), [each for each in unclaimed if self._who(each.anchor) is None]
         return self._open[1]
 
-    def _blocks(self) -> list["_Block"]:
+    def _blocks(self) -> list["_BlockQuestions"]:
         self._forget_anchors()
         return [self._by_block[frames] for frames in self._tracks.blocks]
 
@@ -140,7 +166,7 @@ class Asker:
                     wrong * len(HANDS) * link.frame_count, roster.name_of(other), link.other.frame,
                 )  # fmt: skip
 
-    def _of_missed(self, blocks: list["_Block"]) -> Iterator[Question]:
+    def _of_missed(self, blocks: list["_BlockQuestions"]) -> Iterator[Question]:
         found = self.open_sightings()
         candidates: list[tuple[int, int, float, int, float | None, float | None]]
         candidates = [(s.first, s.last, s.chance, s.anchor.frame, s.anchor.x, s.anchor.y) for s in found]
@@ -151,16 +177,17 @@ class Asker:
             empty = empty[(empty < searched.start) | (empty >= searched.stop)]
         for frames in _runs(empty, 1 - self._stills):
             if not any(overlap(range(s.first, s.last + 1), range(frames[0], frames[-1] + 1)) for s in found):
-                chance = SOMEONE_IN_EMPTY * min(
-                    1, EMPTY_S / max(self._times[frames[-1]] - self._times[frames[0]], 1e-9)
-                )
+                empty_s = max(self._times[frames[-1]] - self._times[frames[0]], 1e-9)
+                chance = QUESTIONS.missed_chance * min(1, QUESTIONS.short_empty_s / empty_s)
                 candidates.append((int(frames[0]), int(frames[-1]), chance, int(frames[len(frames) // 2]), None, None))
         for first, last, chance, frame, x, y in candidates:
             gain = float(chance * len(HANDS) * (last + 1 - first))
             yield Question(frame, None, None, first, last, "someone", gain, x=x, y=y)
 
 
-class _Block:
+class _BlockQuestions:
+    """The questions about hands in one block of frames, and the counts that other questions need."""
+
     def __init__(self, frames: range, rows: Array, times: Array, stills: bool) -> None:
         self.frames = frames
         self.empty = np.bincount(rows["frame"] - frames.start, minlength=len(frames)) == 0
@@ -176,9 +203,9 @@ class _Block:
             self.first_frames[person] = int(columns["frame"][own][0])
             self.totals[person] = float(wrong[own].sum()), int(own.sum())
             for part in HANDS:
-                doubted = np.flatnonzero(own & (columns["part"] == part) & (wrong > DOUBTFUL))
+                doubted = np.flatnonzero(own & (columns["part"] == part) & (wrong > QUESTIONS.least_doubt))
                 at = columns["frame"][doubted]
-                breaks = np.flatnonzero(np.diff(at) > (0 if stills else 1 + BRIDGED_FRAMES)) + 1
+                breaks = np.flatnonzero(np.diff(at) > (0 if stills else 1 + QUESTIONS.bridged_frames)) + 1
                 for start, stop in pairwise([0, *breaks.tolist(), len(at)] if len(at) else []):
                     span = doubted[start:stop]
                     self.questions.append(
@@ -192,7 +219,7 @@ def _question(person: int, part: Part, frames: Array, wrong: Array, doubts: Arra
     seconds, reach = times[frames], REACH_S[doubt]
     total = np.concatenate([[0], np.cumsum(wrong)])
     gains = total[seconds.searchsorted(seconds + reach, "right")] - total[seconds.searchsorted(seconds - reach)]
-    central = 1 - 0.2 * np.abs(np.linspace(-1, 1, len(frames)))
+    central = 1 - QUESTIONS.edge_discount * np.abs(np.linspace(-1, 1, len(frames)))
     best = int((gains * np.sqrt(wrong) * central).argmax())
     name = person_name(person)
     return Question(
@@ -206,7 +233,7 @@ def _question(person: int, part: Part, frames: Array, wrong: Array, doubts: Arra
     )
 
 
-def _joined(blocks: list[_Block]) -> list[tuple[int, Question]]:
+def _joined(blocks: list[_BlockQuestions]) -> list[tuple[int, Question]]:
     """One question for a span that crosses from block to block."""
     joined: list[tuple[int, Question]] = []
     open_ended: dict[tuple[int, str | None, int], int] = {}

@@ -1,4 +1,4 @@
-"""The solved tracks with answers laid over them. What was solved is never changed, so undoing is forgetting."""
+"""The solved tracks with answers laid over them. The solved rows never change, so undo only drops an edit."""
 
 import math
 from collections import OrderedDict
@@ -25,12 +25,13 @@ class Roster:
     names: dict[int, str] = field(default_factory=dict)
     ignored: set[int] = field(default_factory=set)
     apart: set[frozenset[int]] = field(default_factory=set)
-    confirmed: set[tuple[int, int]] = field(default_factory=set)  # frame and person, said to be who they were thought
+    confirmed: set[tuple[int, int]] = field(default_factory=set)  # frame and person of each confirmed identity
     searched: list[range] = field(default_factory=list)  # frames on which no one has been missed
-    phantoms: list[tuple[range, tuple[float, float]]] = field(default_factory=list)  # or no one at one place
+    empty_places: list[tuple[range, tuple[float, float]]] = field(default_factory=list)  # the same, for one x and y
 
     def rules_out(self, anchor: Anchor) -> bool:
-        here = (frames for frames, place in self.phantoms if math.dist(place, (anchor.x, anchor.y)) < anchor.width)
+        """Whether an answer says that nobody was missed at this place."""
+        here = (frames for frames, place in self.empty_places if math.dist(place, (anchor.x, anchor.y)) < anchor.width)
         return any(anchor.frame in frames for frames in (*self.searched, *here))
 
     def name_of(self, person: int) -> str:
@@ -49,7 +50,7 @@ class Roster:
 
     def note(self, answer: Answer, edit: Edit) -> None:
         if answer.kind == "nobody" and answer.x is not None and answer.y is not None:
-            self.phantoms.append((edit.frames, (answer.x, answer.y)))
+            self.empty_places.append((edit.frames, (answer.x, answer.y)))
         elif answer.kind == "nobody":
             self.searched.append(edit.frames)
         if edit.person is None or edit.unfit:
@@ -70,6 +71,8 @@ class Roster:
 
 
 class CorrectedTracks:
+    """`TRACK` rows by blocks of frames. A block is loaded and edited when asked for, and the latest few are kept."""
+
     def __init__(self, blocks: list[range], load: Callable[[range], Array], next_person: int) -> None:
         self.blocks, self._load = blocks, load
         self.frames = range(blocks[0].start, blocks[-1].stop) if blocks else range(0)
@@ -119,10 +122,11 @@ class CorrectedTracks:
         return self.rows(range(frame, frame + 1))
 
     def that_matter(self, rows: Array) -> Array:
+        """Without the rows of ignored people."""
         return rows[~np.isin(rows["person"], list(self.roster.ignored))] if self.roster.ignored else rows
 
     def kept_rows(self, frames: range) -> Array:
-        """Without those of ignored people."""
+        """The rows of some frames, without those of ignored people."""
         return self.that_matter(self.block(frames) if frames in self.versions else self.rows(frames))
 
     def kept_blocks(self) -> Iterator[tuple[range, Array]]:
@@ -166,7 +170,7 @@ def _apply(edit: Edit, block: range, rows: Array) -> Array:
             return rows
         rows = rows.copy()
         rows["person"][moved] = edit.moved_to
-        # Where both had a row, the one that says more stays.
+        # Where both had a row, an answer wins, then a visible part, then the higher confidence.
         rows = rows[np.lexsort((-rows["confidence"], rows["state"], rows["source"] != Origin.ANSWER))]
     else:
         rows = np.concatenate([within(edit.rows, block), rows])
