@@ -59,7 +59,7 @@ def test_a_person_s_own_rest_places_are_learned():
     assert edges(hand) == pytest.approx([2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 23], abs=0.15)
 
 
-def test_long_still_and_restless_stretches():
+def test_long_still_and_restless_spells():
     shaking = [(12 + step / 3, OUT if step % 2 else CHEST) for step in range(1, 40)]
     found = list(spells([hand_of([(12, LAP), *shaking, (26, LAP)], 30)]))
     assert [(round(start), round(end), label) for start, end, label in found] == [

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,21 +11,23 @@ from handspan.corrections.questions import Question
 from handspan.files.words import as_word
 from handspan.measures.analysis import Analysis, Annotation
 from handspan.measures.gaze.labelling import LabelledGaze
+from handspan.measures.gaze.parameters import RECORDS, TARGETS
 from handspan.measures.gaze.tiers import gaze_tiers, target_lane
 from handspan.measures.gaze.totals import by_margin, summary
 from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import ON_A_PERSON, Loss, Target
 from handspan.model.geometry import Array, Columns
+from handspan.model.parameters import Records
 from handspan.model.spelling import either
 from handspan.model.tiers import Tier
 from handspan.model.tracks import names
 from handspan.tables.rows import Rows, Words
 
-WITHIN_REACH = 1.5  # face widths from a person, where a misplaced hand of theirs may really be
-
 
 class GazeAnalysis(Analysis):
+    parameters: ClassVar[Records] = RECORDS
+
     def __init__(self, run: CorrectedRun) -> None:
         super().__init__(run)
         self.labelled = LabelledGaze(run)
@@ -98,12 +100,13 @@ class GazeAnalysis(Analysis):
         return None if has_gaze else "there is no valid gaze in that time"
 
     def weighed(self, questions: list[Question]) -> list[Question]:
-        """Each gains the gaze time that its answer could give to another target, and those with any come first."""
+        """Set each `gaze_s` to the gaze time whose target an answer could change, and put those with any first."""
         samples, tracks = self.labelled.samples, self.run.tracks
         labels = self.labelled.labels(tracks.frames)
         open_s = samples.seconds * ((labels["target"] != Target.MISSING) & ~labels["answered"])
-        # A look into the face stays one wherever a hand turns out to be.
-        near = (labels["distance_faces"] < WITHIN_REACH) & ~np.isin(labels["target"], (Target.FACE, Target.HEAD))
+        # A misplaced hand may really be anywhere near its person, but gaze on the face stays there whatever is said.
+        near = labels["distance_faces"] < TARGETS.at_stake_reach
+        near &= ~np.isin(labels["target"], (Target.FACE, Target.HEAD))
         people, nearest, targets = (
             np.ascontiguousarray(labels[name]) for name in ("person", "nearest_person", "target")
         )
@@ -140,7 +143,7 @@ class GazeAnalysis(Analysis):
 
 
 def gaze_of(run: CorrectedRun) -> LabelledGaze:
-    """Refuses a run that has none."""
+    """The run's labelled gaze. A run without gaze is an error."""
     return GazeAnalysis.of(run).labelled
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from handspan.model.gaze import Lens
 from handspan.model.geometry import Array
 
+# These bound the numerical error of inverting a lens's distortion.
 TABLE_STEP = np.radians(0.02)
-FLATTEST = 0.1  # of the scale at the centre; where a lens's formula squeezes the view more, it has left its data
+WIDEST_FISHEYE, WIDEST_PINHOLE = np.radians(120), np.radians(80)  # from the axis, as far as each model is tabulated
+FLATTEST = 0.1  # of the scale at the centre; where the distortion compresses more, it is beyond its calibration
 TANGENTIAL_PASSES = 3
 
 
@@ -34,13 +36,14 @@ def rays(lens: Lens, points: Array) -> Array:
 
 
 def degrees_between(first: Array, second: Array) -> Array:
+    """The angle between each pair of unit vectors (n, 3)."""
     return np.degrees(2 * np.arcsin(np.minimum(np.linalg.norm(first - second, axis=1) / 2, 1)))
 
 
 @lru_cache
 def _radial_table(distortion: tuple[float, ...], fisheye: bool) -> tuple[Array, Array]:
     """Angles from the axis, and how many focal lengths from the centre each is shown. The last is straight behind."""
-    angles = np.arange(0, np.radians(120 if fisheye else 80), TABLE_STEP)
+    angles = np.arange(0, WIDEST_FISHEYE if fisheye else WIDEST_PINHOLE, TABLE_STEP)
     power = np.polynomial.polynomial.polyval
     if fisheye:
         radii = angles * power(angles**2, [1, *distortion])

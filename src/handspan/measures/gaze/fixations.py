@@ -1,25 +1,20 @@
-"""Fixations, as stretches of samples: the vendor's, or those in which gaze keeps still against the scene."""
+"""Fixations, as intervals of samples: the eye tracker's own, or those in which gaze keeps still against the scene."""
 
 import numpy as np
 
+from handspan.measures.gaze.parameters import FIXATIONS
 from handspan.measures.gaze.samples import Samples
+from handspan.model.clock import ARITHMETIC_ROUNDING_S, first_after, first_from
 from handspan.model.gaze import Gaze
 from handspan.model.geometry import Array, length, runs_of
-
-FASTEST = 30.0  # degrees a second
-WINDOW_S, SHORTEST_S = 0.02, 0.06
-MERGED_S, MERGED_DEGREES = 0.075, 0.7
-NOISE = 3.0  # times the median speed; noisier gaze gets a higher limit
-PIECE = 30_000  # samples
-USUAL_VIEW = 90.0  # degrees across the image, where the lens is unknown
 
 
 def fixations_of(gaze: Gaze, samples: Samples, frames: Array) -> tuple[Array, Array]:
     """Starts and stops among the samples. `frames` is the evidence's table of that name."""
     if not len(gaze.fixations):
         return _detect_in_pieces(gaze, samples, frames)
-    starts = samples.clock.searchsorted(gaze.fixations["start"] + gaze.shift_s - 1e-6)
-    stops = samples.clock.searchsorted(gaze.fixations["end"] + gaze.shift_s + 1e-6)
+    starts = first_from(samples.clock, gaze.fixations["start"] + gaze.shift_s, ARITHMETIC_ROUNDING_S)
+    stops = first_after(samples.clock, gaze.fixations["end"] + gaze.shift_s, ARITHMETIC_ROUNDING_S)
     stops[:-1] = np.minimum(stops[:-1], starts[1:])
     return starts[starts < stops], stops[starts < stops]
 
@@ -28,7 +23,7 @@ def _detect_in_pieces(gaze: Gaze, samples: Samples, frames: Array) -> tuple[Arra
     """Each piece has its own measure of noise, and begins with the fixation that the last one cut short."""
     found, first = [np.zeros((2, 0), int)], 0
     while first < len(samples.clock):
-        stop = min(first + PIECE, len(samples.clock))
+        stop = min(first + FIXATIONS.noise_sample_count, len(samples.clock))
         usable = first + np.flatnonzero(samples.valid[first:stop])
         own = np.array(_detect(gaze, samples, usable, frames) if len(usable) else found[0])
         first = stop
@@ -40,7 +35,9 @@ def _detect_in_pieces(gaze: Gaze, samples: Samples, frames: Array) -> tuple[Arra
 
 
 def _detect(gaze: Gaze, samples: Samples, usable: Array, frames: Array) -> tuple[Array, Array]:
-    pixels_a_degree = gaze.lens.focal[0] * np.pi / 180 if gaze.lens else frames["size"][0, 0] / USUAL_VIEW
+    """A velocity threshold, over the valid samples at the places `usable`."""
+    width = frames["size"][0, 0]
+    pixels_a_degree = gaze.lens.focal[0] * np.pi / 180 if gaze.lens else width / FIXATIONS.usual_view_deg
     first, last = samples.nearest_frames[usable[[0, -1]]]
     frames = frames[(frames["frame"] >= first - 1) & (frames["frame"] <= last + 1)]
     clock = samples.clock[usable]
@@ -55,20 +52,23 @@ def _detect(gaze: Gaze, samples: Samples, usable: Array, frames: Array) -> tuple
         return (totals[stops] - totals[starts]) / np.maximum(stops - starts, 1)[:, None]
 
     # The speed of the step into each sample, between the means of the windows on either side of it.
-    reach, places = max(round(WINDOW_S / samples.step), 1), np.arange(len(clock))
+    reach, places = max(round(FIXATIONS.window_s / samples.step), 1), np.arange(len(clock))
     moves = mean(places, np.minimum(places + reach, lasts)) - mean(np.maximum(places - reach, firsts), places)
     speeds = np.where(places > firsts, length(moves) / np.maximum(moves[:, 2], 1e-9), np.inf)
     usual = np.median(speeds[places > firsts]) if (places > firsts).any() else 0.0
-    # Slow samples spread a saccade over a long step, so any step of more than two degrees is one.
-    jumps = speeds > max(min(FASTEST, 2 / samples.step), NOISE * usual)
+    # At a low sampling rate a saccade fits within one step and looks slow, so a large step also counts as one.
+    threshold = min(FIXATIONS.saccade_speed, FIXATIONS.saccade_step_deg / samples.step)
+    jumps = speeds > max(threshold, FIXATIONS.noise_factor * usual)
     starts, stops = runs_of(np.cumsum(jumps))
     starts, stops = starts[stops - starts > 1], stops[stops - starts > 1]
-    close = length(np.diff(mean(starts, stops), axis=0)) < max(MERGED_DEGREES, usual * WINDOW_S)
-    joined = close & (clock[starts[1:]] - clock[stops[:-1] - 1] <= MERGED_S) & (np.diff(piece[starts]) == 0)
+    close = length(np.diff(mean(starts, stops), axis=0)) < max(FIXATIONS.merge_distance_deg, usual * FIXATIONS.window_s)
+    soon = clock[starts[1:]] - clock[stops[:-1] - 1] <= FIXATIONS.merge_gap_s
+    joined = close & soon & (np.diff(piece[starts]) == 0)
     starts, stops = np.delete(starts, np.flatnonzero(joined) + 1), np.delete(stops, np.flatnonzero(joined))
     starts, stops = usable[starts], usable[stops - 1] + 1
     began, ended = samples.edges(starts, stops)
-    return starts[ended - began >= SHORTEST_S], stops[ended - began >= SHORTEST_S]
+    kept = ended - began >= FIXATIONS.shortest_s
+    return starts[kept], stops[kept]
 
 
 def _against_the_scene(clock: Array, points: Array, stamps: Array, frames: Array) -> Array:

@@ -9,10 +9,11 @@ import numpy as np
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.tracks import ByBlock
 from handspan.measures.gaze.fixations import fixations_of
-from handspan.measures.gaze.looks import GESTURE_FIXATION_S, Looks, stretch_at
+from handspan.measures.gaze.looks import Looks, interval_at
 from handspan.measures.gaze.outlines import limbs, of_sightings
+from handspan.measures.gaze.parameters import GESTURE_FIXATIONS
 from handspan.measures.gaze.samples import Samples
-from handspan.measures.gaze.targets import label, label_rest, unlabelled
+from handspan.measures.gaze.targets import label, label_outlines, unlabelled
 from handspan.model.answers import Answer
 from handspan.model.gaze import NO_PART, NOBODY, ON_A_PERSON, GazeMark, Target
 from handspan.model.geometry import Array
@@ -22,6 +23,8 @@ from handspan.model.uncertain import Sighting
 
 
 class LabelledGaze:
+    """Labels are `LABEL` rows, one a sample. A block's are kept until an answer changes its tracks."""
+
     def __init__(self, run: CorrectedRun) -> None:
         gaze = run.file.gaze()
         assert gaze is not None
@@ -41,10 +44,11 @@ class LabelledGaze:
 
     @cached_property
     def fixated(self) -> tuple[Array, Array]:
+        """Where each fixation starts and stops among the samples."""
         return fixations_of(self.gaze, self.samples, self.run.decoded)
 
     def labels(self, frames: range) -> Array:
-        """Of the samples that `samples.of_frames` gives."""
+        """The labels of the samples that `samples.of_frames` gives."""
         wanted, labels = self.samples.of_frames(frames), [unlabelled(0, Target.MISSING)]
         for block in self._tracks.blocks_over(frames):
             first = self.samples.of_frames(block).start
@@ -52,7 +56,7 @@ class LabelledGaze:
         return self._with_answers(np.concatenate(labels), wanted.start)
 
     def fixation_at(self, places: Array) -> Array:
-        return stretch_at(self.fixated, places)
+        return interval_at(self.fixated, places)
 
     def at(self, times: Array) -> tuple[Array, Array]:
         """For some rising times, the place of the sample that stands for each (-1 if none does), and its label."""
@@ -85,6 +89,7 @@ class LabelledGaze:
         return marks
 
     def samples_of(self, answer: Answer) -> slice:
+        """The samples that an answer was about, even if the gaze has been shifted since."""
         return self.samples.between(*np.add(answer.span or (0, 0), self.gaze.shift_s - answer.shift_s))
 
     def looks(self) -> Looks:
@@ -94,7 +99,7 @@ class LabelledGaze:
         return Looks(self.samples, self.labels(self._tracks.frames), self.fixated)
 
     def labels_by_margin(self, block: range, factors: Sequence[float]) -> list[Array]:
-        """Of a block's samples, for some multiples of the margin."""
+        """The labels of a block's samples, for each of some multiples of the margin."""
         first = self.samples.of_frames(block).start
         return [self._with_answers(labels, first) for labels in self._label(block, self._tracks.block(block), factors)]
 
@@ -107,7 +112,7 @@ class LabelledGaze:
         rows = self._tracks.rows(range(int(frames[0]), int(frames[-1]) + 1))
         seen = rows["frame"][(rows["person"] == WEARER) & (rows["part"] == hand) & (rows["state"] == State.VISIBLE)]
         unexplained = (self.looks().labels["target"][own] == Target.BACKGROUND) & ~np.isin(frames, seen)
-        return {} if self.samples.seconds[own][unexplained].sum() >= GESTURE_FIXATION_S else found
+        return {} if self.samples.seconds[own][unexplained].sum() >= GESTURE_FIXATIONS.shortest_s else found
 
     def _label(self, block: range, rows: Array, factors: Sequence[float]) -> list[Array]:
         samples, own, (margin, unit) = self.samples, self.samples.of_frames(block), self.gaze.margin_in_use
@@ -117,7 +122,7 @@ class LabelledGaze:
         outlines = np.concatenate([limbs(rows, heads), of_sightings(self.untracked, heads, block)])
         outlines = outlines[np.isfinite(outlines["ends"]).all(axis=(1, 2)) & (outlines["radius"] > 0)]
         by_margin = dict(zip(margins, label(points, frames, rows, self.gaze.lens, margins, unit), strict=True))
-        label_rest(by_margin, points, frames, outlines, self.gaze.lens, unit)
+        label_outlines(by_margin, points, frames, outlines, self.gaze.lens, unit)
         for each in margins:
             found.append(unlabelled(len(valid), Target.MISSING))
             found[-1][valid] = by_margin[each]

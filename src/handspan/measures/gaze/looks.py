@@ -1,4 +1,4 @@
-"""Labelled samples gathered into fixations, dwells and totals. Each function gives the columns of a table."""
+"""Labelled samples gathered into fixations, dwells and totals."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from handspan.measures.gaze.parameters import DWELLS, GESTURE_FIXATIONS
 from handspan.measures.gaze.samples import Samples
+from handspan.model.clock import first_from
 from handspan.model.gaze import NOBODY, ON_A_PERSON, Target
 from handspan.model.geometry import Array, Columns, runs_of
 from handspan.model.spans import Span
 from handspan.model.tracks import HANDS
 
-SHORTEST_DWELL_S, GESTURE_FIXATION_S = 0.1, 0.12
 FIXATIONS_AT_ONCE = 1000
-GLANCE_S, BLINK_S = 0.075, 0.3  # the longest look elsewhere, and the longest loss of gaze, that do not end a dwell
 
 
 def codes_of(people: Array, targets: Array | int) -> Array:
@@ -25,12 +25,13 @@ def codes_of(people: Array, targets: Array | int) -> Array:
 
 
 def named(codes: Array) -> Columns:
+    """The inverse of `codes_of`."""
     return {"person": codes // len(Target) - 1, "target": codes % len(Target)}
 
 
-def stretch_at(stretches: tuple[Array, Array], places: Array) -> Array:
+def interval_at(intervals: tuple[Array, Array], places: Array) -> Array:
     """Which of some starts and stops each place lies between, counted from 0; -1 for none."""
-    starts, stops = stretches
+    starts, stops = intervals
     latest = starts.searchsorted(places, "right") - 1
     return np.where(places < stops[latest], latest, -1) if len(stops) else latest
 
@@ -40,6 +41,8 @@ MISSING = int(codes_of(np.array(NOBODY), Target.MISSING))
 
 @dataclass
 class Looks:
+    """All of a run's samples with their labels. Each table is given as its columns."""
+
     samples: Samples
     labels: Array
     fixated: tuple[Array, Array]  # starts and stops among the samples
@@ -91,12 +94,12 @@ class Looks:
         starts, stops = starts[order], stops[order]
         valid_s = self._valid_before_s
         began, ended = samples.edges(starts, stops)
-        goes_on = (np.diff(self.codes[starts]) == 0) & (began[1:] - ended[:-1] <= BLINK_S)
-        goes_on &= valid_s[starts[1:]] - valid_s[stops[:-1]] <= GLANCE_S
+        goes_on = (np.diff(self.codes[starts]) == 0) & (began[1:] - ended[:-1] <= DWELLS.longest_blink_s)
+        goes_on &= valid_s[starts[1:]] - valid_s[stops[:-1]] <= DWELLS.longest_glance_s
         firsts, afters = runs_of(np.cumsum(np.concatenate([[False], ~goes_on]))[: len(starts)])
         own_s = np.concatenate([[0], np.cumsum(valid_s[stops] - valid_s[starts])])
         own_s, starts, stops = own_s[afters] - own_s[firsts], starts[firsts], stops[afters - 1]
-        kept = (own_s >= SHORTEST_DWELL_S - 1e-9) & (own_s > (valid_s[stops] - valid_s[starts]) / 2)
+        kept = (own_s >= DWELLS.shortest_s - 1e-9) & (own_s > (valid_s[stops] - valid_s[starts]) * DWELLS.least_share)
         order = np.argsort(starts[kept])
         starts, stops = starts[kept][order], stops[kept][order]
         codes = self.codes[starts]
@@ -110,7 +113,7 @@ class Looks:
         own, fixations = self.samples.between(span.start, span.end), self.fixations
         labels, which, seconds = (
             self.labels[own],
-            stretch_at(self.fixated, np.arange(own.start, own.stop)),
+            interval_at(self.fixated, np.arange(own.start, own.stop)),
             self.samples.seconds[own],
         )
         valid = labels["target"] != Target.MISSING
@@ -121,10 +124,11 @@ class Looks:
             (targets == Target.AMBIGUOUS) & np.isin(labels["nearest"], HANDS) & np.isin(labels["runner_up"], HANDS)
         )
         on[on] = (fixations["person"][which[on]] == person) & ((targets == hand) | on_both)
-        if np.bincount(which[on], seconds[on]).max(initial=0) >= GESTURE_FIXATION_S:
+        if np.bincount(which[on], seconds[on]).max(initial=0) >= GESTURE_FIXATIONS.shortest_s:
             first = float(self.samples.on_video(self.samples.clock[own][on.argmax()]))
             return {"fixated": True, "first_fixation_s": first, "fixated_s": seconds[on].sum()}
-        return {"fixated": False, "fixated_s": 0.0} if seconds[valid].sum() >= (span.end - span.start) / 2 else {}
+        is_known = seconds[valid].sum() >= (span.end - span.start) * GESTURE_FIXATIONS.least_valid_share
+        return {"fixated": False, "fixated_s": 0.0} if is_known else {}
 
     def transitions(self) -> Columns:
         """From one dwell to the next on another target, unless gaze was lost between them for longer than a blink."""
@@ -132,8 +136,8 @@ class Looks:
         codes = codes_of(dwells["person"], dwells["target"])
         valid_s = self._valid_before_s
         ended, began = self.samples.on_tracker(dwells["end_s"][:-1]), self.samples.on_tracker(dwells["start_s"][1:])
-        seen_s = valid_s[self.samples.clock.searchsorted(began)] - valid_s[self.samples.clock.searchsorted(ended)]
-        direct = (began - ended - seen_s <= BLINK_S) & (np.diff(codes) != 0)
+        seen_s = valid_s[first_from(self.samples.clock, began)] - valid_s[first_from(self.samples.clock, ended)]
+        direct = (began - ended - seen_s <= DWELLS.longest_blink_s) & (np.diff(codes) != 0)
         counts = Counter(pair for pair, counted in zip(pairwise(codes.tolist()), direct, strict=True) if counted)
         rows = np.array([(*pair, count) for pair, count in sorted(counts.items())], int).reshape(-1, 3)
         ends = (("from", named(rows[:, 0])), ("to", named(rows[:, 1])))
@@ -178,7 +182,7 @@ class Looks:
 
     @property
     def _valid_before_s(self) -> Array:
-        """The valid gaze time before each sample, and last in all."""
+        """The seconds of valid gaze before each sample, and then their total."""
         return np.concatenate([[0], np.cumsum(self.samples.seconds * (self.codes != MISSING))])
 
     def _spans(self, starts: Array, stops: Array) -> Columns:

@@ -10,14 +10,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from handspan.measures.gaze.angles import degrees_between, rays
+from handspan.measures.gaze.parameters import TARGETS
 from handspan.model.gaze import LABEL, NO_PART, NOBODY, Lens, Target
 from handspan.model.geometry import Array, length, offset_from_segment, same_frame
 from handspan.model.shapes import face_widths
 from handspan.model.tracks import WEARER, Part, State
 
-TIE = 0.25  # of the margin: two fits this close are equal
-NEARER = 1.3  # a face this many times as wide as another is in front of it
-_TIER, _ABSENT = 1e4, 1e3
+# Exact angles are costly, so are worked out only within this many margins by the scale at the image's centre.
+# A degree is more pixels toward the edge of some lenses, but never three times as many.
+_SCALE_BOUND = 3
+# Parts are ranked by layer, and then by distance, which is capped so that it never outweighs a layer.
+_LAYER, _ABSENT = 1e4, 1e3
 
 
 def unlabelled(count: int, target: Target) -> Array:
@@ -25,23 +28,24 @@ def unlabelled(count: int, target: Target) -> Array:
 
 
 def shown_as(rows: Array) -> tuple[Array, Array]:
-    """The target that each row of whole people's tracks would be, and whether it is there to be looked at."""
+    """The target that each row would be, and whether it can be looked at. Rows come in fours, one for each part."""
     is_head = (rows["part"] == Part.FACE) & (rows["state"] == State.HIDDEN)
     is_head &= np.roll(rows["state"], -1) != State.HIDDEN  # with the torso hidden too, they are behind someone
     return np.where(is_head, np.int8(Target.HEAD), rows["part"]), is_head | (rows["state"] == State.VISIBLE)
 
 
-def label_rest(
+def label_outlines(
     by_margin: dict[float, Array], points: Array, frames: Array, outlines: Array, lens: Lens | None, unit: str
 ) -> None:
     """Lay `outlines` over the labels of samples that are in no part."""
-    unlabelled = np.flatnonzero(~np.all([labels["distance_faces"] == 0 for labels in by_margin.values()], axis=0))
-    own, which = same_frame(frames[unlabelled], outlines["frame"])
-    own, outlines = unlabelled[own], outlines[which]
+    outside = np.flatnonzero(~np.all([labels["distance_faces"] == 0 for labels in by_margin.values()], axis=0))
+    own, which = same_frame(frames[outside], outlines["frame"])
+    own, outlines = outside[own], outlines[which]
     offsets = offset_from_segment(points[own], outlines["ends"][:, 0], outlines["ends"][:, 1])
     pixels = length(offsets) - outlines["radius"]
-    # A degree is more pixels toward the edge of some lenses, but never three times as many.
-    scale = np.full(len(own), 3 * np.radians(lens.focal[0])) if lens and unit == "deg" else outlines["face_width"]
+    scale = outlines["face_width"]
+    if lens and unit == "deg":
+        scale = np.full(len(own), _SCALE_BOUND * np.radians(lens.focal[0]))
     near = np.flatnonzero(pixels <= max(by_margin) * scale)
     near = near[np.argsort(-pixels[near], kind="stable")]  # the best is written last
     own, outlines, offsets, pixels = own[near], outlines[near], offsets[near], pixels[near].clip(0)
@@ -79,8 +83,7 @@ def label(
     faces, degrees = pixels / widths, np.full(pixels.shape, np.nan, np.float32)
     if lens is not None:
         degrees = pixels * np.float32(np.degrees(1 / lens.focal[0]))
-        # Exact angles are costly, and matter only for what may come first.
-        near = degrees <= np.maximum(3 * max(margins) * (unit == "deg"), degrees.min(axis=1, keepdims=True))
+        near = degrees <= np.maximum(_SCALE_BOUND * max(margins) * (unit == "deg"), degrees.min(axis=1, keepdims=True))
         which = np.nonzero((near | (unit != "deg")) & present)
         edges = points[which[0]] - pixels[which][:, None] * np.stack([across[which], down[which]], axis=1)
         degrees[which] = np.sign(pixels[which]) * degrees_between(rays(lens, points)[which[0]], rays(lens, edges))
@@ -90,7 +93,7 @@ def label(
     nearness = np.where(people == WEARER, np.float32(1e6), widths)
     # A hand that was seen is not behind anyone's torso or face.
     front, front_hand = ((nearness * kind).max(axis=1, keepdims=True) for kind in (inside, inside & is_hand))
-    covered = np.where(is_hand, front_hand, front) > NEARER * nearness
+    covered = np.where(is_hand, front_hand, front) > TARGETS.nearer_factor * nearness
     hand, face = (np.where(kind, fits, np.inf).argmin(axis=1) for kind in (is_hand, is_face))
     on_hand, has_face = (is_hand & inside)[each, hand], (is_face & present)[each, face]
     hands, heads = slots[each, hand], slots[each, face]
@@ -98,16 +101,17 @@ def label(
     touching = has_face & (shapes.to_edge(rows["centre"][hands], heads)[0] < rows["axes"][hands, 0])
 
     for margin in margins:
-        tiers = np.where((fits <= margin) & ~covered, parts == Part.TORSO, 2)
-        ranks = tiers * _TIER + fits.astype(float)
+        # Layer 0 is faces and hands, 1 is torsos, and 2 is whatever is too far or covered.
+        layers = np.where((fits <= margin) & ~covered, parts == Part.TORSO, 2)
+        ranks = layers * _LAYER + fits.astype(float)
         best = ranks.argmin(axis=1)
         ranks[each, best] = np.inf
         second = ranks.argmin(axis=1)
-        hit = tiers[each, best] < 2
+        hit = layers[each, best] < 2
         # A hand at the face is so near that no tracker can tell which is looked at.
         at_face = touching & ((best == hand) & (second == face) | (best == face) & (second == hand) & on_hand)
-        tied = (fits[each, second] - fits[each, best] < TIE * margin) | (at_face & is_hand[each, hand])
-        tied &= hit & (tiers[each, second] == tiers[each, best])
+        tied = (fits[each, second] - fits[each, best] < TARGETS.tie_share * margin) | (at_face & is_hand[each, hand])
+        tied &= hit & (layers[each, second] == layers[each, best])
         labels = unlabelled(len(points), Target.BACKGROUND)
         for name, slot in (("nearest", best), ("runner_up", second)):
             labels[name] = np.where(present[each, slot], targets[slots[each, slot]], NO_PART)
@@ -121,6 +125,8 @@ def label(
 
 
 class _Ellipses:
+    """The outlines of some rows of tracks, in pixels."""
+
     def __init__(self, rows: Array) -> None:
         angles = np.radians(np.nan_to_num(rows["angle"]))
         self._values = np.stack([*rows["centre"].T, *rows["axes"].T, np.cos(angles), np.sin(angles)])

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from handspan.measures.gaze.labelling import LabelledGaze
+from handspan.measures.gaze.parameters import SAMPLES
 from handspan.model.gaze import NOBODY, ON_A_PERSON, Target
 from handspan.model.geometry import Array, Columns, runs_of
 from handspan.model.spans import Span, paint
 from handspan.model.tiers import Tier
 from handspan.model.tracks import names
 from handspan.runs.people import people_who_matter
-
-SHORTEST_MISSING_S = 0.05
 
 
 def gaze_tiers(labelled: LabelledGaze) -> Iterator[Tier]:
@@ -32,7 +31,7 @@ def gaze_tiers(labelled: LabelledGaze) -> Iterator[Tier]:
     began, ended = map(samples.on_video, samples.edges(starts[valid[starts]], stops[valid[starts]]))
     first_s, last_s = run.times[[run.tracks.frames[0], run.tracks.frames[-1]]].tolist()
     gaps = map(Span, [first_s, *ended.tolist()], [*began.tolist(), last_s])
-    missing = [gap._replace(label="missing") for gap in gaps if gap.end - gap.start > SHORTEST_MISSING_S]
+    missing = [gap._replace(label="missing") for gap in gaps if gap.end - gap.start > SAMPLES.shortest_missing_s]
     targets: list[Span] = []
     for span in sorted([*missing, *spans(looks.dwells)]):
         if not targets or span.end > targets[-1].end:  # a blink within a dwell is part of it

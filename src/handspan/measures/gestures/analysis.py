@@ -1,6 +1,7 @@
 """Gestures as a measure: a run's units and phases as they stand after every answer."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,12 +9,15 @@ from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.tracks import ByBlock
 from handspan.measures.analysis import Analysis, Annotation
 from handspan.measures.gaze.analysis import gaze_if_any
-from handspan.measures.gestures.features import SLACK_S, HandGestures, kinematics, measure, spells, totals
+from handspan.measures.gestures.features import HandGestures, kinematics, measure, spells, totals
 from handspan.measures.gestures.motion import POSE, Motion, motions_of, poses_of, times_in_view
+from handspan.measures.gestures.parameters import RECORDS
 from handspan.measures.gestures.phases import PHASES
 from handspan.measures.gestures.units import GESTURE, units_of
 from handspan.model.answers import Answer
+from handspan.model.clock import SLIVER_S
 from handspan.model.geometry import Array
+from handspan.model.parameters import Records
 from handspan.model.spans import Span, over, paint, shared_s
 from handspan.model.tiers import Tier, hand_tier
 from handspan.model.tracks import HANDS, Part, names
@@ -21,9 +25,12 @@ from handspan.tables.rows import Record
 
 
 class GestureAnalysis(Analysis):
+    parameters: ClassVar[Records] = RECORDS
+
     def __init__(self, run: CorrectedRun) -> None:
         super().__init__(run)
         self._poses = ByBlock(run.tracks, lambda _, rows: poses_of(run.tracks.that_matter(rows)))
+        # By person: a hash of their poses, and each hand's motion, time in view and units before any answer.
         self._detected: dict[int, tuple[int, list[tuple[Motion, list[Span], list[Span]]]]] = {}
 
     @staticmethod
@@ -33,7 +40,7 @@ class GestureAnalysis(Analysis):
         )
 
     def hands(self) -> dict[int, list[HandGestures]]:
-        """Each person's left and right."""
+        """Each person's left and right hand, by their number."""
         return self.run.tracks.until_changed(self._with_answers)
 
     def gestures(self) -> list[Record]:
@@ -133,6 +140,6 @@ class GestureAnalysis(Analysis):
                 if answer.kind == "phase":
                     hand.said_phases.append(Span(*answer.span, answer.text or ""))
                 else:
-                    paint(hand.units, Span(*answer.span, answer.text or ""), SLACK_S)
+                    paint(hand.units, Span(*answer.span, answer.text or ""), SLIVER_S)
                     paint(hand.answered, Span(*answer.span, "answer"))
         return hands

@@ -6,54 +6,61 @@ from functools import cached_property
 
 import numpy as np
 
-from handspan.measures.gestures.motion import RATE, Motion
-from handspan.measures.gestures.phases import HOLD, phases_of, submovements
+from handspan.measures.gestures.motion import Motion
+from handspan.measures.gestures.parameters import MOTION, SPACE, SPELLS, TOUCH, UNITS
+from handspan.measures.gestures.phases import HOLD, STROKE, phases_of, submovements
 from handspan.measures.gestures.units import GESTURE, is_at_edge
+from handspan.model.clock import SLIVER_S
 from handspan.model.geometry import Array, runs_of
 from handspan.model.spans import Span, over, paint, shared_s, union
 from handspan.tables.rows import Record
 
 ZONES = ("centre_centre", "centre", "periphery", "extreme_periphery")
 SECTORS = ("left", "lower_left", "lower", "lower_right", "right", "upper_right", "upper", "upper_left")
-# In shoulder widths from between the shoulders. Hips are often hidden, so the middle of the torso is by proportion.
-MID_TORSO, BROW, FACE_WIDTH = 0.75, -0.65, 0.48
-# The zones' outlines, as left, top, width and height.
-ZONE_BOXES = [
-    (-0.5, MID_TORSO - 0.5, 1, 1),
-    (-1, MID_TORSO - 1, 2, 2),
-    (-1 - FACE_WIDTH, BROW, 2 + 2 * FACE_WIDTH, MID_TORSO + 1 - BROW),
-]
-SLACK_S = 0.002
-LONG_S, RESTLESS_SPEED = 10.0, 1.0
+
+
+def zone_boxes() -> list[tuple[float, float, float, float]]:
+    """The inner three zones as left, top, width and height, in shoulder widths from between the shoulders."""
+    middle, side, reach = SPACE.mid_torso, SPACE.centre_centre_side, SPACE.centre_reach
+    outer, brow = reach + SPACE.periphery_width, SPACE.brow_height
+    return [
+        (-side / 2, middle - side / 2, side, side),
+        (-reach, middle - reach, 2 * reach, 2 * reach),
+        (-outer, -brow, 2 * outer, middle + reach + brow),
+    ]
 
 
 @dataclass
 class HandGestures:
+    """One hand's motion and its tiers, in seconds on the video's clock."""
+
     motion: Motion
     in_view: list[Span]  # observed or hidden, but not outside the image
     units: list[Span]
     answered: list[Span]  # where people have said what the units are
-    said_phases: list[Span]
+    said_phases: list[Span]  # from answers, to lay over the detected ones
 
     @cached_property
     def phases(self) -> list[Span]:
         phases = [phase for unit in self.units for phase in phases_of(self.motion, unit)]
         for said in self.said_phases:
             for unit in self.units[over(self.units, said.start, said.end)]:
-                paint(phases, Span(max(said.start, unit.start), min(said.end, unit.end), said.label), SLACK_S)
+                paint(phases, Span(max(said.start, unit.start), min(said.end, unit.end), said.label), SLIVER_S)
         return phases
 
     @cached_property
     def observed(self) -> list[Span]:
-        starts, stops = runs_of(self.motion.stretch)
+        starts, stops = runs_of(self.motion.segment)
         return list(map(Span, self.motion.times[starts].tolist(), self.motion.times[stops - 1].tolist()))
 
 
 def zones_of(places: Array) -> Array:
-    """McNeill's gesture space, as squares around the middle of the torso."""
-    across, down = np.abs(places[:, 0]), np.abs(places[:, 1] - MID_TORSO)
-    is_near = (across <= 1 + FACE_WIDTH) & (places[:, 1] >= BROW) & (places[:, 1] <= MID_TORSO + 1)
-    return np.select([np.maximum(across, down) <= 0.5, np.maximum(across, down) <= 1, is_near], [0, 1, 2], 3)
+    """The index in `ZONES` of each position (n, 2), given in shoulder widths from between the shoulders."""
+    across, down, reach = np.abs(places[:, 0]), places[:, 1], SPACE.centre_reach
+    from_middle = np.maximum(across, np.abs(down - SPACE.mid_torso))
+    in_periphery = across <= reach + SPACE.periphery_width
+    in_periphery &= (down >= -SPACE.brow_height) & (down <= SPACE.mid_torso + reach)
+    return np.select([from_middle <= SPACE.centre_centre_side / 2, from_middle <= reach, in_periphery], [0, 1, 2], 3)
 
 
 def places_in_gestures(hands: list[HandGestures]) -> Array:
@@ -63,24 +70,25 @@ def places_in_gestures(hands: list[HandGestures]) -> Array:
 
 
 def kinematics(motion: Motion, span: Span) -> Record:
-    """Nothing is added for the time in which the hand was not observed."""
+    """A span's times, path length and peak speed. Time in which the hand was not observed adds no path."""
     own = motion.between(span.start, span.end)
     speeds = motion.speeds[own]
     record: Record = {"start_s": span.start, "end_s": span.end, "duration_s": span.end - span.start}
     if len(speeds):
-        record |= {"path_length": speeds.sum() / RATE, "peak_speed": speeds.max()}
+        record |= {"path_length": speeds.sum() / MOTION.rate_hz, "peak_speed": speeds.max()}
         record["peak_s"] = motion.times[own.start + speeds.argmax()]
     return record
 
 
 def measure(hand: HandGestures, other: HandGestures, unit: Span, mirrored: bool) -> Record:
+    """A unit's row of the table `gestures`, without whose it is or gaze. What cannot be measured is left out."""
     motion, record = hand.motion, kinematics(hand.motion, unit)
     own, duration_s = motion.between(unit.start, unit.end), unit.end - unit.start
-    record["source"] = "answer" if shared_s(hand.answered, unit.start, unit.end) > SLACK_S else "detected"
-    record["truncated"] = shared_s(hand.observed, unit.start, unit.end) < duration_s - 0.05
-    if shared_s(other.units, unit.start, unit.end) >= duration_s / 2:
+    record["source"] = "answer" if shared_s(hand.answered, unit.start, unit.end) > SLIVER_S else "detected"
+    record["truncated"] = shared_s(hand.observed, unit.start, unit.end) < duration_s - UNITS.unobserved_s
+    if shared_s(other.units, unit.start, unit.end) >= duration_s * UNITS.two_handed_share:
         record["two_handed"] = True
-    elif shared_s(other.in_view, unit.start, unit.end) >= duration_s / 2:
+    elif shared_s(other.in_view, unit.start, unit.end) >= duration_s * UNITS.two_handed_share:
         record["two_handed"] = False
     if own.start == own.stop:
         return record
@@ -89,16 +97,16 @@ def measure(hand: HandGestures, other: HandGestures, unit: Span, mirrored: bool)
     )
     places, phases = motion.places[own], hand.phases[over(hand.phases, unit.start, unit.end)]
     # Coming from rest and going back to it say little about where a gesture is made.
-    core = [phase for phase in phases if phase.label in ("stroke", HOLD)] or [unit]
+    core = [phase for phase in phases if phase.label in (STROKE, HOLD)] or [unit]
     in_core = motion.between(core[0].start, core[-1].end)
     made = motion.places[in_core]
     made = made if len(made) else places
     zones, (width, height) = zones_of(made), np.ptp(places, axis=0)
     modal = int(np.bincount(zones).argmax())
-    x, y = made[zones == modal].mean(axis=0) - (0, MID_TORSO)
+    x, y = made[zones == modal].mean(axis=0) - (0, SPACE.mid_torso)
     return record | {
-        "touches_face": motion.at_face[own].sum() >= 0.1 * RATE,
-        "touches_hand": motion.together[in_core].sum() >= 0.1 * RATE,
+        "touches_face": motion.at_face[own].sum() >= TOUCH.shortest_s * MOTION.rate_hz,
+        "touches_hand": motion.together[in_core].sum() >= TOUCH.shortest_s * MOTION.rate_hz,
         "zone": ZONES[modal],
         "outermost_zone": ZONES[zones.max()],
         "zones_used": len(set(zones.tolist())),
@@ -112,7 +120,7 @@ def measure(hand: HandGestures, other: HandGestures, unit: Span, mirrored: bool)
 
 
 def totals(hands: list[HandGestures]) -> Record:
-    """Of one hand; or of both, where gestures that overlap count once."""
+    """A row of `gesture_summary`: for one hand, or for both with gestures that overlap counted once."""
     observed = union((span for hand in hands for span in hand.observed), "")
     in_view = union((span for hand in hands for span in hand.in_view), "")
     units = hands[0].units if len(hands) == 1 else union((unit for hand in hands for unit in hand.units), GESTURE)
@@ -133,15 +141,15 @@ def totals(hands: list[HandGestures]) -> Record:
 
 
 def spells(hands: list[HandGestures]) -> Iterator[Span]:
-    """Long stretches in which no hand in view gestures, and those in which the hands move fast without a rest."""
+    """Long intervals in which no hand in view gestures, and those in which the hands move fast without a rest."""
     units = union((unit for hand in hands for unit in hand.units), GESTURE)
     tier = union((span for hand in hands for span in hand.in_view), "still")
     for unit in units:
         paint(tier, unit)
     for span in tier:
-        if span.end - span.start >= LONG_S:
+        if span.end - span.start >= SPELLS.shortest_s:
             paths = (kinematics(hand.motion, span).get("path_length", 0) for hand in hands)
             if span.label == "still":
                 yield span
-            elif max(paths) / (span.end - span.start) >= RESTLESS_SPEED:
+            elif max(paths) / (span.end - span.start) >= SPELLS.restless_speed:
                 yield span._replace(label="restless")

@@ -4,24 +4,24 @@ from itertools import pairwise
 
 import numpy as np
 
-from handspan.measures.gestures.motion import RATE, Motion
-from handspan.measures.gestures.units import STILL, is_at_edge
+from handspan.measures.gestures.motion import Motion
+from handspan.measures.gestures.parameters import MOTION, PHASING, RESTS
+from handspan.measures.gestures.units import is_at_edge
 from handspan.model.geometry import Array, runs_of
 from handspan.model.spans import Span
 
 PREPARATION, STROKE, HOLD, RETRACTION = PHASES = ("preparation", "stroke", "hold", "retraction")
-SHORTEST_HOLD_S, PEAKS_APART_S = 0.15, 0.2
-VALLEY = 0.6  # of the lower peak beside it
 
 
 def submovements(speeds: Array) -> list[int]:
-    """Where each begins: at the slowest moment between two clear peaks of speed."""
+    """The tick at which each submovement begins: the slowest one between two clear peaks of speed."""
     rising = np.diff(speeds, prepend=0, append=0) > 0
-    peaks = np.flatnonzero(rising[:-1] & ~rising[1:] & (speeds > STILL)).tolist()
+    peaks = np.flatnonzero(rising[:-1] & ~rising[1:] & (speeds > RESTS.still_speed)).tolist()
     starts, last = [0] * bool(peaks), peaks[0] if peaks else 0
     for peak in peaks[1:]:
         valley = last + int(speeds[last:peak].argmin())
-        if peak - last >= PEAKS_APART_S * RATE and speeds[valley] < VALLEY * min(speeds[last], speeds[peak]):
+        is_deep = speeds[valley] < PHASING.valley_share * min(speeds[last], speeds[peak])
+        if is_deep and peak - last >= PHASING.peaks_apart_s * MOTION.rate_hz:
             starts.append(valley)
             last = peak
         elif speeds[peak] > speeds[last]:
@@ -35,11 +35,11 @@ def phases_of(motion: Motion, unit: Span) -> list[Span]:
     times, speeds = motion.times[own], motion.speeds[own]
     if len(times) < 2:
         return []
-    still = motion.activity[own] < STILL
+    still = motion.activity[own] < RESTS.still_speed
     for start, stop in zip(*runs_of(still), strict=True):
-        still[start:stop] &= stop - start >= SHORTEST_HOLD_S * RATE
+        still[start:stop] &= stop - start >= PHASING.shortest_hold_s * MOTION.rate_hz
     pieces: list[tuple[int, int, str]] = []
-    for start, stop in zip(*runs_of(2 * motion.stretch[own] + still), strict=True):
+    for start, stop in zip(*runs_of(2 * motion.segment[own] + still), strict=True):
         edges = [0] if still[start] else submovements(speeds[start:stop]) or [0]
         kind = HOLD if still[start] else STROKE
         pieces += [(start + first, start + after, kind) for first, after in pairwise([*edges, stop - start])]
@@ -50,10 +50,10 @@ def phases_of(motion: Motion, unit: Span) -> list[Span]:
         pieces[0] = (*pieces[0][:2], PREPARATION)
     phases: list[Span] = []
     for start, stop, kind in pieces:
-        goes_on = stop < len(times) and motion.stretch[own][stop] == motion.stretch[own][start]
-        began = float(times[start]) if start else unit.start if times[0] - unit.start < 0.05 else float(times[0])
+        goes_on = stop < len(times) and motion.segment[own][stop] == motion.segment[own][start]
+        began = unit.start if start == 0 and times[0] - unit.start < PHASING.edge_snap_s else float(times[start])
         ended = float(times[stop - (not goes_on)])
-        ended = unit.end if stop == len(times) and unit.end - ended < 0.05 else ended
+        ended = unit.end if stop == len(times) and unit.end - ended < PHASING.edge_snap_s else ended
         if phases and phases[-1].label == kind and phases[-1].end == began:
             began = phases.pop().start
         phases += [Span(began, ended, kind)] * (began < ended)

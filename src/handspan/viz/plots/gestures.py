@@ -6,8 +6,8 @@ from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 
 from handspan.measures.gestures.analysis import GestureAnalysis
-from handspan.measures.gestures.features import ZONE_BOXES, places_in_gestures
-from handspan.measures.gestures.motion import RATE
+from handspan.measures.gestures.features import places_in_gestures, zone_boxes
+from handspan.measures.gestures.parameters import MOTION
 from handspan.model.geometry import Array
 from handspan.runs.open_run import OpenRun
 from handspan.viz.plots.figure import BLUE, GREY, ORANGE, NotebookFigure, literal, people_to_show, say_instead
@@ -20,7 +20,7 @@ PANELS_ACROSS = 4
 def gesture_space(opened: OpenRun) -> NotebookFigure:
     hands, (people, which) = GestureAnalysis.of(opened.corrected).hands(), people_to_show(opened.corrected)
     places = [places_in_gestures(hands[person]) for person in people]
-    seconds = [np.histogram2d(own[:, 0], own[:, 1], (ACROSS, DOWN))[0].T / RATE for own in places]
+    seconds = [np.histogram2d(own[:, 0], own[:, 1], (ACROSS, DOWN))[0].T / MOTION.rate_hz for own in places]
     columns = min(max(len(people), 1), PANELS_ACROSS)
     rows = max(-(-len(people) // columns), 1)
     title = f"{opened.video_name}: where the hands are during gestures{which}"
@@ -30,7 +30,7 @@ def gesture_space(opened: OpenRun) -> NotebookFigure:
     for axes, name, own, own_s in zip(panels, people.values(), places, seconds, strict=False):
         cells = axes.pcolormesh(ACROSS, DOWN, np.where(own_s > 0, own_s, np.nan), norm=scale, cmap="viridis_r")
         _draw_zones(axes)
-        beyond_s = len(own) / RATE - own_s.sum()
+        beyond_s = len(own) / MOTION.rate_hz - own_s.sum()
         axes.set_title(
             literal(name) + f" ({beyond_s:.1f} s beyond the plot)" * bool(beyond_s > 0.05), fontsize="medium"
         )
@@ -69,7 +69,7 @@ def speed(opened: OpenRun) -> NotebookFigure:
 
 
 def _draw_zones(axes: Axes) -> None:
-    for left, top, width, height in ZONE_BOXES:
+    for left, top, width, height in zone_boxes():
         axes.add_patch(Rectangle((left, top), width, height, fill=False, edgecolor=GREY, linewidth=0.8))
     axes.plot([-0.5, 0.5], [0, 0], "o-", color="black", linewidth=1.2, markersize=3)  # the shoulders
     axes.set(xlim=(ACROSS[0], ACROSS[-1]), ylim=(DOWN[-1], DOWN[0]), aspect="equal")

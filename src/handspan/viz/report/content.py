@@ -9,10 +9,11 @@ import numpy as np
 
 from handspan.evaluation import audit
 from handspan.files.writing import atomic
-from handspan.measures.gaze import looks
 from handspan.measures.gaze.analysis import gaze_if_any, gaze_of
-from handspan.measures.gestures import features, motion, units
+from handspan.measures.gaze.parameters import DWELLS
+from handspan.measures.gestures import features
 from handspan.measures.gestures.analysis import GestureAnalysis
+from handspan.measures.gestures.parameters import MOTION, RESTS, SPELLS, UNITS
 from handspan.measures.tables import pieces
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import BLINKS_INCLUDED, Target
@@ -44,7 +45,7 @@ def write_report(paths: Mapping[str, Path], out: Path, faces: bool, force: bool,
             methods.append(_method(run))
         paragraphs = list(_methods(methods, sections))
         scratch.write_text(
-            report_page(runs=sections, methods=paragraphs, long_s=features.LONG_S, zone_boxes=features.ZONE_BOXES),
+            report_page(runs=sections, methods=paragraphs, long_s=SPELLS.shortest_s, zone_boxes=features.zone_boxes()),
             "utf-8",
             "replace",
         )
@@ -198,7 +199,7 @@ def _method(run: OpenRun) -> str:
         f"front of torsos and those in front of limbs, and marked ambiguous where two parts fitted equally. "
         "A head whose face was hidden counted as a head, not a face. "
         f"Fixations were {fixations}. "
-        f"Dwells lasted at least {1000 * looks.SHORTEST_DWELL_S:.0f} ms. "
+        f"Dwells lasted at least {1000 * DWELLS.shortest_s:.0f} ms. "
         + (
             f"Lost gaze is in no share. {BLINKS_INCLUDED}"
             if gaze.includes_blinks
@@ -217,10 +218,10 @@ def _methods(of_runs: list[str], sections: list[Json]) -> Iterator[str]:
     if any("spells" in section for section in sections):
         yield (
             f"Gesture units were found with Handspan {VERSION}. Hand positions were taken relative to the torso "
-            f"in shoulder widths, resampled at {motion.RATE} Hz and smoothed (Gaussian, sigma "
-            f"{1000 * motion.SMOOTHING_S:.0f} ms). A unit ran from rest to rest, where rest was a pause of at least "
-            f"{units.PAUSE_S:g} s below {units.STILL:g} shoulder widths a second in a place where that hand usually "
-            f"rested, and spanned at least {units.SMALLEST:g} shoulder widths. Rates are over the time in which a "
-            "person was in view with a hand not outside the picture; a hidden hand counted as not gesturing. "
+            f"in shoulder widths, resampled at {MOTION.rate_hz} Hz and smoothed (Gaussian, sigma "
+            f"{1000 * MOTION.smoothing_s:.0f} ms). A unit ran from rest to rest, where rest was a pause of at least "
+            f"{RESTS.shortest_s:g} s below {RESTS.still_speed:g} shoulder widths a second in a place where that hand "
+            f"usually rested, and spanned at least {UNITS.smallest:g} shoulder widths. Rates are over the time in "
+            "which a person was in view with a hand not outside the picture; a hidden hand counted as not gesturing. "
             "Gesture space follows McNeill, as squares around the middle of the torso."
         )
