@@ -14,6 +14,7 @@ from handspan.measures.gaze.analysis import gaze_of
 from handspan.measures.gestures.analysis import GestureAnalysis
 from handspan.measures.pairs import syncing
 from handspan.measures.pairs.declaration import PAIR_TABLES
+from handspan.measures.pairs.parameters import CLOCK_FIT, PARTNERS
 from handspan.measures.pairs.syncing import Sync
 from handspan.model.clock import nearest_in
 from handspan.model.errors import HandspanError, explaining_os_errors
@@ -32,8 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SAME_CLOCK = Sync("", 0.0, None, None, 0)
-GLIMPSE_S = 1.0  # a face seen for less is nobody's partner
-SHORTEST_EPISODE_S = 0.1
+MOST_NAMES_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,10 @@ def pair_runs(
     if out:
         for name in PAIR_TABLES:
             check_output(out / f"{name}.csv", force)
-    for run in runs:
-        gaze_of(run.corrected)
-        run.warn_if_unfinished()
-    others = [_partner(run, named, letter) for run, named, letter in zip(runs, partners, "ab", strict=True)]
+    for opened in runs:
+        gaze_of(opened.corrected)
+        opened.warn_if_unfinished()
+    others = [_partner(opened, named, letter) for opened, named, letter in zip(runs, partners, "ab", strict=True)]
     sync = _sync(runs, events, sync_by)
     rows: dict[str, Rows] = {
         "sync": [sync._asdict()],
@@ -95,23 +95,28 @@ def pair_runs(
             out.mkdir(parents=True, exist_ok=True)
         for name, schema in PAIR_TABLES.items():
             write_table(out / f"{name}.csv", schema, [tables[name]], force)
-    return Pair(sync, tables, any(gaze_of(run.corrected).gaze.includes_blinks for run in runs))
+    return Pair(sync, tables, any(gaze_of(opened.corrected).gaze.includes_blinks for opened in runs))
 
 
-def _partner(run: OpenRun, named: str | int | None, letter: str) -> int:
-    corrected, roster = run.corrected, run.corrected.tracks.roster
-    faces = {p: counts["face"] for p, counts in people_who_matter(corrected).items() if p != WEARER}
+def _partner(opened: OpenRun, named: str | int | None, letter: str) -> int:
+    """The other wearer's number in a run: the person named, or else the only one seen for long."""
+    run, roster = opened.corrected, opened.corrected.tracks.roster
+    faces = {p: counts["face"] for p, counts in people_who_matter(run).items() if p != WEARER}
     if named is not None:
-        if (number := AnswerMaker(corrected).number_of(named)) not in faces:
-            raise HandspanError(f"{run.path.name}: {named} is ignored or not in view, so cannot be the other wearer.")
+        if (number := AnswerMaker(run).number_of(named)) not in faces:
+            raise HandspanError(
+                f"{opened.path.name}: {named} is ignored or not in view, so cannot be the other wearer."
+            )
         return number
-    least = min(GLIMPSE_S / gaze_of(corrected).samples.frame_step, max(faces.values(), default=0) / 2)
+    enough_frames = PARTNERS.shortest_seen_s / gaze_of(run).samples.frame_step
+    least = min(enough_frames, max(faces.values(), default=0) * PARTNERS.seen_share)
     candidates = [person for person, frames in faces.items() if frames > least]
     if not candidates:
-        raise HandspanError(f"{run.path.name}: no face was tracked, so the other wearer is not in it.")
+        raise HandspanError(f"{opened.path.name}: no face was tracked, so the other wearer is not in it.")
     if len(candidates) > 1:
+        listed = ", ".join(map(roster.name_of, candidates[:MOST_NAMES_LISTED]))
         raise HandspanError(
-            f"{run.path.name}: the other wearer could be any of {', '.join(map(roster.name_of, candidates[:12]))}. "
+            f"{opened.path.name}: the other wearer could be any of {listed}. "
             f"Say which with {option('partner_a')} and {option('partner_b')}; "
             f"this run needs {option('partner_' + letter)}. If some are one person, merge them first."
         )
@@ -119,6 +124,7 @@ def _partner(run: OpenRun, named: str | int | None, letter: str) -> int:
 
 
 def _sync(runs: tuple[OpenRun, OpenRun], events: Sequence[Sequence[float]], sync_by: str | None) -> Sync:
+    """By the moments given; or else by sound; or else by the events that both eye trackers recorded."""
     if len(events):
         moments = np.array(events, float).reshape(-1, 2)
         if not np.isfinite(moments).all():
@@ -126,7 +132,10 @@ def _sync(runs: tuple[OpenRun, OpenRun], events: Sequence[Sequence[float]], sync
         return _plausible(syncing.from_moments("events", *moments.T))
     if sync_by != "events":
         starts = float(runs[0].times[0]), float(runs[1].times[0])
-        a, b = (read_loudness(run.source().media_files, run.times[0], run.times[-1], syncing.RATE) for run in runs)
+        a, b = (
+            read_loudness(opened.source().media_files, opened.times[0], opened.times[-1], syncing.RATE)
+            for opened in runs
+        )
         if sync := syncing.from_loudness(a, b, starts):
             return sync
     first, second = map(_named_events, runs)
@@ -155,13 +164,13 @@ def _names_in_the_other(name: str) -> list[str]:
 
 
 def _plausible(sync: Sync) -> Sync:
-    if abs(sync.drift_ppm or 0) > 2e4 or (sync.residual_ms or 0) > 500:
+    if abs(sync.drift_ppm or 0) > CLOCK_FIT.most_drift_ppm or (sync.residual_ms or 0) > CLOCK_FIT.most_residual_ms:
         raise HandspanError(f"The events cannot be the same moments in both recordings ({sync}). Check them.")
     return sync
 
 
-def _named_events(run: OpenRun) -> dict[str, list[float]]:
-    gaze, found = gaze_of(run.corrected), dict[str, list[float]]()
+def _named_events(opened: OpenRun) -> dict[str, list[float]]:
+    gaze, found = gaze_of(opened.corrected), dict[str, list[float]]()
     for name, time in sorted(gaze.gaze.events, key=lambda event: event[1]):
         # Each recording begins and ends at its own moment.
         if name not in ("recording.begin", "recording.end") and np.isfinite(time):
@@ -175,10 +184,10 @@ def _joint(runs: tuple[OpenRun, OpenRun], others: list[int], sync: Sync) -> Rows
     moments = runs[0].times[frames], sync.to_b(runs[0].times[frames])
     columns: dict[str, Any] = {"time_s": moments[0], "b_time_s": moments[1]}
     on_face, known = [], []
-    for letter, run, other, times in zip("ab", runs, others, moments, strict=True):
-        gaze = gaze_of(run.corrected)
-        labels, nearest = gaze.at(times)[1], nearest_in(run.times, times, within=gaze.samples.frame_step)
-        people = [*map(run.corrected.tracks.roster.name_of, range(labels["person"].max(initial=0) + 1))]
+    for letter, opened, other, times in zip("ab", runs, others, moments, strict=True):
+        gaze = gaze_of(opened.corrected)
+        labels, nearest = gaze.at(times)[1], nearest_in(opened.times, times, within=gaze.samples.frame_step)
+        people = [*map(opened.corrected.tracks.roster.name_of, range(labels["person"].max(initial=0) + 1))]
         known.append(labels["target"] != Target.MISSING)
         on_face.append((labels["person"] == other) & (labels["target"] == Target.FACE))
         columns |= {
@@ -197,15 +206,15 @@ def _joint(runs: tuple[OpenRun, OpenRun], others: list[int], sync: Sync) -> Rows
 def _episodes(runs: tuple[OpenRun, OpenRun], others: list[int], sync: Sync) -> Rows:
     """Where both wearers' dwells on the other's face overlap."""
     tiers = []
-    for run, other, to_a in zip(runs, others, (SAME_CLOCK.to_a, sync.to_a), strict=True):
-        dwells = gaze_of(run.corrected).looks().dwells
+    for opened, other, to_a in zip(runs, others, (SAME_CLOCK.to_a, sync.to_a), strict=True):
+        dwells = gaze_of(opened.corrected).looks().dwells
         own = (dwells["person"] == other) & (dwells["target"] == Target.FACE)
         tiers.append(union(map(Span, to_a(dwells["start_s"][own]).tolist(), to_a(dwells["end_s"][own]).tolist()), ""))
     records = []
     for a in tiers[0]:
         for b in tiers[1][over(tiers[1], a.start, a.end)]:
             start, end = max(a.start, b.start), min(a.end, b.end)
-            if end - start >= SHORTEST_EPISODE_S:
+            if end - start >= PARTNERS.shortest_mutual_s:
                 records.append(
                     {"start_s": start, "end_s": end, "duration_s": end - start}
                     | dict(zip(("b_start_s", "b_end_s"), sync.to_b(np.array([start, end])), strict=True))
