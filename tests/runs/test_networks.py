@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import handspan
-from handspan.networks import weights
+from handspan.networks import detr, weights
 from handspan.run import internals
 from tests.helpers import cli, refusal
 from tests.runs.test_resuming import stop_after
@@ -41,7 +41,7 @@ def hub(tmp_path, small_networks, monkeypatch):
             self.wfile.write(self.content or b"")
 
     cache = tmp_path / "cache" / "handspan"
-    shutil.copytree(small_networks, cache / "models", ignore=shutil.ignore_patterns(weights.DETR_FILE))
+    shutil.copytree(small_networks, cache / "models", ignore=shutil.ignore_patterns(detr.WEIGHTS.name))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
@@ -74,7 +74,7 @@ def test_the_detector_is_checked_and_the_hub_is_told_nothing_of_the_machine(hub)
 
 
 def test_a_folder_filled_by_an_earlier_release_is_explained(talk, models):
-    shutil.copytree(models, "nets", ignore=shutil.ignore_patterns(weights.DETR_FILE))
+    shutil.copytree(models, "nets", ignore=shutil.ignore_patterns(detr.WEIGHTS.name))
     said = refusal("track", "talk.mp4", "--again", env=os.environ | {"HANDSPAN_MODELS": "nets"})
     assert "`handspan models nets`" in said
     assert "--finder faces" in said

@@ -113,8 +113,8 @@ def test_a_small_newcomer_is_found_from_their_first_frame(film):
 
 
 def test_someone_found_late_is_followed_back_across_chunks_also_when_resumed(film, monkeypatch):
-    monkeypatch.setattr(schedule, "NEWCOMER_AREA", math.inf)
-    monkeypatch.setattr(schedule, "LONGEST_S", 3.0)
+    late = schedule.SURVEY_SCHEDULE._replace(newcomer_area=math.inf, longest_s=3.0)
+    monkeypatch.setattr(schedule, "SURVEY_SCHEDULE", late)
     run = film(joining, 3.6)
     assert internals(run).corrected.heads["frame"][internals(run).corrected.heads["surveyed"]].tolist()[1] > 64
     table = run.table()

@@ -1,4 +1,4 @@
-"""The tracker for images as they come."""
+"""The live tracker: it takes images one at a time, and reports everyone in each at once."""
 
 import os
 from collections.abc import Mapping
@@ -12,10 +12,11 @@ from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
 from handspan.model.settings import Settings
 from handspan.model.tracks import TRACK
-from handspan.networks import body, detectors, hand, weights
+from handspan.networks import weights
+from handspan.networks.registry import Networks
 from handspan.networks.runtime import shared_runtime
-from handspan.tracking.observe.causal import ColourObserver, NeuralObserver
-from handspan.tracking.observe.shots import LONGEST_STEP_S
+from handspan.tracking.observe.live import live_observer
+from handspan.tracking.observe.shots import SHOTS
 from handspan.tracking.solve.causal import RecentSolver, advance
 from handspan.video.image import Image
 from handspan.video.source import MAX_SIDE
@@ -26,21 +27,29 @@ SMALLEST_SIDE = 16
 class SteadyClock:
     """Rises by each step of another clock, or by the usual step where that one stops, goes back or leaps."""
 
-    def __init__(self, longest_s: float = LONGEST_STEP_S) -> None:
+    def __init__(self, longest_s: float = SHOTS.longest_step_s) -> None:
         self.now, self.step_s, self._longest_s = 0.0, 1 / 30, longest_s
-        self._told: float | None = None
+        self._last_given: float | None = None
 
     def tick(self, time_s: float) -> float:
-        if self._told is not None:
-            if 1e-4 < time_s - self._told < self._longest_s:
-                self.step_s = time_s - self._told
+        if self._last_given is not None:
+            if 1e-4 < time_s - self._last_given < self._longest_s:
+                self.step_s = time_s - self._last_given
             self.now += self.step_s
-        self._told = time_s
+        self._last_given = time_s
         return self.now
 
 
 class Tracker:
-    """Give it each image in turn. What it says of one depends on no later image."""
+    """Tracks people live. Give `update` each image in turn; what it says of one depends on no later image.
+
+    The options are those of `handspan.track`. Making a tracker loads its networks, and downloads them if need be.
+
+    Example:
+        >>> tracker = handspan.Tracker()
+        >>> for rgb, time_s in camera:
+        ...     people = tracker.update(rgb, time_s)
+    """
 
     def __init__(
         self,
@@ -64,31 +73,34 @@ class Tracker:
             finder=finder or "",
         )
         runtime = shared_runtime(weights.locate(Path(models) if models else None, self.settings.finder), precision)
-        neural = body.BODY, hand.QUICK, hand.CAREFUL, hand.RECROP, detectors.PEOPLE.spec, detectors.PALMS.spec
-        for spec in (detectors.FACES.spec, *(neural if method == "neural" else ())):
-            runtime.run(spec, np.zeros(3, np.uint8))  # now, so that no image has to wait for it
-        self._observer = (NeuralObserver if method == "neural" else ColourObserver)(runtime, self.settings)
+        self._observer = live_observer(Networks(runtime), self.settings)
         self._solver, self._steadier, self._clock = RecentSolver(self.settings), Steadier(mirrored), SteadyClock()
-        self._aside = ThreadPoolExecutor(1)
+        self._background = ThreadPoolExecutor(1)
         self._solving: Future[Array] | None = None
         self._solved = self.rows = np.zeros(0, TRACK)
         self._frame = -1
 
     @property
     def step_s(self) -> float:
-        """Between the last two images."""
+        """The time between the last two images, in seconds."""
         return self._clock.step_s
 
     def update(self, image: Array, time_s: float) -> list[Person]:
-        """Everyone in an RGB image of shape (height, width, 3), and for a few seconds those who have left it."""
+        """Everyone in an image, and for a few seconds those who have left it.
+
+        `image` is RGB, as uint8 of shape (height, width, 3). `time_s` is when it was taken, in seconds on any clock.
+
+        Example:
+            >>> people = tracker.update(rgb, time.monotonic())
+        """
         image = np.asarray(image)
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
             raise HandspanError(
-                f"The picture is {image.dtype} of shape {image.shape}. Give RGB: uint8 of shape (height, width, 3)."
+                f"The image is {image.dtype} of shape {image.shape}. Give RGB: uint8 of shape (height, width, 3)."
             )
         if not SMALLEST_SIDE <= min(image.shape[:2]) <= max(image.shape) <= MAX_SIDE:
             raise HandspanError(
-                f"The picture's shape is {image.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
+                f"The image's shape is {image.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
             )
         return self.see(Image.from_rgb(0, time_s, image))
 
@@ -96,14 +108,14 @@ class Tracker:
         """As `update`, for an image that is still in the decoder's own form."""
         self._frame += 1
         image = Image(self._frame, self._clock.tick(given.time_s), given.planes)
-        seen, is_neural = self._observer.observe(image), self.settings.method == "neural"
+        seen = self._observer.observe(image)
         if self._solving:
             self._solved, self._solving = self._solving.result(), None
-        if seen.evidence and seen.is_news:
+        if seen.evidence and seen.is_urgent:
             self._solved = self._solver.solve(seen.evidence, image.time_s)
         elif seen.evidence:  # can be solved in the wait for the next image
-            self._solving = self._aside.submit(self._solver.solve, seen.evidence, image.time_s)
+            self._solving = self._background.submit(self._solver.solve, seen.evidence, image.time_s)
         self.rows = self._solved
-        if is_neural:
+        if self._observer.propagates:
             self.rows = advance(self._solved, seen.bodies, seen.hands, seen.read, image.size, self.settings.mirrored)
         return self._steadier.steady(self.rows, self._frame, given.time_s, self._clock.step_s, image.size, seen.cut)

@@ -1,4 +1,4 @@
-"""The methods that `--method` chooses between, as far as code outside the tracker must tell them apart."""
+"""The traits of each tracking method that code outside the tracker needs. `tracking.observe.methods` has the rest."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,1 @@
-"""The neural networks: fetching them, running them and reading their outputs."""
+"""The neural networks: an interface for each role, a module for each network, and how they are fetched and run."""

@@ -1,47 +1,50 @@
-"""The body network, and the crops that it wants."""
+"""The role of the body network: it reads the landmarks of one upper body.
+
+A body is asked for by a crop that is centred on the hips, has the head toward its top, and is about `CROP_SIDE` face
+widths wide. A network that wants another framing derives it from that.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol
 
-import cv2
 import numpy as np
 
-from handspan.model.geometry import Array, Crop, length, transform
-from handspan.model.skeleton import BODY_NAMES, FACE, LEFT, OTHER_SIDE, RIGHT, arm_landmarks, face_centre, face_width
-from handspan.networks.detectors import Detection
-from handspan.networks.runtime import Runtime, Spec
+from handspan.model.geometry import Array, Crop
+from handspan.model.skeleton import FACE, OTHER_SIDE
+from handspan.networks.network import Network
 from handspan.video.image import Image
 
-BODY = Spec("pose_landmark_full", 256, (0, 1, 3))
-COUNT = len(BODY_NAMES)
-HIPS_MARK, ABOVE_HEAD_MARK = 33, 34  # two extra landmarks that frame the next crop
-LEGS, NO_LEGS = slice(25, 29), np.full((4, 2), np.nan)
-HEAT_STRIDE, HEAT_CELLS = 4, 64
-_AROUND = np.arange(-3, 4)
-_SQUARED_DISTANCES = (np.mgrid[-HEAT_CELLS:HEAT_CELLS, -HEAT_CELLS:HEAT_CELLS] ** 2).sum(axis=0).astype(np.float32)
-_DISTANCES = np.sqrt(_SQUARED_DISTANCES)
-# In logits: for each cell from the network's own place, for each squared cell within a hand, and the least to heed.
-DRIFT_COST, SCATTER_COST, FAINT = 0.03, 0.03, -1.5
-ONE_HAND = 16  # pixels of the crop
-_EACH = np.arange(COUNT)[:, None, None]
-# In face widths.
-FACE_TO_HIPS, CROP_SIDE = 4.2, 13.4
+FACE_TO_HIPS, CROP_SIDE = 4.2, 13.4  # face widths
+CROP_PER_AXIS = 2.5  # a crop's side, in lengths of the body's axis
+SHOULDERS_TO_WRISTS = slice(11, 17)
+NO_LEGS = np.full((4, 2), np.nan)
 
 
-class Body(NamedTuple):
-    points: Array  # (25, 2)
+class QualityParameters(NamedTuple):
+    """How a reading's quality follows from the confidence in its landmarks."""
+
+    arms_weight: Annotated[float, "Weight of the shoulders, elbows and wrists"] = 0.6
+    face_weight: Annotated[float, "Weight of the face's landmarks"] = 0.4
+
+
+QUALITY = QualityParameters()
+
+
+class BodyReading(NamedTuple):
+    points: Array  # (25, 2), as in `skeleton.BODY_NAMES`
     shown: Array  # logit that each landmark is not covered
-    heat: Array  # peak of each landmark's heat map, 0 to 1
-    score: float
-    marks: Array  # (2, 2): the middle of the hips, and a point above the head
+    heat: Array  # confidence in each landmark, 0 to 1, such as the peak of its heat map
+    score: float  # that the crop holds a body, 0 to 1; 0 marks a stand-in that no network has seen
+    axis: Array  # (2, 2): the middle of the hips, and a point above the head. It frames the next crop
     width: float  # of the face
     legs: Array = NO_LEGS  # (4, 2): the knees and then the ankles, from the face; NaN where unseen
 
     @classmethod
-    def of_lists(cls, fields: Sequence[Any]) -> "Body":
-        points, shown, heat, score, marks, width, legs = fields
-        return cls(np.array(points), np.array(shown), np.array(heat), score, np.array(marks), width, np.array(legs))
+    def of_lists(cls, fields: Sequence[Any]) -> "BodyReading":
+        """From the form that it has in the tracker's saved state."""
+        points, shown, heat, score, axis, width, legs = fields
+        return cls(np.array(points), np.array(shown), np.array(heat), score, np.array(axis), width, np.array(legs))
 
     @property
     def is_read(self) -> bool:
@@ -51,81 +54,71 @@ class Body(NamedTuple):
     @property
     def crop(self) -> Crop:
         """Where to look for this body next."""
-        return _crop_of_marks(self.marks)
-
-    def turned_round(self) -> "Body":
-        """The same with left and right exchanged."""
-        return self._replace(points=self.points[OTHER_SIDE], shown=self.shown[OTHER_SIDE], heat=self.heat[OTHER_SIDE])
+        return crop_of_axis(self.axis)
 
     @property
     def quality(self) -> float:
-        """The network's own score is high on almost anything; its heat maps are sharp only on people."""
-        return self.score * float(0.6 * self.heat[11:17].mean() + 0.4 * self.heat[FACE].mean())
+        """0 to 1. A network's own score can be high on almost anything, but its landmarks are sure only on people."""
+        arms, face = self.heat[SHOULDERS_TO_WRISTS].mean(), self.heat[FACE].mean()
+        return self.score * float(QUALITY.arms_weight * arms + QUALITY.face_weight * face)
+
+    def turned_round(self) -> "BodyReading":
+        """The same with left and right exchanged."""
+        return self._replace(points=self.points[OTHER_SIDE], shown=self.shown[OTHER_SIDE], heat=self.heat[OTHER_SIDE])
 
 
-def read_body(runtime: Runtime, image: Image, crop: Crop, hidden: Sequence[Array] = ()) -> Body:
-    """The body in the middle of a crop. The convex shapes in `hidden` are painted out, so as not to distract."""
-    matrix = crop.to_image(BODY.pixels)
-    pixels = image.crop(crop, BODY.pixels, extend=True)
-    for shape in hidden:
-        corners = transform(cv2.invertAffineTransform(matrix), shape)
-        cv2.fillConvexPoly(pixels, corners.round().astype(np.int32), (110, 110, 110))
-    output, score, heat_maps = runtime.run(BODY, pixels)
-    landmarks = output.reshape(-1, 5).astype(float)
-    points, heat = _refine(landmarks[:COUNT, :2], heat_maps)
-    marks = transform(matrix, landmarks[[HIPS_MARK, ABOVE_HEAD_MARK], :2])
-    points = transform(matrix, points)
-    legs = np.where(landmarks[LEGS, 3:4] > 0, transform(matrix, landmarks[LEGS, :2]) - face_centre(points), np.nan)
-    return Body(points, landmarks[:COUNT, 3], heat, float(score[0]), marks, float(face_width(points)), legs)
+class BodyProposal(NamedTuple):
+    """A body that was detected with no face or box to go by."""
+
+    score: float
+    centre: Array  # of a square by which repeated detections are recognised
+    side: float
+    head: Array  # where its face should be
+    crop: Crop  # in which to read it
 
 
-def _gather_hand(points: Array, heat_maps: Array) -> Array:
-    """A hand's four landmarks, moved to where their heat maps agree best.
+class BodyThresholds(NamedTuple):
+    """What the quality of a body's reading, and the confidence in its landmarks, mean. All run from 0 to 1."""
 
-    The network's own coordinates fall between two likely places when it wavers; its heat maps do not.
-    """
-    x, y = (points.sum(axis=0) / (4 * HEAT_STRIDE)).clip(0, HEAT_CELLS - 1).astype(int)
-    logits = (heat_maps[0] + heat_maps[1] + heat_maps[2] + heat_maps[3]) / 4
-    y, x = divmod(int((logits - DRIFT_COST * _around(_DISTANCES, x, y)).argmax()), HEAT_CELLS)
-    if logits[y, x] < FAINT:
-        return points
-    cells = (heat_maps - SCATTER_COST * _around(_SQUARED_DISTANCES, x, y)).reshape(4, -1).argmax(axis=1)
-    return HEAT_STRIDE * np.stack([cells % HEAT_CELLS, cells // HEAT_CELLS], axis=1)
-
-
-def _around(table: Array, x: int, y: int) -> Array:
-    return table[HEAT_CELLS - y : 2 * HEAT_CELLS - y, HEAT_CELLS - x : 2 * HEAT_CELLS - x]
-
-
-def _refine(points: Array, heat_maps: Array) -> tuple[Array, Array]:
-    """Move each landmark to the middle of the heat around it, which takes a third off the error."""
-    hands = [arm_landmarks(side) for side in (LEFT, RIGHT)]
-    gathered = np.array([_gather_hand(points[hand], heat_maps.transpose(2, 0, 1)[hand]) for hand in hands])
-    centres = gathered.mean(axis=1)
-    moves = length(centres - points[hands, :].mean(axis=1))
-    points = points.copy()
-    for side, hand in enumerate(hands):
-        # The heat map of a hidden hand peaks on the other one.
-        if moves[side] < max(moves[1 - side], ONE_HAND) or math.dist(*centres) > ONE_HAND:
-            points[hand] = gathered[side]
-    cells = (points // HEAT_STRIDE).astype(int)[:, :, None] + _AROUND
-    inside = (cells >= 0) & (cells < HEAT_CELLS)
-    cells *= inside
-    logits = heat_maps[cells[:, 1, :, None], cells[:, 0, None, :], _EACH]
-    heat = (0.5 + 0.5 * np.tanh(logits / 2, dtype=float)) * (inside[:, 1, :, None] & inside[:, 0, None, :])
-    margins = np.stack([heat.sum(axis=1), heat.sum(axis=2)], axis=1)
-    refined = HEAT_STRIDE * (margins * cells).sum(axis=2) / (margins.sum(axis=2) + 1e-9)
-    peaks = heat.max(axis=(1, 2))
-    return np.where(peaks[:, None] > 0.2, refined, points), peaks
+    hopeless: Annotated[float, "Quality below which a body under a known head is not read again in its own crop"]
+    readable: Annotated[float, "Least quality of one reading of a body that is followed"]
+    keep: Annotated[float, "Running mean of quality below which the faces finder ends a tracklet"]
+    without_head: Annotated[float, "Least quality of a reading that no detected head supports"]
+    good: Annotated[float, "Quality above which no further crop is tried"]
+    clear: Annotated[float, "Quality above which a detected hand on the trunk or an elbow is dismissed"]
+    with_hand: Annotated[float, "Least quality of a body that a hand can confirm as a person"]
+    start_at_sure_face: Annotated[float, "Least quality that starts a tracklet under a sure face"]
+    start_at_faint_face: Annotated[float, "Least quality that starts a tracklet under a doubtful face"]
+    start_elsewhere: Annotated[float, "Least quality that starts a tracklet with no face"]
+    prominent: Annotated[float, "Running mean of quality above which a central body makes guessing needless"]
+    prominent_confirmed: Annotated[float, "As `prominent`, for a body that the face detector has confirmed"]
+    tries_if_detected: Annotated[tuple[float, ...], "Least quality of each successive reading of a detected newcomer"]
+    tries_if_guessed: Annotated[tuple[float, ...], "Least quality of each successive reading at a guessed place"]
+    retry_margin: Annotated[float, "Quality that a newcomer's later, better framed reading may lack and still win"]
+    head_retry_margin: Annotated[float, "As `retry_margin`, for a body under a known head"]
+    clear_wrist: Annotated[float, "Confidence in a wrist above which it is clear where that hand is"]
+    clear_face: Annotated[float, "Least mean confidence in the face's landmarks for taking its colour as skin"]
 
 
-def _crop_of_marks(marks: Array) -> Crop:
-    return Crop.facing(marks[0], marks[1] - marks[0], 2.5 * max(math.dist(marks[0], marks[1]), 4.0))
+class BodyReader(Protocol):
+    """All that is needed to follow a body. The published methods have one that uses no body network."""
+
+    thresholds: ClassVar[BodyThresholds]
+
+    def read(self, image: Image, crop: Crop, hidden: Sequence[Array]) -> BodyReading:
+        """The body in the middle of a crop. The convex polygons in `hidden` are other people's heads, to ignore."""
 
 
-def crop_of_person(person: Detection) -> Crop:
-    return _crop_of_marks(person.points[:2])
+class BodyNetwork(Network, BodyReader, Protocol):
+    def detect(self, image: Image, crop: Crop) -> list[BodyProposal]:
+        """The bodies in a large crop, best first, for the faces finder. By default none, which leaves it faces."""
+        return []
+
+
+def crop_of_axis(axis: Array) -> Crop:
+    return Crop.facing(axis[0], axis[1] - axis[0], CROP_PER_AXIS * max(math.dist(axis[0], axis[1]), 4.0))
 
 
 def crop_under_face(centre: Array, width: float) -> Crop:
+    """For an upright body."""
     return Crop(float(centre[0]), float(centre[1]) + FACE_TO_HIPS * width, CROP_SIDE * width)

@@ -1,32 +1,94 @@
-"""The person detector: DETR's boxes, and heads and hands read from its features."""
+"""The person detector: DETR's boxes, and heads and hands read from its features by a layer that Handspan ships."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, box_area, length, shared_area
-from handspan.networks import detr_graph, head_layer, weights
+from handspan.model.errors import HandspanError
+from handspan.model.geometry import Array, length
+from handspan.model.parameters import Records
+from handspan.model.progress import Progress
+from handspan.networks import detr_graph, head_layer
+from handspan.networks.downloads import DownloadError, WeightsFile, check_download, run_client, sha256_of
 from handspan.networks.head_layer import CELL, MAPS, MEMBERS
-from handspan.networks.people import Detections, HandPeak, Head
+from handspan.networks.people import (
+    Detections,
+    DetectorScales,
+    HandPeak,
+    Head,
+    PeopleThresholds,
+    PersonDetector,
+    box_iou,
+)
 from handspan.networks.runtime import Runtime, ov
 from handspan.video.image import Image
 
-FAINTEST_BOX, FAINTEST_PEAK = 0.5, 0.12
-SAME_BOX = 0.7  # intersection over union
-SAME_PEAK = 0.5  # sizes between two centres
-SLOPE = 0.85
-VOTERS = list(range(MEMBERS))
+REPOSITORY = "facebook/detr-resnet-50"
+SHA256, BYTES = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81", 166_587_896
+_HUB_CLIENT = """import sys, huggingface_hub
+huggingface_hub.hf_hub_download(sys.argv[1], "model.safetensors", local_dir=sys.argv[2], token=False)"""
+VOTERS = list(range(MEMBERS))  # the members of the head layer whose maps are averaged
 
 
-class Detr:
+class DetrParameters(NamedTuple):
+    """How DETR's boxes and the head layer's maps become detections."""
+
+    least_box_score: Annotated[float, "Least score of a box"] = 0.5
+    same_box: Annotated[float, "Intersection over union above which the fainter of two boxes is dropped"] = 0.7
+    least_peak_score: Annotated[float, "Least score of a head or a hand"] = 0.12
+    same_peak: Annotated[float, "Distance within which two peaks are one head or hand, in its sizes"] = 0.5
+    flank: Annotated[float, "Share of a peak's score that a cell just beyond `same_peak` needs to be another"] = 0.85
+
+
+PARAMETERS = DetrParameters()
+
+
+def _download(files: Sequence[WeightsFile], scratch: Path, progress: Progress) -> None:
+    command = ["-c", _HUB_CLIENT, REPOSITORY, str(scratch)]
+    if failure := run_client(command, scratch, "the person detector", BYTES, progress):
+        raise DownloadError(
+            f"The person detector could not be downloaded from the Hugging Face hub ({failure.partition(':')[0]})."
+        )
+    check_download(scratch / "model.safetensors", SHA256)
+    (scratch / "model.safetensors").replace(scratch / WEIGHTS.name)
+
+
+WEIGHTS = WeightsFile("detr-resnet-50.safetensors", SHA256, _download, BYTES)
+
+
+class Detr(PersonDetector):
+    checksums: ClassVar[Mapping[str, str]] = {"detr_resnet_50": SHA256, "head_layer": sha256_of(head_layer.FILE)}
+    files = (WEIGHTS,)
+    thresholds = PeopleThresholds(
+        faint_head=0.2,
+        likely_head=0.25,
+        lone_head=0.35,
+        clear_head=0.5,
+        sure_box=0.85,
+        lone_box=0.9,
+        likely_hand=0.25,
+        clear_hand=0.4,
+        sure_hand=0.6,
+    )
+    scales = DetectorScales(
+        fewest_pixels=352 * 192,
+        usual_pixels=512 * 288,
+        most_pixels=640 * 384,
+        most_enlarged=1.25,
+        blurred_head=16,
+        good_head=28,
+        huge_head=72,
+    )
+    records: ClassVar[Records] = {"scales": scales, "parameters": PARAMETERS}
+
     def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._identity = weights.DETR_SHA256, weights.layer_checksum()
+        self._runtime, self._identity = runtime, tuple(self.checksums.values())
 
-    def load(self) -> Any:
-        return self._runtime.compiled(self._identity, _build)
+    def load(self, warm_up: bool = False) -> None:
+        """There is nothing to warm up: live tracking calls the detector on a thread of its own."""
+        self._runtime.compiled(self._identity, _build)
 
     def detect(self, image: Image, region: Array, scale: float) -> Detections:
         left, top, right, bottom = (2 * (np.clip(region, 0, image.size * 2) // 2)).astype(int).tolist()
@@ -37,13 +99,13 @@ class Detr:
             detr_graph.positions(height, width),
         ]
         scores, boxes, members = self._runtime.request(self._identity, _build).infer(inputs).to_tuple()
-        corner, stretch = np.array([left, top]), extent / (width, height)
+        corner, to_image = np.array([left, top]), extent / (width, height)
         centres, sizes = boxes[0, :, :2] * extent + corner, boxes[0, :, 2:] * extent
         maps = dict(zip(MAPS, members[VOTERS].mean(axis=0), strict=True))
 
         def peaks(*names: str) -> list[tuple[Array, float, list[float]]]:
             return [
-                (corner + at * stretch, size * float(stretch.mean()), rest) for at, size, rest in _peaks(maps, *names)
+                (corner + at * to_image, size * float(to_image.mean()), rest) for at, size, rest in _peaks(maps, *names)
             ]
 
         return Detections(
@@ -53,38 +115,50 @@ class Detr:
         )
 
 
+def read_weights(folder: Path) -> dict[str, Array]:
+    """The file is checked here, when it is compiled, since reading it all would slow every start."""
+    from safetensors.numpy import load_file
+
+    if not WEIGHTS.is_intact(folder):
+        raise HandspanError(f"{folder}: {WEIGHTS.name} is damaged. Fetch it again with `handspan models {folder}`.")
+    return load_file(folder / WEIGHTS.name)
+
+
 def _build(folder: Path) -> Any:
-    layer = dict(np.load(weights.LAYER))
-    graph = detr_graph.build(weights.read_detr(folder), {name.removeprefix("range."): layer[name] for name in layer})
+    layer = dict(np.load(head_layer.FILE))
+    graph = detr_graph.build(read_weights(folder), {name.removeprefix("range."): layer[name] for name in layer})
     return ov.Model([graph.scores, graph.boxes, head_layer.build(graph.features, layer)], graph.inputs)
 
 
 def _without_repeats(boxes: Array) -> Array:
     kept = boxes[:0]
-    for box in boxes[np.argsort(-boxes[:, 4], kind="stable")][: (boxes[:, 4] > FAINTEST_BOX).sum()]:
-        shared = shared_area(kept, box)
-        if not (shared > SAME_BOX * (box_area(kept) + box_area(box) - shared)).any():
+    for box in boxes[np.argsort(-boxes[:, 4], kind="stable")][: (boxes[:, 4] > PARAMETERS.least_box_score).sum()]:
+        if not (box_iou(kept, box) > PARAMETERS.same_box).any():
             kept = np.vstack([kept, box])
     return kept
 
 
 def _peaks(maps: dict[str, Array], kind: str, *classes: str) -> Iterator[tuple[Array, float, list[float]]]:
-    """Every warm cell votes for a centre and a size, so a large head with two summits is still one."""
-    heat = _chance(maps[kind])
-    rows, columns = np.nonzero(heat > FAINTEST_PEAK / 2)
+    """Centre, size and scores of each peak. Cells vote for them, so a large head with two maxima is still one."""
+    heat = _sigmoid(maps[kind])
+    rows, columns = np.nonzero(heat > PARAMETERS.least_peak_score / 2)
     left, sizes = heat[rows, columns], 32 * np.exp(maps[f"{kind}_size"][rows, columns].astype(float))
     offsets = np.stack([maps[f"{kind}_{axis}"][rows, columns] for axis in "xy"], axis=1)
     centres = (np.stack([columns, rows], axis=1) + 0.5) * CELL + offsets * np.maximum(sizes, 2 * CELL)[:, None]
-    while left.max(initial=0) > FAINTEST_PEAK:
+    while left.max(initial=0) > PARAMETERS.least_peak_score:
         best = int(left.argmax())
         score, gaps = float(left[best]), length(centres - centres[best]) / max(sizes[best], 2 * CELL)
-        votes = (left * (gaps < SAME_PEAK / 2)) ** 2
+        votes = (left * (gaps < PARAMETERS.same_peak / 2)) ** 2
         votes /= votes.sum()
-        # The slopes of a summit are no summits, though a neighbour's head may stand on them.
-        left = left * (gaps >= SAME_PEAK) * ((gaps >= 2 * SAME_PEAK) | (left > SLOPE * score * (1.5 - gaps)))
-        chances = [float(_chance(votes @ maps[name][rows, columns])) for name in classes]
+        # Suppress the peak's flanks, but for cells high enough to be a neighbour's head.
+        is_another = (gaps >= 2 * PARAMETERS.same_peak) | (left > PARAMETERS.flank * score * (1.5 - gaps))
+        left = left * (gaps >= PARAMETERS.same_peak) * is_another
+        chances = [float(_sigmoid(votes @ maps[name][rows, columns])) for name in classes]
         yield votes @ centres, float(votes @ sizes), [score, *chances]
 
 
-def _chance(logits: Array) -> Array:
+def _sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+NETWORK = Detr

@@ -28,15 +28,15 @@ class Graph(NamedTuple):
 def build(weights: Mapping[str, Array], ranges: Mapping[str, Array] | None) -> Graph:
     """Given the `ranges` of its activations, the backbone computes in 8-bit integers, which is nearly twice as fast."""
     rgb, places = ops.parameter([1, -1, -1, 3], np.uint8), ops.parameter([1, -1, WIDTH], np.float32)
-    rounder = _Rounder(ranges)
-    backbone, transformer = _Backbone(weights, rounder), _Transformer(weights)
+    quantiser = _Quantiser(ranges)
+    backbone, transformer = _Backbone(weights, quantiser), _Transformer(weights)
     stages = backbone.stages(rgb)
-    projection = rounder.weights(weights["model.input_projection.weight"])
+    projection = quantiser.weights(weights["model.input_projection.weight"])
     projected = convolve(stages[-1], projection, weights["model.input_projection.bias"])
     memory = transformer.encode(ops.transpose(ops.reshape(projected, [1, WIDTH, -1], False), [0, 2, 1]), places)
     context = ops.reshape(ops.transpose(memory, [0, 2, 1]), ops.shape_of(projected), False)
     scores, boxes = transformer.decode(memory, places)
-    return Graph([rgb, places], [stages[1], stages[2], context], scores, boxes, rounder.activations)
+    return Graph([rgb, places], [stages[1], stages[2], context], scores, boxes, quantiser.activations)
 
 
 def positions(height: int, width: int) -> Array:
@@ -56,8 +56,8 @@ def _by_channel(values: Array) -> Array:
     return np.reshape(values, (1, -1, 1, 1)).astype(np.float32)
 
 
-class _Rounder:
-    """Marks what may be rounded to integers. Without ranges it only notes the activations, to be measured."""
+class _Quantiser:
+    """Marks what may be quantised to 8 bits. Without ranges it only notes the activations, to be measured."""
 
     def __init__(self, ranges: Mapping[str, Array] | None) -> None:
         self._ranges = ranges
@@ -80,8 +80,8 @@ class _Rounder:
 
 
 class _Backbone:
-    def __init__(self, weights: Mapping[str, Array], rounder: _Rounder) -> None:
-        self._weights, self._rounder = weights, rounder
+    def __init__(self, weights: Mapping[str, Array], quantiser: _Quantiser) -> None:
+        self._weights, self._quantiser = weights, quantiser
 
     def stages(self, rgb: Node) -> list[Node]:
         x = ops.convert(ops.transpose(rgb, [0, 3, 1, 2]), np.float32)
@@ -109,10 +109,10 @@ class _Backbone:
         )
         gain = gain / np.sqrt(variance + 1e-5)
         kernel = self._weights[f"{_BACKBONE}{name}.weight"] * gain[:, None, None, None]
-        return convolve(x, kernel if exact else self._rounder.weights(kernel), bias - mean * gain, stride)
+        return convolve(x, kernel if exact else self._quantiser.weights(kernel), bias - mean * gain, stride)
 
     def _activate(self, x: Node, name: str) -> Node:
-        return self._rounder.activation(ops.relu(x), name)
+        return self._quantiser.activation(ops.relu(x), name)
 
 
 class _Transformer:
@@ -129,8 +129,8 @@ class _Transformer:
         queries, placed = self._weights["model.query_position_embeddings.weight"][None], ops.add(memory, places)
         x = ops.constant(np.zeros_like(queries))
         for name in (f"model.decoder.layers.{layer}." for layer in range(LAYERS)):
-            asking = ops.add(x, queries)
-            x = self._attend(x, asking, asking, x, f"{name}self_attn")
+            query = ops.add(x, queries)
+            x = self._attend(x, query, query, x, f"{name}self_attn")
             x = self._feed(self._attend(x, ops.add(x, queries), placed, memory, f"{name}encoder_attn"), name)
         x = self._normalise(x, "model.decoder.layernorm")
         scores = ops.gather(ops.softmax(self._linear(x, "class_labels_classifier"), 2), PERSON, 2)
@@ -146,8 +146,8 @@ class _Transformer:
             )
             for letter, given in zip("qkv", (query, key, value), strict=True)
         )
-        likeness = ops.multiply(ops.matmul(query, key, False, True), np.float32((WIDTH // HEADS) ** -0.5))
-        mixed = ops.transpose(ops.matmul(ops.softmax(likeness, 3), value, False, False), [0, 2, 1, 3])
+        attention = ops.multiply(ops.matmul(query, key, False, True), np.float32((WIDTH // HEADS) ** -0.5))
+        mixed = ops.transpose(ops.matmul(ops.softmax(attention, 3), value, False, False), [0, 2, 1, 3])
         mixed = self._linear(ops.reshape(mixed, [1, -1, WIDTH], False), f"{name}.out_proj")
         return self._normalise(ops.add(x, mixed), f"{name}_layer_norm")
 

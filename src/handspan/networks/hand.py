@@ -1,58 +1,54 @@
-"""The hand network, and the crops that it wants."""
+"""The role of the hand network: it frames a hand, and reads its 21 landmarks."""
 
-import math
-from typing import NamedTuple
+from typing import Annotated, ClassVar, NamedTuple, Protocol
 
-import numpy as np
-
-from handspan.model.geometry import Array, Crop, transform
-from handspan.model.skeleton import WRIST
-from handspan.networks.detectors import Detection
-from handspan.networks.runtime import Runtime, Spec
+from handspan.model.geometry import Array, Crop
+from handspan.networks.network import Network
 from handspan.video.image import Image
 
-QUICK = Spec("hand_landmark_lite", 224, (0, 1, 2))
-CAREFUL = Spec("hand_landmark_full", 224, (0, 1, 2))
-RECROP = Spec("hand_recrop", 256, (0,))
-# The palm and the fingers' first joints, which stay put when the fingers move.
-STEADY = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 
-
-class Hand(NamedTuple):
-    points: Array  # (21, 2)
-    score: float  # that the crop holds a hand; not a probability
+class HandReading(NamedTuple):
+    points: Array  # (21, 2), as in `skeleton.HAND_NAMES`
+    score: float  # that the crop holds a hand: 0 to 1, but not a probability
     right: float  # above 0.5 for a right hand in an unmirrored image
 
 
-def read_hand(runtime: Runtime, spec: Spec, image: Image, crop: Crop) -> Hand:
-    landmarks, score, right = runtime.run(spec, image.crop(crop, spec.pixels))
-    points = transform(crop.to_image(spec.pixels), landmarks.reshape(-1, 3)[:, :2])
-    return Hand(points, float(score[0]), float(right[0]))
+class HandProposal(NamedTuple):
+    """A hand that was detected with no body to go by."""
+
+    score: float
+    centre: Array  # of the palm
+    side: float  # of a square around the palm
+    crop: Crop  # in which to read it
 
 
-def recrop(runtime: Runtime, image: Image, rough: Crop) -> Crop:
-    """Centre and turn a rough crop on the hand inside it."""
-    (output,) = runtime.run(RECROP, image.crop(rough, RECROP.pixels))
-    centre, edge = transform(rough.to_image(RECROP.pixels), output.reshape(2, 2))
-    return Crop.facing(centre, centre - edge, 2 * math.dist(centre, edge)).raised(0.1)
+class HandThresholds(NamedTuple):
+    """What the hand network's scores mean."""
+
+    faint: Annotated[float, "Score in a guessed crop above which the hand is read again in a crop of its own"]
+    possible: Annotated[float, "Score above which an arm's end may hold a hand though it shows no skin, as in a glove"]
+    found: Annotated[float, "Least score of a hand that is followed"]
+    sure: Annotated[float, "Least score of a hand at a place that was only guessed"]
+    confirms_body: Annotated[float, "Score above which a hand at an arm's end confirms that the body is a person"]
+    beyond_doubt: Annotated[float, "Mean score of a tracklet below which it is read carefully once a segment"]
 
 
-def crop_of_hand(points: Array) -> Crop:
-    up = (points[5] + points[13]) / 4 + points[9] / 2 - points[WRIST]
-    angle = math.atan2(up[0], -up[1])
-    axes = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
-    turned = points[STEADY] @ axes
-    low, high = turned.min(axis=0), turned.max(axis=0)
-    width, height = (high - low).tolist()
-    centre = axes @ ((low + high) / 2 - (0, 0.1 * height))
-    return Crop(float(centre[0]), float(centre[1]), 2 * max(width, height, 1.0), angle)
+class HandNetwork(Network, Protocol):
+    thresholds: ClassVar[HandThresholds]
 
+    def read(self, image: Image, crop: Crop, careful: bool) -> HandReading:
+        """The hand in a crop. A `careful` reading may take longer."""
 
-def crop_of_palm(palm: Detection) -> Crop:
-    return Crop.facing(palm.centre, palm.points[2] - palm.points[0], 2.6 * palm.side).raised(0.5 / 2.6)
+    def crop_of_hand(self, points: Array) -> Crop:
+        """Where to read a hand that has about these landmarks."""
 
+    def crop_at_arm(self, image: Image, wrist: Array, little: Array, index: Array, face_width: float) -> Crop:
+        """Where to read the hand whose wrist and outer knuckles the body network puts at these points."""
 
-def crop_of_arm(wrist: Array, little: Array, index: Array) -> Crop:
-    """A rough crop from the body network's three points of a hand, to be passed through `recrop`."""
-    middle = (2 * index + little) / 3
-    return Crop.facing(middle, middle - wrist, 5.4 * max(math.dist(middle, wrist), 1.0)).raised(0.1 / 2.7)
+    def refine_crop(self, image: Image, rough: Crop) -> Crop:
+        """Where to read a hand that is somewhere in a crop, pointing any way. By default, in that crop."""
+        return rough
+
+    def detect(self, image: Image, crop: Crop) -> list[HandProposal]:
+        """The hands in a large crop, best first. By default none, so that hands are found by arms and surveys only."""
+        return []

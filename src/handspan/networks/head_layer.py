@@ -1,12 +1,14 @@
 """The small layer that reads heads and hands from DETR's features. `python -m fitting.heads` fits it."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from handspan.model.geometry import Array
 from handspan.networks.detr_graph import Node, convolve, ops
 
+FILE = Path(__file__).with_name("head_layer.npz")
 CELL = 8  # pixels
 # Logits, but for offsets to the centre (in sizes) and sizes (the log of a share of 32 pixels).
 MAPS = (

@@ -4,16 +4,17 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from handspan.model.geometry import Array
-from handspan.networks.weights import CHECKSUMS, cache_folder
+from handspan.networks.downloads import cache_folder
 
 # OpenVINO's model converter reports usage when imported. Barring it for this import leaves inference intact.
 if "openvino" not in sys.modules:
@@ -24,11 +25,19 @@ ov = openvino  # for other modules, which must not import it for themselves
 Builder = Callable[[Path], Any]  # of a model, from the folder of the networks' files
 
 
-class Spec(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A TensorFlow Lite model that takes a square RGB image. Its `repr` is part of its key in the cache."""
+
     name: str
-    pixels: int
+    sha256: str = field(repr=False)
+    pixels: int  # the input's side
     outputs: tuple[int, ...]  # the others are cut off, and cost nothing
     signed: bool = False  # input in -1..1 instead of 0..1
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.tflite"
 
 
 class Runtime:
@@ -57,10 +66,18 @@ class Runtime:
         return outputs
 
     def load(self, spec: Spec) -> Any:
-        return self.compiled((spec, CHECKSUMS[spec.name]), partial(self._prepare, spec))
+        return self.compiled((spec, spec.sha256), partial(self._prepare, spec))
+
+    def load_all(self, specs: Iterable[Spec], warm_up: bool) -> None:
+        """With `warm_up`, each is also run once on this thread, since the first call is slow."""
+        for spec in specs:
+            if warm_up:
+                self.run(spec, np.zeros(3, np.uint8))
+            else:
+                self.load(spec)
 
     def request(self, identity: Hashable, build: Builder) -> Any:
-        """This thread's own way to call a model."""
+        """This thread's own inference request for a model."""
         ready = self._requests()
         if identity not in ready:
             ready[identity] = self.compiled(identity, build).create_infer_request()
@@ -95,11 +112,11 @@ class Runtime:
             unfinished = cached.with_suffix(f".{os.getpid()}")
             unfinished.write_bytes(blob)
             unfinished.replace(cached)
-        # The first run takes the same road as later ones, so that all give the same numbers.
+        # The first run also imports the compiled model, so that it gives the same numbers as later ones.
         return imported(np.frombuffer(blob, np.uint8))
 
     def _prepare(self, spec: Spec, folder: Path) -> Any:
-        whole = self._core.read_model(folder / f"{spec.name}.tflite")
+        whole = self._core.read_model(folder / spec.file)
         model = ov.Model([whole.get_results()[place] for place in spec.outputs], whole.get_parameters())
         steps = ov.preprocess.PrePostProcessor(model)
         steps.input().tensor().set_element_type(ov.Type.u8)

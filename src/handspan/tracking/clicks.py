@@ -4,20 +4,16 @@ from collections.abc import Iterator
 
 from handspan.model.geometry import Array
 from handspan.model.settings import Settings
-from handspan.model.tracks import HANDS, Part
-from handspan.tracking.observe.clicks import follow_click
+from handspan.model.tracks import Part
+from handspan.tracking.observe.methods import method_for
 from handspan.video.cache import ImageCache
 
 
 def follow_answer(
     settings: Settings, images: ImageCache, part: Part, point: Array, size: float, faces: Array
 ) -> Iterator[tuple[Array, float]]:
-    """The point on each frame after the first of `faces`, its person's face rows, and how far to trust it."""
-    frame = int(faces["frame"][0])
-    if settings.paper and part in HANDS:
-        from handspan.tracking.observe.published.finder import track_from_click
+    """Where a `point` on a part of `size` pixels goes, and how far to trust that, 0 to 1, until it is lost.
 
-        # As published, a method goes on from each answer, and never back.
-        is_forward = faces["frame"][-1] > frame
-        return track_from_click(settings, images.get, faces if is_forward else faces[:0], part - Part.LEFT_HAND, point)
-    return follow_click(images.get, frame, point, size, faces["frame"][1:].tolist())
+    `faces` are the person's face rows, from the frame of the click onward or backward. It gives the later ones' points.
+    """
+    return method_for(settings).follow_click(images.get, part, point, size, faces)

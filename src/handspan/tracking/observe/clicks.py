@@ -1,6 +1,7 @@
-"""Following a point that a person marked, on the images alone: it must work where the networks see nothing."""
+"""Following a point that a person marked, by template matching, since it must work where the networks see nothing."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Annotated, NamedTuple
 
 import cv2
 import numpy as np
@@ -8,19 +9,34 @@ import numpy as np
 from handspan.model.geometry import Array, Crop, depth_inside
 from handspan.video.image import Image
 
-TEMPLATE, SEARCH = 20, 64  # pixels
-TEMPLATE_SIDE = 0.8  # in sizes of the thing followed
-LOST = 0.15  # trust
+
+class ClickParameters(NamedTuple):
+    """Following a clicked point by template matching."""
+
+    template_pixels: Annotated[int, "Side to which the template is scaled, in pixels"] = 20
+    search_pixels: Annotated[int, "Side of the area searched, at the same scale, in pixels"] = 64
+    template_side: Annotated[float, "Side of the template in the image, in sizes of the thing followed"] = 0.8
+    momentum: Annotated[float, "Share of the last step by which the search moves on"] = 0.6
+    detour_cost: Annotated[float, "Correlation that a match loses at the edge of the area searched"] = 0.25
+    weights: Annotated[tuple[float, float], "Weights of the matches with the first and the latest view"] = (0.35, 0.65)
+    latest_discount: Annotated[float, "Factor on the latest view's correlation, when it decides the trust"] = 0.97
+    free_mismatch: Annotated[float, "Shortfall of the correlation from 1 that costs no trust"] = 0.06
+    trust_power: Annotated[float, "Power of the correlation by which the trust is multiplied on each image"] = 0.5
+    lost: Annotated[float, "Trust below which following stops"] = 0.15
+
+
+CLICKS = ClickParameters()
+TEMPLATE, SEARCH = CLICKS.template_pixels, CLICKS.search_pixels
 _STEPS = np.arange(SEARCH - TEMPLATE + 1) - (SEARCH - TEMPLATE) / 2
-# Of two like places, the one nearer to where the point was heading wins.
-_DETOUR = (0.25 * (_STEPS[:, None] ** 2 + _STEPS**2) / _STEPS[0] ** 2).astype(np.float32)
+# Of two equal matches, the one nearer to where the point was heading wins.
+_DETOUR = (CLICKS.detour_cost * (_STEPS[:, None] ** 2 + _STEPS**2) / _STEPS[0] ** 2).astype(np.float32)
 
 
 def follow_click(
     image_at: Callable[[int], Image | None], frame: int, point: Array, size: float, frames: Iterable[int]
 ) -> Iterator[tuple[Array, float]]:
     """The point on each of `frames`, which lead away from `frame`, and a trust that falls as the match worsens."""
-    scale = TEMPLATE_SIDE * size / TEMPLATE
+    scale = CLICKS.template_side * size / TEMPLATE
 
     def cut(image: Image, centre: Array, pixels: int) -> Array:
         return image.crop(Crop(float(centre[0]), float(centre[1]), pixels * scale), pixels, extend=True, brighten=False)
@@ -33,15 +49,16 @@ def follow_click(
     for next_frame in frames:
         if (image := image_at(next_frame)) is None:
             return
-        guess = point + 0.6 * velocity
+        guess = point + CLICKS.momentum * velocity
         around = cut(image, guess, SEARCH)
         # The first view keeps the point from drifting; the last one lets it turn and change shape.
         of_first, of_recent = (cv2.matchTemplate(around, view, cv2.TM_CCOEFF_NORMED) for view in (first, recent))
-        likeness = 0.35 * of_first + 0.65 * of_recent
+        likeness = CLICKS.weights[0] * of_first + CLICKS.weights[1] * of_recent
         offset, (x, y) = _peak(likeness - _DETOUR)
         velocity, point = guess + scale * offset - point, guess + scale * offset
-        trust *= min(float(max(of_first[y, x], 0.97 * of_recent[y, x], 0)) + 0.06, 1) ** 0.5
-        if trust < LOST or depth_inside(point, image.size) < 0:
+        correlation = float(max(of_first[y, x], CLICKS.latest_discount * of_recent[y, x], 0))
+        trust *= min(correlation + CLICKS.free_mismatch, 1) ** CLICKS.trust_power
+        if trust < CLICKS.lost or depth_inside(point, image.size) < 0:
             return
         recent = cut(image, point, TEMPLATE)
         yield point, trust

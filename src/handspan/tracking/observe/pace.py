@@ -1,21 +1,28 @@
-"""How often the networks run. Between their images, optical flow does the work."""
+"""How often the networks run. Optical flow propagates their readings to the images between."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 
 class Pace(NamedTuple):
-    body_s: float  # longest time between readings of a body
-    hand_s: float  # and of a hand
-    hand_travel: float  # hand lengths moved, or in doubt, before a hand is read sooner
-    hand_slip: float  # a reading this far from the carried hand, in hand lengths, has the images between read too
-    arm_travel: float  # face widths moved before a hand that only the body network sees is read sooner
-    shortest_s: float  # readings are never sought closer together than this
-    search_s: float = 0.5  # between searches for newcomers, while someone is followed
-    piecemeal: bool = False  # no search may take long, so a thorough one is spread over several
+    """How often the networks run."""
+
+    body_s: Annotated[float, "Time between readings of a body"] = 0.36
+    hand_s: Annotated[float, "Longest time between readings of a hand"] = 0.27
+    hand_travel: Annotated[float, "Motion, or doubt about it, after which a hand is read sooner, in hand lengths"] = 0.6
+    hand_slip: Annotated[float, "Gap between flow and reading that has images between read too, in hand lengths"] = 0.15
+    arm_travel: Annotated[float, "Motion after which an arm with no followed hand is read sooner, in face widths"] = (
+        0.35
+    )
+    shortest_s: Annotated[float, "Least time between readings that motion asks for"] = 0.06
+    search_s: Annotated[float, "Time between searches for newcomers, while someone is followed"] = 0.5
+    piecemeal: Annotated[bool, "Whether a full search is spread over several images, so that none is slow"] = False
 
 
-USUAL = Pace(body_s=0.36, hand_s=0.27, hand_travel=0.6, hand_slip=0.15, arm_travel=0.35, shortest_s=0.06)
-LIVE = Pace(
-    0.15, hand_s=0.12, hand_travel=0.15, hand_slip=0, arm_travel=0.35, shortest_s=0.06, search_s=1.5, piecemeal=True
-)
-DENSE = Pace(0, 0, 0, 0, 0, 0)
+USUAL = Pace()
+LIVE = Pace(body_s=0.15, hand_s=0.12, hand_travel=0.15, hand_slip=0, search_s=1.5, piecemeal=True)
+DENSE = Pace(body_s=0, hand_s=0, hand_travel=0, hand_slip=0, arm_travel=0, shortest_s=0)
+
+
+def has_room(pace: Pace, gap_s: float) -> bool:
+    """Whether two readings are far enough apart for another halfway, allowing for uneven frame times."""
+    return gap_s > 1.5 * pace.shortest_s

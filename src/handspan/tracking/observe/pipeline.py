@@ -8,41 +8,43 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import Any
 
 import cv2
 
 from handspan.model.evidence import Chunk, Evidence
 from handspan.model.geometry import Size
 from handspan.model.settings import Settings
-from handspan.networks import body, hand
-from handspan.networks.detr import Detr
+from handspan.networks.registry import Networks
 from handspan.networks.runtime import Runtime
-from handspan.tracking.observe.bodies import Bodies, BodyFinder
-from handspan.tracking.observe.hands import HandFinder
+from handspan.tracking.observe.bodies import BodyFinder, SavedState, SegmentBodies
+from handspan.tracking.observe.faces_finder import FacesFinder
+from handspan.tracking.observe.methods import method_for
 from handspan.tracking.observe.pace import DENSE, USUAL
 from handspan.tracking.observe.people.finder import PeopleFinder
-from handspan.tracking.observe.published.finder import ColourFinder
-from handspan.tracking.observe.shots import ShotFinder, Stretch
+from handspan.tracking.observe.shots import Segment, ShotFinder
 from handspan.tracking.observe.stages import Stage, run_stages
 from handspan.video.image import Image
 from handspan.video.source import Source
 
-State = dict[str, Any]
 CHUNK_FRAMES = 32
 CHUNK_PIXELS = 50_000_000  # at most, so that large images make shorter chunks rather than more memory
 PIXELS_UNDER_WAY = 150_000_000
-LATE_TRACKS = 1 << 30  # hands in the past of those found late are numbered from here
+LATE_IDS = 1 << 30  # the hand tracklets in the past of people who were found late are numbered from here
 
 
 def load_networks_ahead(runtime: Runtime, settings: Settings) -> None:
     """Use the cores that are idle until the stages have work. Any error comes up again when the network is needed."""
-    loader = ThreadPoolExecutor(2)
+    networks, loader = Networks(runtime), ThreadPoolExecutor(2)
     if settings.finder == "people":
-        loader.submit(Detr(runtime).load)
-    for spec in (body.BODY, hand.RECROP, hand.QUICK, hand.CAREFUL) * (settings.method == "neural"):
-        loader.submit(runtime.load, spec)
+        loader.submit(networks.people.load)
+    for network in method_for(settings).landmark_networks(networks):
+        loader.submit(network.load)
     loader.shutdown(wait=False)
+
+
+def check_video(source: Source, frames: range, settings: Settings) -> None:
+    """Raise `HandspanError` if the run's method cannot work on these frames."""
+    method_for(settings).check_video(source, frames)
 
 
 def chunk_length(size: Size) -> int:
@@ -50,7 +52,7 @@ def chunk_length(size: Size) -> int:
 
 
 def observe(
-    source: Source, frames: range, settings: Settings, runtime: Runtime, threads: int, state: State | None = None
+    source: Source, frames: range, settings: Settings, runtime: Runtime, threads: int, state: SavedState | None = None
 ) -> Generator[Chunk]:
     """Evidence for `frames`, going on from the `state` that came with the chunk before them."""
     state = state or {}
@@ -58,42 +60,41 @@ def observe(
     pixels = source.size[0] * source.size[1]
     length = chunk_length(source.size)
     chunks = [range(start, min(start + length, frames.stop)) for start in frames[::length]]
-    by_colour = settings.method != "neural"
-    bodies = (
-        PeopleFinder(runtime, Detr(runtime), pace, by_colour, state.get("bodies"))
+    method, networks = method_for(settings), Networks(runtime)
+    reader = method.body_reader(networks)
+    bodies: BodyFinder = (
+        PeopleFinder(networks.people, networks.face, reader, pace, state.get("bodies"))
         if settings.finder == "people"
-        else BodyFinder(runtime, pace, by_colour, state.get("bodies"))
+        else FacesFinder(reader, method.searcher(networks), pace, state.get("bodies"))
     )
+    hands, late_id = method.hand_finder(networks, pace, state.get("hands", {})), state.get("late_id", LATE_IDS)
 
-    def hand_finder(state: State | None) -> ColourFinder | HandFinder:
-        return ColourFinder(settings, state) if by_colour else HandFinder(runtime, pace, state)
-
-    hands, late_track = hand_finder(state.get("hands")), state.get("late_track", LATE_TRACKS)
-
-    def recall(frame: int, oldest: int) -> Stretch | None:
+    def recall(frame: int, oldest: int) -> Segment | None:
         """Decoded anew, since keeping images for the rare newcomer would take gigabytes."""
         start = max(frame - length, oldest)
-        stretches = ShotFinder(stills=False).divide(source.images(start, frame + 1, rough=True))
-        if not stretches or stretches[-1].images[-1].frame != frame:
+        segments = ShotFinder(stills=False).divide(source.images(start, frame + 1, rough=True))
+        if not segments or segments[-1].images[-1].frame != frame:
             return None
-        return replace(stretches[-1], continues=oldest < start == stretches[-1].images[0].frame)
+        return replace(segments[-1], continues=oldest < start == segments[-1].images[0].frame)
 
-    def past_of(stretch: Stretch) -> Iterator[Evidence]:
-        nonlocal late_track
-        for earlier in bodies.earlier(stretch, recall) if isinstance(bodies, PeopleFinder) else ():
-            finder = hand_finder({"next_track": late_track, "live": [], "peaks": []})
+    def past_of(segment: Segment) -> Iterator[Evidence]:
+        nonlocal late_id
+        for earlier in bodies.earlier(segment, recall):
+            finder = method.hand_finder(networks, pace, {"next_id": late_id})
             yield finder.observe(earlier)
-            late_track = finder.state().get("next_track", late_track)
+            late_id = finder.state().get("next_id", late_id)
 
-    def find_bodies(item: tuple[range, list[Stretch], State]) -> tuple[range, list[Bodies], State, Evidence]:
-        chunk, stretches, reached = item
+    def find_bodies(
+        item: tuple[range, list[Segment], SavedState],
+    ) -> tuple[range, list[SegmentBodies], SavedState, Evidence]:
+        chunk, segments, reached = item
         found, late = [], list[Evidence]()
-        for stretch in stretches:
-            found.append(bodies.find(stretch))
-            late += past_of(stretch)
-        return chunk, found, {**reached, "bodies": bodies.state(), "late_track": late_track}, Evidence.join(late)
+        for segment in segments:
+            found.append(bodies.find(segment))
+            late += past_of(segment)
+        return chunk, found, {**reached, "bodies": bodies.state(), "late_id": late_id}, Evidence.join(late)
 
-    def find_hands(item: tuple[range, list[Bodies], State, Evidence]) -> Chunk:
+    def find_hands(item: tuple[range, list[SegmentBodies], SavedState, Evidence]) -> Chunk:
         chunk, found, reached, late = item
         evidence = Evidence.join([hands.observe(each) for each in found])
         return Chunk(chunk, evidence, {**reached, "hands": hands.state()}, late)
@@ -109,7 +110,9 @@ def observe(
 
 
 class _Decoder:
-    def __init__(self, images: Iterator[Image], start: int, stills: bool, state: State) -> None:
+    """The first stage. When resuming, `images` begin one before `start`, to measure the camera's motion from."""
+
+    def __init__(self, images: Iterator[Image], start: int, stills: bool, state: SavedState) -> None:
         self._images = images
         self._waiting, previous = next(images, None), None
         if self._waiting is not None and self._waiting.frame < start:
@@ -117,7 +120,7 @@ class _Decoder:
             self._waiting = next(images, None)
         self._shots = ShotFinder(stills, previous, **state.get("shots", {}))
 
-    def __call__(self, chunk: range) -> tuple[range, list[Stretch], State]:
+    def __call__(self, chunk: range) -> tuple[range, list[Segment], SavedState]:
         return chunk, self._shots.divide(self._take(chunk)), {"shots": {"change": self._shots.change}}
 
     def _take(self, chunk: range) -> Iterator[Image]:

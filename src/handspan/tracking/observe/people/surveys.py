@@ -1,23 +1,37 @@
-"""One search for everyone in an image, at the sizes that suit them."""
+"""One survey: running the person detector at the scales that suit the people in an image."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from handspan.model.geometry import Array, Size, box_area, box_around, depth_in_box, shared_area
+from handspan.model.geometry import Array, box_area, box_around, depth_in_box, shared_area
 from handspan.networks.people import Detections, HandPeak, PersonDetector
-from handspan.tracking.observe.people.candidates import LIKELY_HEAD, Candidate, candidates
-from handspan.tracking.observe.people.own_hands import arm_of, bodiless_arms, is_on_someone, with_arm
+from handspan.tracking.observe.people.candidates import Candidate, candidates
+from handspan.tracking.observe.people.own_hands import arm_of, bodiless_arms, hands_on_someone, with_arm
 from handspan.video.image import Image
 
-# The detector's cost is in proportion to the pixels that it is given.
-FEWEST_PIXELS, USUAL_PIXELS, MOST_PIXELS = 352 * 192, 512 * 288, 640 * 384
-MOST_ENLARGED = 1.25
-BLURRED_WIDTH, GOOD_WIDTH, HUGE_WIDTH = 16, 28, 72  # of a head, in pixels as the detector gets them
-SMALLEST_HEAD = 16  # pixels of the image; smaller ones are worth no closer look
+
+class SurveyParameters(NamedTuple):
+    """When a survey takes a second look at another scale, and how the two looks are merged."""
+
+    smallest_head: Annotated[float, "Width in the image below which a head is worth no closer look, in pixels"] = 16
+    huge_hand: Annotated[float, "Size from which a wearer's hand gets a second look, as a share of a huge head"] = 0.8
+    zoom_out: Annotated[float, "Factor by which a huge head or hand is shrunk for the second look"] = 2
+    same_hand: Annotated[float, "Distance within which a hand is part of one in the second look, in its sizes"] = 0.7
+    same_head: Annotated[float, "Distance within which a head is part of one in the second look, in its widths"] = 0.55
+    margin: Annotated[float, "Margin around small people for a closer look, in head widths"] = 2
+    least_zoom: Annotated[float, "Least factor of enlargement that makes a closer look worth its cost"] = 1.3
+    small: Annotated[float, "Size up to which the closer look decides, in widths of a blurred head"] = 2
+    inside: Annotated[float, "Share of a box within the closer look from which that look replaces it"] = 0.95
+    part_of_box: Annotated[float, "Share of a box inside a larger one from which it may be a cut-off part of it"] = 0.9
+    clear_of_edge: Annotated[float, "Least distance of an uncut box from the edge of the part looked at, in pixels"] = 3
+    part_pixels: Annotated[float, "Least area of the input for a part of an image, as a share of that for a whole"] = (
+        0.5
+    )
+
+
+SURVEYS = SurveyParameters()
 
 
 class Survey(NamedTuple):
@@ -26,86 +40,103 @@ class Survey(NamedTuple):
 
 
 def survey(detector: PersonDetector, image: Image, smallest_head: float | None, thorough: bool = False) -> Survey:
-    """The image is scaled to suit the smallest head known. What is then too large or small gets a second look."""
-    whole = np.array([0, 0, *image.size])
-    wanted = USUAL_PIXELS if smallest_head is None else box_area(whole) * (GOOD_WIDTH / smallest_head) ** 2
-    scale = math.sqrt(np.clip(MOST_PIXELS if thorough else wanted, FEWEST_PIXELS, MOST_PIXELS) / box_area(whole))
-    scale = min(scale, MOST_ENLARGED)
-    look = partial(detector.detect, image)
-    found = _with_large_heads(look(whole, scale), scale, partial(look, whole))
-    found = _with_small_people(found, scale, look, image.size)
-    people = candidates(found, image.size)
-    arms = bodiless_arms(found.boxes, people, image.size)
-    hands = [hand for hand in found.hands if is_on_someone(hand, found, people)]
-    if any(hand.size * scale > 0.8 * HUGE_WIDTH and arm_of(hand, arms) is not None for hand in hands):
-        large = [hand for hand in look(whole, scale / 2).hands if arm_of(hand, arms) is not None]
-        hands = large + [hand for hand in hands if all(math.dist(hand.centre, o.centre) >= 0.7 * o.size for o in large)]
+    """The image is scaled to suit the width of the `smallest_head` known, or if `thorough`, as large as is useful."""
+    whole, scales, scores = np.array([0, 0, *image.size]), detector.scales, detector.thresholds
+    wanted = scales.usual_pixels if smallest_head is None else box_area(whole) * (scales.good_head / smallest_head) ** 2
+    pixels = np.clip(scales.most_pixels if thorough else wanted, scales.fewest_pixels, scales.most_pixels)
+    scale = min(math.sqrt(pixels / box_area(whole)), scales.most_enlarged)
+    found = _detect_with_large_heads(detector, image, whole, scale)
+    people = candidates(found, image.size, scores)
+    if closer := _with_small_people(detector, image, found, people, scale):
+        found, people = closer, candidates(closer, image.size, scores)
+    arms, hands = bodiless_arms(found.boxes, people, image.size, scores), hands_on_someone(found, people, scores)
+    huge = SURVEYS.huge_hand * scales.huge_head
+    if any(hand.size * scale > huge and arm_of(hand, arms) is not None for hand in hands):
+        further = detector.detect(image, whole, scale / SURVEYS.zoom_out).hands
+        large = [hand for hand in further if arm_of(hand, arms) is not None]
+        hands = large + [
+            hand
+            for hand in hands
+            if all(math.dist(hand.centre, other.centre) >= SURVEYS.same_hand * other.size for other in large)
+        ]
     return Survey(people, [with_arm(hand, arm_of(hand, arms), image.size) for hand in hands])
 
 
-def survey_of(detector: PersonDetector, image: Image, smallest_head: float, region: Array) -> Survey:
-    """A look at one part of an image. Whoever its edge cuts is left to the next survey of the whole."""
-    region = region.clip(0, image.size * 2)
-    if (region[2:] - region[:2]).min() < SMALLEST_HEAD:
+def survey_region(detector: PersonDetector, image: Image, smallest_head: float, region: Array) -> Survey:
+    """A survey of one box of an image. Whoever its edge cuts is left to the next survey of the whole."""
+    region, scales, scores = region.clip(0, image.size * 2), detector.scales, detector.thresholds
+    if (region[2:] - region[:2]).min() < SURVEYS.smallest_head:
         return Survey([], [])
-    scale = min(GOOD_WIDTH / smallest_head, math.sqrt(MOST_PIXELS / box_area(region)), MOST_ENLARGED)
-    scale = max(scale, math.sqrt(FEWEST_PIXELS / 2 / box_area(region)))
-    look = partial(detector.detect, image, region)
-    found = _with_large_heads(look(scale), scale, look)
-    # Where the region ends with the image, it cuts off nothing more.
-    inner = np.where(region == (0, 0, *image.size), region + np.array([-9, -9, 9, 9]), region)
-    people = [seen for seen in candidates(found, image.size) if seen.head.score or _is_clear(seen.box, inner)]
-    hands = [with_arm(hand, None, image.size) for hand in found.hands if is_on_someone(hand, found, people)]
-    return Survey(people, hands)
+    scale = min(
+        scales.good_head / smallest_head, math.sqrt(scales.most_pixels / box_area(region)), scales.most_enlarged
+    )
+    scale = max(scale, math.sqrt(scales.fewest_pixels * SURVEYS.part_pixels / box_area(region)))
+    found = _detect_with_large_heads(detector, image, region, scale)
+    # Where the region ends with the image it cuts off nothing more, so those edges are moved out of the way.
+    outward = 3 * SURVEYS.clear_of_edge * np.array([-1, -1, 1, 1])
+    edges = np.where(region == (0, 0, *image.size), region + outward, region)
+    people = [seen for seen in candidates(found, image.size, scores) if seen.head.score or _is_clear(seen.box, edges)]
+    return Survey(people, [with_arm(hand, None, image.size) for hand in hands_on_someone(found, people, scores)])
 
 
-def _with_large_heads(found: Detections, scale: float, look: Callable[[float], Detections]) -> Detections:
-    """The layer sees only parts of a huge head, and takes each for a whole one."""
-    largest = max((head.width for head in found.heads if head.score > LIKELY_HEAD), default=0)
-    if largest * scale <= HUGE_WIDTH:
+def _detect_with_large_heads(detector: PersonDetector, image: Image, region: Array, scale: float) -> Detections:
+    """A detector sees only parts of a huge head, and takes each for a whole one, so it looks again from further."""
+    found, likely, huge = (
+        detector.detect(image, region, scale),
+        detector.thresholds.likely_head,
+        detector.scales.huge_head,
+    )
+    largest = max((head.width for head in found.heads if head.score > likely), default=0)
+    if largest * scale <= huge:
         return found
-    further = look(HUGE_WIDTH / 2 / largest).heads
-    large = [head for head in further if head.width * scale > HUGE_WIDTH / 2 and head.score > LIKELY_HEAD]
-    rest = [head for head in found.heads if all(math.dist(head.centre, o.centre) >= 0.55 * o.width for o in large)]
+    further = detector.detect(image, region, huge / SURVEYS.zoom_out / largest).heads
+    large = [head for head in further if head.width * scale > huge / SURVEYS.zoom_out and head.score > likely]
+    rest = [
+        head
+        for head in found.heads
+        if all(math.dist(head.centre, other.centre) >= SURVEYS.same_head * other.width for other in large)
+    ]
     return found._replace(heads=sorted(large + rest, key=lambda head: -head.score))
 
 
 def _with_small_people(
-    found: Detections, scale: float, look: Callable[[Array, float], Detections], size: Size
-) -> Detections:
+    detector: PersonDetector, image: Image, found: Detections, people: list[Candidate], scale: float
+) -> Detections | None:
+    """What was `found`, improved by a closer look at those whose heads were too small. None if none is worth it."""
+    scales = detector.scales
     small = [
-        each
-        for each in candidates(found, size)
-        if SMALLEST_HEAD < each.head.width < BLURRED_WIDTH / scale and each.box[4]
+        each for each in people if SURVEYS.smallest_head < each.head.width < scales.blurred_head / scale and each.box[4]
     ]
     if not small:
-        return found
-    boxes = np.array([box[:4] + 2 * head.width * np.array([-1, -1, 1, 1]) for head, box in small])
-    region = box_around(boxes).clip(0, size * 2)
-    closer = min(GOOD_WIDTH / min(head.width for head, _ in small), math.sqrt(MOST_PIXELS / box_area(region)))
-    return _joined(found, look(region, closer), region, 2 * BLURRED_WIDTH / scale) if closer > 1.3 * scale else found
+        return None
+    boxes = np.array([box[:4] + SURVEYS.margin * head.width * np.array([-1, -1, 1, 1]) for head, box in small])
+    region, smallest = box_around(boxes).clip(0, image.size * 2), min(head.width for head, _ in small)
+    closer = min(scales.good_head / smallest, math.sqrt(scales.most_pixels / box_area(region)))
+    if closer <= SURVEYS.least_zoom * scale:
+        return None
+    return _merged(found, detector.detect(image, region, closer), region, SURVEYS.small * scales.blurred_head / scale)
 
 
-def _joined(wide: Detections, close: Detections, region: Array, largest: float) -> Detections:
-    """Inside the region, the closer look has the last word on all that is small."""
+def _merged(wide: Detections, close: Detections, region: Array, largest: float) -> Detections:
+    """Inside the region, all that is smaller than `largest` pixels is taken from the closer look."""
 
-    def is_its(centre: Array, size: float) -> bool:
+    def is_close(centre: Array, size: float) -> bool:
         return bool(size < largest and depth_in_box(centre, region) > 0)
 
-    def is_inside(boxes: Array) -> Array:
-        return shared_area(boxes, region) > 0.95 * box_area(boxes)
-
     # What the region's edge cuts off is part of someone larger.
-    cut_off = wide.boxes[~is_inside(wide.boxes)]
+    cut_off = wide.boxes[~(shared_area(wide.boxes, region) > SURVEYS.inside * box_area(wide.boxes))]
     whole = [
         box
         for box in close.boxes
-        if not (shared_area(cut_off, box) > 0.9 * box_area(box)).any() or _is_clear(box, region)
+        if not (shared_area(cut_off, box) > SURVEYS.part_of_box * box_area(box)).any() or _is_clear(box, region)
     ]
-    heads = [head for head in wide.heads if not is_its(*head[:2])] + [head for head in close.heads if is_its(*head[:2])]
-    hands = [hand for hand in wide.hands if not is_its(*hand[:2])] + [hand for hand in close.hands if is_its(*hand[:2])]
+    heads = [head for head in wide.heads if not is_close(head.centre, head.width)]
+    heads += [head for head in close.heads if is_close(head.centre, head.width)]
+    hands = [hand for hand in wide.hands if not is_close(hand.centre, hand.size)]
+    hands += [hand for hand in close.hands if is_close(hand.centre, hand.size)]
     return Detections(np.vstack([cut_off, *whole]), sorted(heads, key=lambda head: -head.score), hands)
 
 
 def _is_clear(box: Array, region: Array) -> bool:
-    return bool(depth_in_box(box[:4].reshape(2, 2), region).min() > 3)
+    """Whether a box is inside a region and touches none of its edges."""
+    return bool(depth_in_box(box[:4].reshape(2, 2), region).min() > SURVEYS.clear_of_edge)

@@ -1,6 +1,6 @@
 """Which pixels are skin: by the fixed rule of 2016, or by the learning model of 2010."""
 
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -8,10 +8,19 @@ import numpy as np
 from handspan.model.geometry import Array
 from handspan.tracking.observe.published.view import Ellipse, View
 
-BINS = 32
-SKIN_PER_FACE = 7  # a person shows about this much more skin than the cheeks that are learned from
-UNSEEN_COLOUR = 8.5e-5  # the share granted to every background colour
-DARKEST = 0.45  # of the face's brightness
+
+class SkinModelParameters(NamedTuple):
+    """The learning model of skin colour. All but the bins and `likely` apply only without `paper`."""
+
+    bins: Annotated[tuple[int, int], "Bins of hue, and of saturation"] = (64, 32)
+    likely: Annotated[int, "Chance above which a pixel is skin, of 255"] = 127
+    blur: Annotated[float, "Standard deviation by which the skin's colours are spread, in bins"] = 1.0
+    skin_per_face: Annotated[float, "Skin that a person shows, in areas of the cheeks that are learned from"] = 7
+    unseen_colour: Annotated[float, "Share of the background that every colour is taken to have at least"] = 8.5e-5
+    darkest: Annotated[float, "Least brightness of skin, as a share of the face's"] = 0.45
+
+
+SKIN_MODEL = SkinModelParameters()
 
 
 def skin_rule(rgb: Array) -> Array:
@@ -51,20 +60,22 @@ class SkinModel:
         if self._paper:
             table = skin / (everything + 1e-9)
         else:
-            skin = cv2.GaussianBlur(skin, (0, 0), 1.0)
-            table = SKIN_PER_FACE * skin / (SKIN_PER_FACE * skin + everything + UNSEEN_COLOUR)
+            skin = SKIN_MODEL.skin_per_face * cv2.GaussianBlur(skin, (0, 0), SKIN_MODEL.blur)
+            table = skin / (skin + everything + SKIN_MODEL.unseen_colour)
         chances: Array = cv2.calcBackProject([view.hsv], [0, 1], table, [0, 256, 0, 256], 255)
-        return chances if self._paper else chances * (view.hsv[..., 2] > DARKEST * self._light)
+        return chances if self._paper else chances * (view.hsv[..., 2] > SKIN_MODEL.darkest * self._light)
 
     def learn(self, view: View, chances: Array, parts: list[Ellipse]) -> None:
         """From one more view, given its `chances` and where the head and hands were found in it."""
-        self._count(view, view.layout.mask(*parts) if self._paper else (chances > 127) & view.layout.person)
+        self._count(
+            view, view.layout.mask(*parts) if self._paper else (chances > SKIN_MODEL.likely) & view.layout.person
+        )
 
     def _count(self, view: View, parts: Array) -> None:
         skin = parts if self._paper else view.layout.cheeks
         # Skin must not count against itself as background, or bare arms would rule out their own colour.
         rest = None if self._paper else 1 - (parts | view.layout.head_and_neck)
-        counts = [cv2.calcHist([view.hsv], [0, 1], mask, [BINS * 2, BINS], [0, 256, 0, 256]) for mask in (skin, rest)]
+        counts = [cv2.calcHist([view.hsv], [0, 1], mask, SKIN_MODEL.bins, [0, 256, 0, 256]) for mask in (skin, rest)]
         shares, light = np.array(counts) / np.float32(parts.size), cv2.mean(view.hsv, view.layout.cheeks)[2]
         if self._shares is None:
             self._shares, self._light = shares, light

@@ -1,4 +1,4 @@
-"""Showing what the published methods see."""
+"""Drawing the published methods' skin masks and support maps over the video."""
 
 import cv2
 import numpy as np
@@ -6,6 +6,7 @@ import numpy as np
 from handspan.model.geometry import Array
 from handspan.model.settings import Settings
 from handspan.model.tracks import Part, State
+from handspan.tracking.observe.published.colour_models import SKIN_MODEL
 from handspan.tracking.observe.published.psm import support
 from handspan.tracking.observe.published.skin import SkinTracker
 from handspan.tracking.observe.published.view import HEAD, PIXELS_A_FACE, Ellipse, View, layout_for
@@ -44,7 +45,7 @@ class Painter:
         chances = tracker.colour.chances(view)
         tracker.colour.learn(view, chances, list(parts.values()))
         if self._what == "mask":
-            layer[chances > 127] = 200
+            layer[chances > SKIN_MODEL.likely] = 200
         else:
             channels = support(
                 view.layout.points.reshape(-1, 2), chances.ravel(), list(parts.values()), self._settings.constants

@@ -1,4 +1,4 @@
-"""What the two methods have in common."""
+"""The base of the two published trackers: their state, their result, and the maps of usual poses."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,12 +15,11 @@ from handspan.tracking.observe.published.kalman import Kalman
 from handspan.tracking.observe.published.view import Ellipse, View
 
 Point = tuple[float, float]
-DAMPING = 0.7  # of the velocity, each frame, without --paper: hands stop sooner than they drift
 NOWHERE = (math.nan, math.nan)
 SHOULDERS = np.array([USUAL_SHOULDER, (-USUAL_SHOULDER[0], USUAL_SHOULDER[1])])
 
 
-class Found(NamedTuple):
+class HandEstimate(NamedTuple):
     """One hand on one frame, in the view's face widths."""
 
     ellipse: Ellipse
@@ -31,7 +30,7 @@ class Found(NamedTuple):
     asks: bool = False  # the 2016 paper's condition
 
 
-class Tracker(ABC):
+class ColourTracker(ABC):
     """Follows both hands of one person from view to view."""
 
     def __init__(self, constants: Constants, paper: bool, state: Any = None) -> None:
@@ -57,7 +56,7 @@ class Tracker(ABC):
         """Put a hand where a person says it is."""
 
     @abstractmethod
-    def step(self, view: View) -> list[Found | None]:
+    def step(self, view: View) -> list[HandEstimate | None]:
         """The left and right hand; None for one that is lost."""
 
 

@@ -1,0 +1,1 @@
+"""MediaPipe's face, body and hand models, run without MediaPipe itself."""
