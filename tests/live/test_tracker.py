@@ -64,7 +64,7 @@ def test_every_method_has_its_hands_again_after_one_covers_the_face(follow, meth
     assert {name for _, people in seen for name in people} == {"1"}
 
 
-def test_a_mirrored_picture_gives_the_same_sides(follow):
+def test_a_mirrored_image_gives_the_same_sides(follow):
     seen = follow(over_the_face, 1, lambda rgb, t: (rgb[:, ::-1], t), mirrored=True)
     assert (errors(seen, over_the_face, flip=True) < 0.5).all()
 
@@ -147,7 +147,7 @@ def test_nothing_piles_up(models):
     assert counts[-1] - counts[1] < 1000
 
 
-def test_a_wrong_picture_is_explained(models):
+def test_a_wrong_image_is_explained(models):
     with pytest.raises(handspan.HandspanError, match="Give RGB"):
         handspan.Tracker().update(np.zeros((90, 160)), 0)
 

@@ -57,7 +57,7 @@ def test_without_the_hub_tracking_stops_and_the_demo_says_what_it_does(hub, caps
 
     commands.demo(Path("demo"), None, False)
     assert "the demo used --finder faces" in capsys.readouterr().out
-    with pytest.raises(handspan.HandspanError, match=r"`handspan models DIR`.*--finder faces"):
+    with pytest.raises(handspan.HandspanError, match=r"`handspan models DIR`.*models='DIR'.*finder='faces'"):
         handspan.track("demo/demo.mp4")
     assert not Path("demo.handspan").exists()
     with pytest.raises(handspan.HandspanError, match="would leave heads bare"):

@@ -79,7 +79,7 @@ class InOrder(Scene):
         return cv2.GaussianBlur(rgb, (3, 3), 0.7)
 
 
-def test_a_face_at_a_neighbours_shoulder_keeps_its_track(film):
+def test_a_face_at_a_neighbours_shoulder_keeps_its_tracklet(film):
     def script(t):
         return Moment(
             {"1": person(), "2": person(look=BEN, face=glide(t, (0, (800, 112)), (1.2, (575, 112))), width=74)}
@@ -174,7 +174,7 @@ def test_the_wearers_arms_are_nobody(film):
 
 
 @pytest.mark.parametrize("clip", ["groups/meeting-table", "headworn/card-game"])
-def test_nothing_moves_in_a_frozen_picture(shared, models, tmp_path, clip):
+def test_nothing_moves_in_a_frozen_image(shared, models, tmp_path, clip):
     (image,) = open_source(shared / f"data/{clip}.mp4").images(100, 101)
     video = encode(tmp_path / "frozen.mp4", [image.rgb()] * 75, np.arange(75) / 25, options={"crf": "16"})
     run = handspan.track(video, tmp_path / "frozen.handspan")

@@ -31,10 +31,10 @@ class SearchParameters(NamedTuple):
     rare_turns: Annotated[int, "Partial searches look for bodies, and for palms, once in this many turns"] = 3
     far_turns: Annotated[int, "Turns over which a piecemeal search covers the far tiles"] = 4
     faint_faces: Annotated[int, "Most faces below a likely score that are tried when nobody else is found"] = 2
-    headless_crops: Annotated[
-        tuple[tuple[float, float], ...],
-        "Crops tried for a body with no head: centre from the top, and side, in heights of the image or box",
-    ] = ((0.75, 2.0), (0.5, 1.2), (0.6, 3.0))
+    headless_depths: Annotated[
+        tuple[float, ...], "Centres of the crops tried for a body with no head, in heights of its box or the image"
+    ] = (0.75, 0.5, 0.6)
+    headless_sides: Annotated[tuple[float, ...], "Sides of those crops, in the same heights"] = (2.0, 1.2, 3.0)
     wearer_x: Annotated[tuple[float, ...], "Where a wearer's hands are guessed, as shares of the image's width"] = (
         0.12,
         0.31,
@@ -47,6 +47,7 @@ class SearchParameters(NamedTuple):
 
 
 SEARCH = SearchParameters()
+HEADLESS_CROPS = list(zip(SEARCH.headless_depths, SEARCH.headless_sides, strict=True))
 
 
 class BodySeed(NamedTuple):
@@ -154,7 +155,7 @@ class Searcher:
 def headless_guesses(size: Size) -> list[BodySeed]:
     """Places where someone whose head is out of view would be. The detectors here all start from a head."""
     width, height = size
-    crops = (Crop(width / 2, height * down, height * side) for down, side in SEARCH.headless_crops)
+    crops = (Crop(width / 2, height * down, height * side) for down, side in HEADLESS_CROPS)
     return [BodySeed(crop, detected=False) for crop in crops]
 
 

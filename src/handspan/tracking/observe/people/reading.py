@@ -12,7 +12,7 @@ from handspan.networks.body import CROP_SIDE, FACE_TO_HIPS, BodyReader, BodyRead
 from handspan.networks.face import FaceDetector
 from handspan.tracking.observe.body_tracklets import BodyPosition, read_among
 from handspan.tracking.observe.people.candidates import Candidate
-from handspan.tracking.observe.search import SEARCH
+from handspan.tracking.observe.search import HEADLESS_CROPS
 from handspan.tracking.observe.stand_ins import stand_in
 from handspan.video.image import Image
 
@@ -28,13 +28,15 @@ class PersonReadingParameters(NamedTuple):
     face_crop: Annotated[float, "Side of the crop in which a head's face is sought, in head widths"] = 4
     downward_bias: Annotated[float, "Depth added to a box's middle when the trunk is aimed at it, in head widths"] = 0.7
     least_box_height: Annotated[float, "Least height that a box is taken to have, in its widths"] = 0.8
-    box_crops: Annotated[
-        tuple[tuple[float, float], ...],
-        "Further crops of a box with a head: centre from the top, and side, in its heights",
-    ] = ((0.6, 1.6), (0.85, 2.2))
+    box_depths: Annotated[tuple[float, ...], "Centres of further crops of a box with a head, in its heights"] = (
+        0.6,
+        0.85,
+    )
+    box_sides: Annotated[tuple[float, ...], "Sides of those crops, in the same heights"] = (1.6, 2.2)
 
 
 PERSON_READING = PersonReadingParameters()
+_BOX_CROPS = list(zip(PERSON_READING.box_depths, PERSON_READING.box_sides, strict=True))
 
 
 def position_of(seen: Candidate) -> BodyPosition:
@@ -123,5 +125,5 @@ def _crops(seen: Candidate) -> Iterator[Crop]:
         yield Crop.facing(seen.head.centre + FACE_TO_HIPS * width * down, -down, CROP_SIDE * width)
     (left, top, right, bottom), x = seen.box[:4].tolist(), (seen.box[0] + seen.box[2]) / 2
     height = max(bottom - top, PERSON_READING.least_box_height * (right - left))
-    for low, side in PERSON_READING.box_crops if seen.head.score else SEARCH.headless_crops:
+    for low, side in _BOX_CROPS if seen.head.score else HEADLESS_CROPS:
         yield Crop(x, top + low * height, side * height)
