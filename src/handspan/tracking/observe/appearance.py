@@ -22,10 +22,7 @@ class AppearanceParameters(NamedTuple):
     chest_down: Annotated[float, "Depth of the torso's patch below the shoulders, in face widths"] = 0.9
     chest_share: Annotated[float, "Half the width of that patch, as a share of the shoulders'"] = 0.46
     narrowest_chest: Annotated[float, "Least half width of that patch, in face widths"] = 0.38
-    arm_along: Annotated[tuple[float, float], "Middle and half length of an upper arm's patch, in its lengths"] = (
-        0.4,
-        0.35,
-    )
+    arm_along: Annotated[tuple[float, float], "Middle and half length of an arm's patch, in upper arms"] = (0.4, 0.35)
     arm_across: Annotated[float, "Half the width of an upper arm's patch, in face widths"] = 0.12
     shown_elbow: Annotated[float, "Logit that an elbow is not covered, below which its arm is left out"] = -1
     least_inside: Annotated[float, "Least share of a patch that is in the image; half as much for the two arms"] = 0.6

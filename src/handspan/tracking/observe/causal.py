@@ -109,7 +109,7 @@ class NeuralObserver:
             evidence.frames["cut"] = not step.continues
         return LiveObservation(
             {body.tracklet.id: body.now().points for body in self._bodies},
-            {id: hand.now() for id, hand in self._hands.items()},
+            {tracklet_id: hand.now() for tracklet_id, hand in self._hands.items()},
             read,
             evidence,
             cut=not step.continues,
@@ -132,16 +132,16 @@ class NeuralObserver:
     def _follow_hands(self, hands: HandFollower, is_busy: bool) -> set[tuple[str, int]]:
         """Bring each hand to the newest image, by a reading if one is due. Returns those that were read."""
         read, time_s, patience = set(), hands.segment.times[0], LIVE_ROUNDS.busy_patience if is_busy else 1
-        for id, hand in list(self._hands.items()):
-            tracklet, expected = HandTracklet(id), hand.now()
+        for tracklet_id, hand in list(self._hands.items()):
+            tracklet, expected = HandTracklet(tracklet_id), hand.now()
             if hand.flow.travel < patience * LIVE.hand_travel and time_s - hand.read_at < patience * LIVE.hand_s:
                 tracklet.add(0, hand.reading._replace(points=expected), hand.slip)
             elif hands.read(tracklet, 0, expected):
                 tracklet.slips[0] = max(tracklet.slips[0], hand.slip)
                 self._keep(tracklet, time_s, hand.flow.velocity)
-                read.add(("hand", id))
+                read.add(("hand", tracklet_id))
             else:
-                del self._hands[id]
+                del self._hands[tracklet_id]
                 self._lost_a_hand = True
                 continue
             hands.tracklets.append(tracklet)
@@ -188,11 +188,11 @@ class NeuralObserver:
         self._next_id, self._seeds = hands.next_id, None
         self._thorough_at = time_s if thorough else self._thorough_at
         kept = {tracklet.id: tracklet for tracklet in worth_following(bodies, people, hands)}
-        self._hands = {id: hand for id, hand in self._hands.items() if id in kept}
-        for id, tracklet in kept.items():
-            if id not in self._hands:
+        self._hands = {tracklet_id: hand for tracklet_id, hand in self._hands.items() if tracklet_id in kept}
+        for tracklet_id, tracklet in kept.items():
+            if tracklet_id not in self._hands:
                 self._keep(tracklet, time_s)
-            self._hands[id].slip = 0.0
+            self._hands[tracklet_id].slip = 0.0
         for body, arms in zip(self._bodies, people, strict=True):
             for side, hand in enumerate(arms.hands_at(0)):
                 if hand:  # it has its own flow, so its arm's is folded into the reading and stopped

@@ -71,8 +71,10 @@ class FacesFinder(BodyFinder):
         schedule.swept += segment.swept(0, last) if last else 0
         if segment.continues:
             found.tracklets.extend(
-                BodyTracklet(id, {0: BodyReading.of_lists(body)}, no_offsets(segment), np.array(appearance), *rest)
-                for id, body, appearance, *rest in self._active
+                BodyTracklet(
+                    tracklet_id, {0: BodyReading.of_lists(body)}, no_offsets(segment), np.array(appearance), *rest
+                )
+                for tracklet_id, body, appearance, *rest in self._active
             )
         else:
             self._lost, schedule.full_searches_due = [], 0

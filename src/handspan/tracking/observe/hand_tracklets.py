@@ -77,8 +77,8 @@ class HandFollower:
 
     def resume(self, active: dict[int, HandReading]) -> None:
         """Go on with the hands that the previous segment ended with, given by tracklet."""
-        for id, hand in active.items():
-            self.tracklets.append(tracklet := HandTracklet(id))
+        for tracklet_id, hand in active.items():
+            self.tracklets.append(tracklet := HandTracklet(tracklet_id))
             tracklet.add(0, hand)
             self._extend(tracklet, self.segment.last)
 

@@ -40,9 +40,13 @@ class NeuralHandFinder:
 
     def __init__(self, networks: Networks, pace: Pace, state: SavedState) -> None:
         self._networks, self._pace, self._next_id = networks, pace, state.get("next_id", 0)
-        self._active = {id: HandReading(np.array(points), *rest) for id, (points, *rest) in state.get("active", ())}
+        self._active = {
+            tracklet_id: HandReading(np.array(points), *rest)
+            for tracklet_id, (points, *rest) in state.get("active", ())
+        }
         self._peaks = {
-            id: (HandPeak(np.array(centre), *rest), time_s) for id, ((centre, *rest), time_s) in state.get("peaks", ())
+            tracklet_id: (HandPeak(np.array(centre), *rest), time_s)
+            for tracklet_id, ((centre, *rest), time_s) in state.get("peaks", ())
         }
 
     def state(self) -> SavedState:

@@ -10,9 +10,7 @@ class Pace(NamedTuple):
     hand_s: Annotated[float, "Longest time between readings of a hand"] = 0.27
     hand_travel: Annotated[float, "Motion, or doubt about it, after which a hand is read sooner, in hand lengths"] = 0.6
     hand_slip: Annotated[float, "Gap between flow and reading that has images between read too, in hand lengths"] = 0.15
-    arm_travel: Annotated[float, "Motion after which an arm with no followed hand is read sooner, in face widths"] = (
-        0.35
-    )
+    arm_travel: Annotated[float, "Motion after which an arm with no hand is read sooner, in face widths"] = 0.35
     shortest_s: Annotated[float, "Least time between readings that motion asks for"] = 0.06
     search_s: Annotated[float, "Time between searches for newcomers, while someone is followed"] = 0.5
     piecemeal: Annotated[bool, "Whether a full search is spread over several images, so that none is slow"] = False

@@ -44,35 +44,40 @@ class PeakFollower:
             self._link(before, index, found)
             before = index
         going_on = {}
-        for id, (peak, time_s) in self.active.items():
+        for tracklet_id, (peak, time_s) in self.active.items():
             path, trusted = self._propagate(peak, time_s, before, self.segment.last)
-            self._add(id, peak, before + 1, path[1:trusted])
+            self._add(tracklet_id, peak, before + 1, path[1:trusted])
             if before + trusted > self.segment.last:
-                going_on[id] = peak._replace(centre=path[-1]), time_s
+                going_on[tracklet_id] = peak._replace(centre=path[-1]), time_s
         self.active = going_on
         return np.concatenate([np.zeros(0, PEAK), *self._rows])
 
     def _link(self, before: int, index: int, found: list[HandPeak]) -> None:
         """Assign the peaks `found` on image `index` to those active on `before`. The rest end or begin halfway."""
         now, halfway, limits = self.segment.times[index], (index - before) // 2, PEAK_FOLLOWING
-        paths = {id: self._propagate(*each, before, index, limits.linked_s) for id, each in self.active.items()}
-        arrived = [id for id, (path, _) in paths.items() if len(path) > index - before]
-        ends = np.reshape([paths[id][0][-1] for id in arrived], (-1, 2))
+        paths = {
+            tracklet_id: self._propagate(*each, before, index, limits.linked_s)
+            for tracklet_id, each in self.active.items()
+        }
+        arrived = [tracklet_id for tracklet_id, (path, _) in paths.items() if len(path) > index - before]
+        ends = np.reshape([paths[tracklet_id][0][-1] for tracklet_id in arrived], (-1, 2))
         centres = np.reshape([peak.centre for peak in found], (-1, 2))
         pairs = cheapest_pairs(length(ends[:, None] - centres) / [peak.size for peak in found], limits.same_hand)
         ids, active = {new: arrived[old] for old, new in pairs}, {}
-        for id, (path, trusted) in paths.items():
-            if id not in ids.values():
-                self._add(id, self.active[id][0], before + 1, path[1 : min(trusted, halfway + 1)])
+        for tracklet_id, (path, trusted) in paths.items():
+            if tracklet_id not in ids.values():
+                self._add(tracklet_id, self.active[tracklet_id][0], before + 1, path[1 : min(trusted, halfway + 1)])
         for place, peak in enumerate(found):
-            if (id := ids.get(place, self.next_id)) in paths:
-                path = paths[id][0]
-                self._add(id, peak, before + 1, interpolate(path[:1], peak.centre[None], path)[1:, 0], detected=True)
+            if (tracklet_id := ids.get(place, self.next_id)) in paths:
+                path = paths[tracklet_id][0]
+                self._add(
+                    tracklet_id, peak, before + 1, interpolate(path[:1], peak.centre[None], path)[1:, 0], detected=True
+                )
             else:
                 self.next_id += 1
                 path, trusted = self._propagate(peak, now, index, min(before + halfway + 1, index))
-                self._add(id, peak, index + 1 - trusted, path[:trusted][::-1], detected=True)
-            active[id] = peak, now
+                self._add(tracklet_id, peak, index + 1 - trusted, path[:trusted][::-1], detected=True)
+            active[tracklet_id] = peak, now
         self.active = active
 
     def _propagate(
@@ -90,10 +95,10 @@ class PeakFollower:
                 break
         return peak.centre + np.array(flow.offsets), trusted
 
-    def _add(self, id: int, peak: HandPeak, first: int, centres: Array, detected: bool = False) -> None:
+    def _add(self, tracklet_id: int, peak: HandPeak, first: int, centres: Array, detected: bool = False) -> None:
         rows = np.zeros(len(centres), PEAK)
         for name, value in peak._asdict().items():
             rows[name] = value
-        rows["frame"], rows["tracklet"] = self.segment.images[0].frame + first + np.arange(len(rows)), id
+        rows["frame"], rows["tracklet"] = self.segment.images[0].frame + first + np.arange(len(rows)), tracklet_id
         rows["centre"], rows["detected"][-1:] = centres, detected
         self._rows.append(rows)

@@ -35,13 +35,9 @@ class SearchParameters(NamedTuple):
         tuple[float, ...], "Centres of the crops tried for a body with no head, in heights of its box or the image"
     ] = (0.75, 0.5, 0.6)
     headless_sides: Annotated[tuple[float, ...], "Sides of those crops, in the same heights"] = (2.0, 1.2, 3.0)
-    wearer_x: Annotated[tuple[float, ...], "Where a wearer's hands are guessed, as shares of the image's width"] = (
-        0.12,
-        0.31,
-        0.5,
-        0.69,
-        0.88,
-    )
+    wearer_x: Annotated[
+        tuple[float, ...], "Where a camera wearer's own hands are guessed, as shares of the image's width"
+    ] = (0.12, 0.31, 0.5, 0.69, 0.88)
     wearer_y: Annotated[float, "Where a wearer's hands are guessed, as a share of the image's height"] = 0.8
     wearer_tilt: Annotated[float, "Inward tilt of those guesses, in radians for each image width off centre"] = 1.5
 

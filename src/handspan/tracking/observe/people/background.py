@@ -26,9 +26,7 @@ class LiveSurveyParameters(NamedTuple):
     """When live tracking runs the person detector."""
 
     every_s: Annotated[float, "Time between surveys with no other reason"] = 0.9
-    delay_s: Annotated[float, "Age at which a survey is used, even if ready sooner, so that timing changes nothing"] = (
-        0.6
-    )
+    delay_s: Annotated[float, "Age at which a survey is used, even if ready sooner, for repeatable results"] = 0.6
     stale_s: Annotated[float, "Age at which a survey that is not ready is dropped"] = 4.0
 
 

@@ -12,9 +12,7 @@ from handspan.networks.people import Detections, HandPeak, Head, PeopleThreshold
 class CandidateParameters(NamedTuple):
     """Which detected heads and boxes may be people, and how a missing one of the two is guessed."""
 
-    at_edge: Annotated[float, "Distance from the image's edge within which a box is cut, as a share of the image"] = (
-        0.02
-    )
+    at_edge: Annotated[float, "Distance from an edge within which a box is cut, as a share of the image"] = 0.02
     part_of_box: Annotated[float, "Share of a box inside someone's from which it is a part of them"] = 0.7
     wearer_below: Annotated[float, "Share of the image's height below which the wearer's limbs begin"] = 1 / 3
     hand_size: Annotated[float, "Least size of a hand that can explain a faint head, in that head's widths"] = 0.35

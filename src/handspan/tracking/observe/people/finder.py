@@ -219,13 +219,20 @@ class PeopleFinder(BodyFinder):
     def _remembered(self, first: int, besides: set[int], index: int) -> list[BodyPosition]:
         """Where people were at the keyframe nearest to image `index` of a segment that begins at frame `first`."""
         rows = min(self._memory.positions, key=lambda keyframe: abs(keyframe[1] - first - index))[2]
-        return [BodyPosition(np.array(face), np.array(face), width) for id, *face, width in rows if id not in besides]
+        return [
+            BodyPosition(np.array(face), np.array(face), width)
+            for tracklet_id, *face, width in rows
+            if tracklet_id not in besides
+        ]
 
     def _remember(self, segment: Segment, keyframes: list[int], tracklets: list[PersonTracklet]) -> None:
         kept = [each for each in self._memory.positions if each[0] > segment.times[-1] - PEOPLE_FINDER.followed_back_s]
         for index in keyframes[bool(kept) :]:
             positions = [(each.id, each.head_position(index)) for each in tracklets if each.covers(index)]
-            rows = [[id, *np.round([*position.face, position.width], 1).tolist()] for id, position in positions]
+            rows = [
+                [tracklet_id, *np.round([*position.face, position.width], 1).tolist()]
+                for tracklet_id, position in positions
+            ]
             kept.append([segment.times[index], segment.images[index].frame, rows])
         self._memory.positions = kept
 

@@ -85,7 +85,7 @@ class PersonFollower:
         people = surveyed or []
         matches = dict(match(self.segment.images[index], predictions, people, self.scores))
         found = {tracklets[row].id: people[person] for row, person in matches.items()}
-        positions |= {id: position_of(seen) for id, seen in found.items() if seen.head.score}
+        positions |= {tracklet_id: position_of(seen) for tracklet_id, seen in found.items() if seen.head.score}
         unmatched = [seen for person, seen in enumerate(people) if person not in matches.values()]
         strangers = [
             *bystanders,
@@ -118,11 +118,13 @@ class PersonFollower:
             if is_likely and not any(is_duplicate(seen, other, self.scores) for other in known + new):
                 new.append(seen)
         tracklets = []
-        for id, seen in enumerate(new, next_id):
+        for tracklet_id, seen in enumerate(new, next_id):
             others = [position_of(other) for other in known + new if other is not seen and other.head.score]
             reading = read_candidate(self.reader, image, seen, others, PERSON_FOLLOWING.newcomer_crops)
             body, head = self._confirmed(image, seen, reading)
-            tracklets.append(PersonTracklet.starting(id, self.segment, index, body, appearance_of(image, body), head))
+            tracklets.append(
+                PersonTracklet.starting(tracklet_id, self.segment, index, body, appearance_of(image, body), head)
+            )
         return tracklets
 
     def _predict(self, tracklet: PersonTracklet, index: int, others: list[BodyPosition]) -> PersonPrediction:
@@ -235,10 +237,10 @@ def positions_of(tracklets: list[PersonTracklet], index: int) -> list[BodyPositi
     return [tracklet.head_position(index) for tracklet in tracklets if tracklet.covers(index)]
 
 
-def _others(positions: dict[int, BodyPosition], id: int, bystanders: list[BodyPosition]) -> list[BodyPosition]:
+def _others(positions: dict[int, BodyPosition], tracklet_id: int, bystanders: list[BodyPosition]) -> list[BodyPosition]:
     """Everyone but one tracklet's person, and any who are on that person's very head."""
-    own = positions[id]
-    others = [*bystanders, *(position for other, position in positions.items() if other != id)]
+    own = positions[tracklet_id]
+    others = [*bystanders, *(position for other, position in positions.items() if other != tracklet_id)]
     return [other for other in others if math.dist(other.face, own.face) > DUPLICATES.one_head * HEAD_WIDTH * own.width]
 
 

@@ -18,10 +18,7 @@ class SurveyedHandParameters(NamedTuple):
     odds_without_arm: Annotated[float, "Factor on the odds of being the wearer's, for a hand on no bodiless arm"] = 0.3
     odds_with_arm: Annotated[float, "Factor on the odds of being the wearer's, for a hand on a bodiless arm"] = 4
     least_wearer: Annotated[float, "Least chance of being the wearer's, before that factor"] = 0.1
-    side_range: Annotated[tuple[float, float], "Limits on the detector's chance that such a hand is a right one"] = (
-        0.3,
-        0.7,
-    )
+    side_range: Annotated[tuple[float, float], "Limits on the detector's chance of a right hand there"] = (0.3, 0.7)
     side_slope: Annotated[float, "Log odds of a right hand for each image width that its arm is to the right"] = 12
 
 

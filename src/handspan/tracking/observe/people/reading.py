@@ -28,10 +28,7 @@ class PersonReadingParameters(NamedTuple):
     face_crop: Annotated[float, "Side of the crop in which a head's face is sought, in head widths"] = 4
     downward_bias: Annotated[float, "Depth added to a box's middle when the trunk is aimed at it, in head widths"] = 0.7
     least_box_height: Annotated[float, "Least height that a box is taken to have, in its widths"] = 0.8
-    box_depths: Annotated[tuple[float, ...], "Centres of further crops of a box with a head, in its heights"] = (
-        0.6,
-        0.85,
-    )
+    box_depths: Annotated[tuple[float, ...], "Centres of crops of a box with a head, in its heights"] = (0.6, 0.85)
     box_sides: Annotated[tuple[float, ...], "Sides of those crops, in the same heights"] = (1.6, 2.2)
 
 

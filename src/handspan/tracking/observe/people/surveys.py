@@ -26,9 +26,7 @@ class SurveyParameters(NamedTuple):
     inside: Annotated[float, "Share of a box within the closer look from which that look replaces it"] = 0.95
     part_of_box: Annotated[float, "Share of a box inside a larger one from which it may be a cut-off part of it"] = 0.9
     clear_of_edge: Annotated[float, "Least distance of an uncut box from the edge of the part looked at, in pixels"] = 3
-    part_pixels: Annotated[float, "Least area of the input for a part of an image, as a share of that for a whole"] = (
-        0.5
-    )
+    part_pixels: Annotated[float, "Least input area for a part of an image, as a share of that for a whole"] = 0.5
 
 
 SURVEYS = SurveyParameters()

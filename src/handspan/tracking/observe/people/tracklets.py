@@ -87,15 +87,15 @@ class PersonTracklet(BodyTracklet):
 
     @classmethod
     def starting(
-        cls, id: int, segment: Segment, index: int, body: BodyReading, appearance: Array, head: HeadState
+        cls, tracklet_id: int, segment: Segment, index: int, body: BodyReading, appearance: Array, head: HeadState
     ) -> "PersonTracklet":
-        return cls(id, {index: body}, no_offsets(segment), appearance, False, 1.0, {index: head})
+        return cls(tracklet_id, {index: body}, no_offsets(segment), appearance, False, 1.0, {index: head})
 
     @classmethod
     def resumed(cls, state: list[Any], segment: Segment, index: int = 0) -> "PersonTracklet":
-        id, body, appearance, (((centre, *scores), box), template, *rest) = state
+        tracklet_id, body, appearance, (((centre, *scores), box), template, *rest) = state
         head = HeadState(Candidate(Head(np.array(centre), *scores), np.array(box)), np.array(template, np.uint8), *rest)
-        return cls.starting(id, segment, index, BodyReading.of_lists(body), np.array(appearance), head)
+        return cls.starting(tracklet_id, segment, index, BodyReading.of_lists(body), np.array(appearance), head)
 
     def state(self, index: int) -> list[Any]:
         return [self.id, self.readings[index], self.appearance, self.heads[index]]

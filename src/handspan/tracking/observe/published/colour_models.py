@@ -67,9 +67,8 @@ class SkinModel:
 
     def learn(self, view: View, chances: Array, parts: list[Ellipse]) -> None:
         """From one more view, given its `chances` and where the head and hands were found in it."""
-        self._count(
-            view, view.layout.mask(*parts) if self._paper else (chances > SKIN_MODEL.likely) & view.layout.person
-        )
+        skin = view.layout.mask(*parts) if self._paper else (chances > SKIN_MODEL.likely) & view.layout.person
+        self._count(view, skin)
 
     def _count(self, view: View, parts: Array) -> None:
         skin = parts if self._paper else view.layout.cheeks

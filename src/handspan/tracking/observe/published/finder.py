@@ -26,13 +26,7 @@ class ColourFinderParameters(NamedTuple):
     """The published methods' check that a video has colour, and their trust in a hand followed from a click."""
 
     least_colour: Annotated[float, "Standard deviation of a chroma plane above which an image has colour, of 255"] = 2.0
-    checked: Annotated[tuple[float, ...], "The images that are checked, as shares of the frames"] = (
-        0,
-        0.5,
-        0.25,
-        0.75,
-        0.99,
-    )
+    checked: Annotated[tuple[float, ...], "Images checked, as shares of the frames"] = (0, 0.5, 0.25, 0.75, 0.99)
     long_video: Annotated[int, "Frames above which the check takes the keyframe before each, to save decoding"] = 600
     trust_a_frame: Annotated[float, "Factor on the trust for each frame after a click, with `paper`"] = 0.99
 
@@ -64,10 +58,10 @@ class ColourFinder:
 
     def __init__(self, settings: Settings, state: SavedState) -> None:
         self._settings, self._layout = settings, layout_for(settings.constants)
-        self._trackers = {id: new_tracker(settings, fields) for id, fields in state.get("active", ())}
+        self._trackers = {tracklet_id: new_tracker(settings, fields) for tracklet_id, fields in state.get("active", ())}
 
     def state(self) -> SavedState:
-        return {"active": [(id, tracker.state()) for id, tracker in self._trackers.items()]}
+        return {"active": [(tracklet_id, tracker.state()) for tracklet_id, tracker in self._trackers.items()]}
 
     def observe(self, bodies: SegmentBodies) -> Evidence:
         segment, nothing = bodies.segment, Evidence.empty()
