@@ -29,8 +29,7 @@ from handspan.store.fields import SETTINGS
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
 from handspan.store.salvage import salvage
-from handspan.tracking.observe.pipeline import load_networks_ahead, observe
-from handspan.tracking.observe.published.finder import check_colour
+from handspan.tracking.observe.pipeline import check_video, load_networks_ahead, observe
 from handspan.video.opening import describe, playback_of
 from handspan.video.source import Source
 
@@ -82,8 +81,7 @@ def track_run(
         # Answers, gaze and exported files are on the clock that the run began with.
         source = footage.open(settings, playback_of(facts) if same_video else None)
         frames = _frames_between(source, settings.start, settings.end)
-        if settings.traits.is_published:
-            check_colour(source, frames, settings.method)
+        check_video(source, frames, settings)
         gaze = None if resuming else footage.gaze(source, file.gaze() if file and same_video else None)
 
         # Nothing has been written so far, and all that can be refused has been.
