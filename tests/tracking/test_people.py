@@ -79,7 +79,7 @@ class InOrder(Scene):
         return cv2.GaussianBlur(rgb, (3, 3), 0.7)
 
 
-def test_a_face_at_a_neighbours_shoulder_keeps_its_track(film):
+def test_a_face_at_a_neighbours_shoulder_keeps_its_tracklet(film):
     def script(t):
         return Moment(
             {"1": person(), "2": person(look=BEN, face=glide(t, (0, (800, 112)), (1.2, (575, 112))), width=74)}
@@ -113,8 +113,8 @@ def test_a_small_newcomer_is_found_from_their_first_frame(film):
 
 
 def test_someone_found_late_is_followed_back_across_chunks_also_when_resumed(film, monkeypatch):
-    monkeypatch.setattr(schedule, "NEWCOMER_AREA", math.inf)
-    monkeypatch.setattr(schedule, "LONGEST_S", 3.0)
+    late = schedule.SURVEY_SCHEDULE._replace(newcomer_area=math.inf, longest_s=3.0)
+    monkeypatch.setattr(schedule, "SURVEY_SCHEDULE", late)
     run = film(joining, 3.6)
     assert internals(run).corrected.heads["frame"][internals(run).corrected.heads["surveyed"]].tolist()[1] > 64
     table = run.table()
@@ -174,7 +174,7 @@ def test_the_wearers_arms_are_nobody(film):
 
 
 @pytest.mark.parametrize("clip", ["groups/meeting-table", "headworn/card-game"])
-def test_nothing_moves_in_a_frozen_picture(shared, models, tmp_path, clip):
+def test_nothing_moves_in_a_frozen_image(shared, models, tmp_path, clip):
     (image,) = open_source(shared / f"data/{clip}.mp4").images(100, 101)
     video = encode(tmp_path / "frozen.mp4", [image.rgb()] * 75, np.arange(75) / 25, options={"crf": "16"})
     run = handspan.track(video, tmp_path / "frozen.handspan")
