@@ -14,6 +14,7 @@ from benchmarks.material import DATA, clips, truth_of, under_changing_light
 from handspan.evaluation.score import Score
 from handspan.evaluation.simulation import simulate
 from handspan.model.constants import Constants
+from handspan.run import internals
 from handspan.tracking.observe.published import finder
 from handspan.tracking.observe.published.psm import SupportTracker
 from handspan.tracking.observe.published.view import PIXELS_A_FACE, Ellipse, View, layout_for
@@ -58,7 +59,7 @@ def published_methods(work: Path, peer: Path | None) -> Iterator[str]:
         for name in SETS:
             labelled = [(tracked(clip, work, **options), truth_of(clip)) for clip in clips(name)]
             count = int(SHARE_ANSWERED * sum(2 * len(run.frames) for run, _ in labelled))
-            curve = simulate(labelled, count, "ranked")
+            curve = simulate([(internals(run), truth) for run, truth in labelled], count, "ranked")
             yield (
                 f"| {title} | `{name}` | "
                 + " | ".join(f"{curve[count * part // 4].f_measure:.1%}" for part in (0, 1, 2, 4))

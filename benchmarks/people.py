@@ -60,7 +60,9 @@ def bare_heads(clip: Path, work: Path, every: int = 1) -> Counter[str]:
         # Off centre, so that the labelled frame is not always one that the detector looks at.
         start, stop = run.times.searchsorted(run.times[frame] + np.array([-0.75, 0.55]) * AROUND_S).tolist()
         with left_out(clip.stem):
-            masks = Masks(heads_to_mask(run, source, range(start, stop), weights.locate(), silently), run.times)
+            masks = Masks(
+                heads_to_mask(internals(run), source, range(start, stop), weights.locate(), silently), run.times
+            )
         masks.draw(canvas := np.zeros((*rows.shape, 3), np.uint8), frame)
         for head in heads.itertuples():
             kind = "heads" if pd.isna(head.ignore) else "borderline"

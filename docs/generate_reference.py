@@ -9,8 +9,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from handspan.measures.pairs.parameters import RECORDS as PAIRING
-
 import handspan
 from handspan.cli.arguments import ARGUMENTS, name_of
 from handspan.cli.parser import Parser
@@ -25,6 +23,7 @@ from handspan.live.people import BodyPart, Person
 from handspan.measures.catalogue import MEDIA_FILE_COLUMNS, all_measures, all_tables, all_tier_kinds
 from handspan.measures.pairs.declaration import PAIR_TABLES
 from handspan.measures.pairs.pairing import Pair
+from handspan.measures.pairs.parameters import RECORDS as PAIRING
 from handspan.measures.pairs.syncing import Sync
 from handspan.model.parameters import explained
 from handspan.tables.schema import Column, Schema
@@ -92,12 +91,15 @@ def python() -> Iterator[str]:
         yield f"{'###' if re.match(r'[A-Z].*[.]', name) else '##'} {name}"
         if inspect.isfunction(thing) or thing is handspan.Tracker:
             yield f"`{name}({', '.join(_parameters(thing))})`"
-        prose, *sections = re.split(r"^(Args|Options|Attributes|Example):\n", inspect.getdoc(thing), flags=re.M)
+        text = inspect.getdoc(thing)
+        if thing is handspan.Tracker:
+            text += "\n" + inspect.getdoc(thing.__init__).partition("\n\n")[2]
+        prose, *sections = re.split(r"^(Args|Options|Attributes|Example):\n", text, flags=re.M)
         parts = dict(zip(sections[::2], sections[1::2], strict=True))
         example = parts.pop("Example")
         yield prose.strip()
         if described := re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", "".join(parts.values()), re.M):
-            yield grid(("Name", "Meaning"), ((f"`{key}`", sentence(" ".join(text.split()))) for key, text in described))
+            yield grid(("Name", "Meaning"), ((f"`{key}`", sentence(" ".join(said.split()))) for key, said in described))
         yield "```python\n{}\n```".format(re.sub(r"^    (>>>|\.\.\.) ", "", example.rstrip(), flags=re.M))
 
 

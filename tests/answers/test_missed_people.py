@@ -49,7 +49,7 @@ def test_a_click_on_them_brings_their_whole_path(doubted):
 
 def test_nobody_at_one_place_says_nothing_of_another(doubted):
     first = doubted.questions()[0]
-    internals(doubted).say(lambda maker: [maker.nobody(first.start_frame, first.end_frame, 20, 20)])
+    internals(doubted).add_answers(lambda maker: [maker.nobody(first.start_frame, first.end_frame, 20, 20)])
     assert doubted.questions()[0] == first
     doubted.answer_nobody(first)
     assert looked_at(handspan.open("talk.handspan")) == {("", "background")}

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_a_pair(wearers, models):
 def test_named_events_stand_in_for_sound(looked):
     gaze = pd.read_csv("talk.gaze.csv").to_numpy()
     looked.ignore(1)
-    other = internals(looked).copy(Path("other.handspan"))
+    other = handspan.open(shutil.copy(looked.path, "other.handspan"))
     with pytest.raises(handspan.HandspanError, match="no sound or named event in common"):
         handspan.pair(looked, other)
     for name, run, clap_s in (("a", looked, 2.0), ("b", other, 1.25)):

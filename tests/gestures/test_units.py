@@ -106,12 +106,12 @@ def test_a_quick_beat_begins_within_a_frame(film):
     assert (beat.hand, beat.two_handed, beat.truncated) == ("left_hand", False, False)
 
 
-def test_walking_is_no_gesture_and_touching_the_face_is_marked(film):
+def test_walking_is_no_gesture_and_touching_the_face_is_marked(stage):
     def script(t):
         left = glide(t, (1.6, LEFT_REST), (2.2, (0.3, 1.3)), (2.8, (0.3, 1.3)), (3.4, LEFT_REST))
         return Moment({"1": replace(person(left), face=glide(t, (0, (250, 105)), (1.3, (600, 105))))})
 
-    (touch,) = film(script, 4).table("gestures").itertuples()
+    (touch,) = stage(script, 4).table("gestures").itertuples()
     assert touch.start_s == pytest.approx(1.6, abs=0.15)
     assert (touch.touches_face, touch.touches_hand) == (True, False)
 
@@ -161,7 +161,7 @@ def test_the_wearer_s_rate_is_empty_and_not_zero(talk):
     assert own[["rate_per_min", "gesture_count"]].isna().all(axis=None)
 
 
-def test_corrected_edges_survive_renaming_and_tracking_again(talk):
+def test_corrected_edges_survive_renaming_and_tracking_again(talk, models):
     run = handspan.open("talk.handspan")
     run.answer_gesture(2, "left_hand", 2, 6, made=False)
     run.answer_gesture(2, "left_hand", 3.0, 4.5)

@@ -152,7 +152,7 @@ def test_a_wrong_image_is_explained(models):
         handspan.Tracker().update(np.zeros((90, 160)), 0)
 
 
-def test_the_example_consumer(talk):
-    said = subprocess.check_output([sys.executable, ROOT / "examples/consumer.py", "talk.mp4"], text=True)
+def test_the_example_consumer(talk, models):
+    said = subprocess.check_output([sys.executable, ROOT / "docs/examples/consumer.py", "talk.mp4"], text=True)
     assert "person 2 raised the left_hand" in said
     assert "person 2 raised the right_hand" not in said

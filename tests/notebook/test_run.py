@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import handspan
+from handspan.run import internals
 from tests.helpers import lose_hand, part, refusal, tamper
 
 
@@ -115,8 +116,6 @@ def test_matplotlib_and_xarray_are_loaded_only_when_needed(looked):
 
 
 def test_a_run_lists_the_parameters_that_it_was_solved_with(looked):
-    from handspan.run import internals
-
     stored = internals(looked).facts["solving_parameters"]
     topic = next(iter(stored))
     name = next(iter(stored[topic]))

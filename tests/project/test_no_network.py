@@ -29,7 +29,7 @@ def test_no_process_opens_an_internet_socket(tmp_path, models):
 
 
 def test_the_usage_reporter_is_never_loaded():
-    code = "import sys, handspan.engine.tracking; print(*sys.modules)"
+    code = "import sys, handspan.runs.tracking; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "openvino" in loaded.split()
     assert "telemetry" not in loaded

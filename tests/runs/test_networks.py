@@ -80,7 +80,7 @@ def test_a_folder_filled_by_an_earlier_release_is_explained(talk, models):
     assert "--finder faces" in said
 
 
-def test_a_run_is_never_resumed_with_other_networks(talk):
+def test_a_run_is_never_resumed_with_other_networks(talk, models):
     with pytest.raises(KeyboardInterrupt):
         handspan.track("talk.mp4", "part.handspan", progress=stop_after(32))
     run = handspan.open("part.handspan")
@@ -101,7 +101,7 @@ def as_format_2(path):
 
 
 @pytest.mark.parametrize("finished", [True, False])
-def test_an_earlier_releases_run_is_tracked_anew_with_its_answers(talk, finished):
+def test_an_earlier_releases_run_is_tracked_anew_with_its_answers(talk, finished, models):
     run = handspan.track("talk.mp4", finder="faces", end=1, again=True)
     run.name(2, "Ben")
     if not finished:

@@ -147,3 +147,12 @@ def test_a_camcorder_s_file_counts_from_its_start_but_a_run_keeps_its_clock(look
     with internals(run).file.writing() as database:  # as an earlier release left it
         database.execute("DELETE FROM facts WHERE name = 'playback'")
     assert handspan.track("talk.MTS", "new.handspan", again=True).times[0] == pytest.approx(600, abs=2)
+
+
+def test_a_run_is_never_resumed_with_other_parameters(tracked_talk):
+    run = handspan.open("talk.handspan")
+    stored = internals(run).facts["observing_parameters"]
+    assert len(run.parameters.query("stage == 'observing'")) == sum(map(len, stored.values())) > 100
+    internals(run).file.set_facts(solved=0, observing_parameters=stored | {"pace": {}})
+    with pytest.raises(handspan.HandspanError, match=r"other parameters \(pace\)\. Give again=True"):
+        handspan.track("talk.mp4")

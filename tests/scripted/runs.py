@@ -1,7 +1,5 @@
 """Storing scripted evidence in a run file and solving it, as tracking does with observed evidence."""
 
-import os
-
 import handspan
 from handspan.model.clock import MICROSECOND_ROUNDING_S, first_from
 from handspan.model.settings import Settings
@@ -26,25 +24,11 @@ def scripted_run(path, scene, *faults, video=None, peaks=True, seed=0, **options
     video_facts, clock = _describe_video(video, path) if video else _describe_lost_video(scene, path)
     create(path, False)
     file = RunFile(path)
-    file.begin(_opening_facts(scene, frames, settings) | video_facts, clock, None)
+    made_with = {"settings": SETTINGS.dump(settings), "precision": "f32", "models": {"scripted": "0" * 64}}
+    file.begin(frames, made_with | video_facts, clock, None)
     file.add_chunks(scripted_chunks(scene, *faults, frames=frames, finder=settings.finder, peaks=peaks, seed=seed))
     solve_run(file)
     return handspan.open(path)
-
-
-def _opening_facts(scene, frames, settings):
-    return {
-        "version": handspan.__version__,
-        "attempt": os.urandom(8).hex(),
-        "settings": SETTINGS.dump(settings),
-        "precision": "f32",
-        "models": {"scripted": "0" * 64},
-        "size": scene.size,
-        "frames": [frames.start, frames.stop],
-        "reached": frames.start,
-        "solved": frames.start,
-        **{name: [] for name in ("warnings", "people", "damage", "links", "sightings")},
-    }
 
 
 def _describe_video(video, path):
@@ -55,4 +39,5 @@ def _describe_video(video, path):
 def _describe_lost_video(scene, path):
     video = path.with_suffix(".mp4")
     location = {"name": video.name, "absolute": str(video.absolute()), "relative": video.name, "bytes": 0}
-    return {"timed": True, "fingerprint": "0" * 64, "location": location}, {"times": scene.times}
+    facts = {"size": scene.size, "warnings": [], "timed": True, "fingerprint": "0" * 64, "location": location}
+    return facts, {"times": scene.times}

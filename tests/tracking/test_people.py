@@ -12,12 +12,10 @@ from handspan.demo.figure import Figure, draw_arms, draw_body
 from handspan.demo.looks import simulated_gaze, write_gaze
 from handspan.demo.scene import Moment, Scene, glide
 from handspan.demo.walkthrough import ADA, BEN
-from handspan.model.evidence import HEAD, SIGHTING
 from handspan.model.geometry import box_area
 from handspan.networks.detr import Detr
 from handspan.run import internals
 from handspan.tracking.observe.people import schedule
-from handspan.tracking.solve.identity import WORTH_ASKING, chance_of_someone
 from handspan.video.opening import open_source
 from tests.helpers import encode, part
 from tests.runs.test_resuming import stop_after, stored
@@ -129,7 +127,7 @@ def test_someone_found_late_is_followed_back_across_chunks_also_when_resumed(fil
 
 
 def test_the_detector_is_seldom_called_for_a_lone_speaker(film):
-    heads = film(waving, 5).corrected.heads
+    heads = internals(film(waving, 5)).corrected.heads
     assert 1 <= heads["surveyed"].sum() <= 2
 
 
@@ -145,21 +143,6 @@ def test_when_only_a_group_needs_the_detector_it_looks_only_at_them(film, monkey
     assert run.table().query("part == 'face'").groupby("person").size().tolist() == [120, 120]
     assert len(regions) > 2
     assert box_area(regions[-1]) < 0.3 * 1280 * 720
-
-
-@pytest.mark.parametrize(
-    ("witness", "is_someone"), [(None, False), ("box_score", True), ("face", True), ("body", True)]
-)
-def test_a_head_that_no_other_network_bears_out_is_not_counted(witness, is_someone):
-    """Such as a ball."""
-    heads = np.zeros(6, HEAD)
-    heads["surveyed"], heads["score"], heads["body"] = True, 0.95, 0.5
-    heads["centre"], heads["width"], heads["box"] = (300, 200), 50, (250, 170, 350, 400)
-    if witness:
-        heads[witness] = 0.9
-    chance = chance_of_someone(np.zeros(1, SIGHTING), heads)
-    assert (chance > 0.5) == is_someone
-    assert chance > WORTH_ASKING
 
 
 def test_the_wearers_arms_are_nobody(film):

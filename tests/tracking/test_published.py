@@ -108,7 +108,7 @@ def test_a_confirmed_pose_is_not_asked_about_again(film):
 
 
 def test_under_ask_the_first_frame_is_set_by_the_user(film):
-    service = ReviewService({"run": film(gesturing, 1, method="skin")})
+    service = ReviewService({"run": internals(film(gesturing, 1, method="skin"))})
     service.waiting = True
     assert [(asked.frame, asked.part) for _, asked in service.queue()[:2]] == [(0, "left_hand"), (0, "right_hand")]
 

@@ -128,6 +128,7 @@ def live(source: str | None, list_cameras: bool, **options: Any) -> None:
     from handspan.live.options import Outputs
     from handspan.live.session import run_live
     from handspan.live.sources import camera_list
+    from handspan.live.tracker import LiveTracker
     from handspan.model.options import options_of
 
     if list_cameras:
@@ -137,7 +138,7 @@ def live(source: str | None, list_cameras: bool, **options: Any) -> None:
     if run and run.exists():
         raise handspan.HandspanError(f"{run}: the run of an earlier recording is there. Record under another name.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    recorder = run_live(source, lambda: handspan.Tracker(**options), outputs)
+    recorder = run_live(source, lambda: LiveTracker(options), outputs)
     if recorder and recorder.error:
         raise handspan.HandspanError(recorder.error)
     if recorder and recorder.count:

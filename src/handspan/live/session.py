@@ -17,7 +17,7 @@ from handspan.live.options import Outputs
 from handspan.live.outputs import Datagrams, JsonLines, Result, osc_messages, vmc_messages
 from handspan.live.recording import Recorder
 from handspan.live.sources import open_images
-from handspan.live.tracker import Tracker
+from handspan.live.tracker import LiveTracker
 from handspan.model.errors import HandspanError
 from handspan.video.image import Image
 
@@ -86,7 +86,7 @@ class Newest:
             self._changed.notify()
 
 
-def run_live(source: str | None, make_tracker: Callable[[], Tracker], outputs: Outputs) -> Recorder | None:
+def run_live(source: str | None, make_tracker: Callable[[], LiveTracker], outputs: Outputs) -> Recorder | None:
     """Until the source ends or Ctrl-C. Gives the recording, if one was made."""
     if outputs.vmc_head and not outputs.vmc:
         raise HandspanError("--vmc-head adds to --vmc. Give that too, with its HOST:PORT.")

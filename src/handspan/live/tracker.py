@@ -1,16 +1,17 @@
 """The live tracker: it takes images one at a time, and reports everyone in each at once."""
 
-import os
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from handspan.live.people import Person, Steadier
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
-from handspan.model.settings import Settings
+from handspan.model.keywords import accepts
+from handspan.model.options import pick
+from handspan.model.settings import LIVE_OPTIONS, Job, Settings
 from handspan.model.tracks import TRACK
 from handspan.networks import weights
 from handspan.networks.registry import Networks
@@ -40,41 +41,14 @@ class SteadyClock:
         return self.now
 
 
-class Tracker:
-    """Tracks people live. Give `update` each image in turn; what it says of one depends on no later image.
+class LiveTracker:
+    """What `Tracker` and `handspan live` both run. `rows` are the latest tracks, before smoothing."""
 
-    The options are those of `handspan.track`. Making a tracker loads its networks, and downloads them if need be.
-
-    Example:
-        >>> tracker = handspan.Tracker()
-        >>> for rgb, time_s in camera:
-        ...     people = tracker.update(rgb, time_s)
-    """
-
-    def __init__(
-        self,
-        method: str = "neural",
-        *,
-        finder: str | None = None,
-        mirrored: bool = False,
-        people: int | None = None,
-        precision: str = "auto",
-        paper: bool = False,
-        set: Mapping[str, float] | None = None,
-        models: str | os.PathLike[str] | None = None,
-    ) -> None:
-        self.settings = Settings(
-            method,
-            mirrored=mirrored,
-            people=people,
-            precision=precision,
-            paper=paper,
-            set=dict(set or {}),
-            finder=finder or "",
-        )
-        runtime = shared_runtime(weights.locate(Path(models) if models else None, self.settings.finder), precision)
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self.settings = settings = pick(Settings, options)
+        runtime = shared_runtime(weights.locate(pick(Job, options).models, settings.finder), settings.precision)
         self._observer = live_observer(Networks(runtime), self.settings)
-        self._solver, self._steadier, self._clock = RecentSolver(self.settings), Steadier(mirrored), SteadyClock()
+        self._solver, self._steadier, self._clock = RecentSolver(settings), Steadier(settings.mirrored), SteadyClock()
         self._background = ThreadPoolExecutor(1)
         self._solving: Future[Array] | None = None
         self._solved = self.rows = np.zeros(0, TRACK)
@@ -85,27 +59,8 @@ class Tracker:
         """The time between the last two images, in seconds."""
         return self._clock.step_s
 
-    def update(self, image: Array, time_s: float) -> list[Person]:
-        """Everyone in an image, and for a few seconds those who have left it.
-
-        `image` is RGB, as uint8 of shape (height, width, 3). `time_s` is when it was taken, in seconds on any clock.
-
-        Example:
-            >>> people = tracker.update(rgb, time.monotonic())
-        """
-        image = np.asarray(image)
-        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
-            raise HandspanError(
-                f"The image is {image.dtype} of shape {image.shape}. Give RGB: uint8 of shape (height, width, 3)."
-            )
-        if not SMALLEST_SIDE <= min(image.shape[:2]) <= max(image.shape) <= MAX_SIDE:
-            raise HandspanError(
-                f"The image's shape is {image.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
-            )
-        return self.see(Image.from_rgb(0, time_s, image))
-
     def see(self, given: Image) -> list[Person]:
-        """As `update`, for an image that is still in the decoder's own form."""
+        """As `Tracker.update`, for an image that is still in the decoder's own form."""
         self._frame += 1
         image = Image(self._frame, self._clock.tick(given.time_s), given.planes)
         seen = self._observer.observe(image)
@@ -119,3 +74,46 @@ class Tracker:
         if self._observer.propagates:
             self.rows = advance(self._solved, seen.bodies, seen.hands, seen.read, image.size, self.settings.mirrored)
         return self._steadier.steady(self.rows, self._frame, given.time_s, self._clock.step_s, image.size, seen.cut)
+
+
+class Tracker:
+    """Tracks people live. Give `update` each image in turn; what it says of one depends on no later image.
+
+    Making a tracker loads its networks, and downloads them if need be.
+
+    Example:
+        >>> import av
+        >>> tracker = handspan.Tracker(people=1)
+        >>> for frame in av.open("demo.mp4").decode(video=0):
+        ...     people = tracker.update(frame.to_ndarray(format="rgb24"), frame.time)
+    """
+
+    @accepts(LIVE_OPTIONS)
+    def __init__(self, method: str = Settings.method, **options: Any) -> None:
+        """Its options are those of `handspan.track`.
+
+        Args:
+            method: `neural`, `skin` or `psm`
+        """
+        self._live = LiveTracker({"method": method, **options})
+
+    def update(self, image: Array, time_s: float) -> list[Person]:
+        """Everyone in an image, and for a few seconds those who have left it.
+
+        `image` is RGB, as uint8 of shape (height, width, 3). `time_s` is when it was taken, in seconds on any clock.
+        Positions in the result are pixels of that image.
+
+        Example:
+            >>> import numpy as np
+            >>> people = handspan.Tracker().update(np.zeros((360, 640, 3), np.uint8), 0.0)
+        """
+        image = np.asarray(image)
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
+            raise HandspanError(
+                f"The picture is {image.dtype} of shape {image.shape}. Give RGB: uint8 of shape (height, width, 3)."
+            )
+        if not SMALLEST_SIDE <= min(image.shape[:2]) <= max(image.shape) <= MAX_SIDE:
+            raise HandspanError(
+                f"The picture's shape is {image.shape}. Give {SMALLEST_SIDE} to {MAX_SIDE} pixels a side."
+            )
+        return self._live.see(Image.from_rgb(0, time_s, image))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from handspan.files.writing import check_output
 from handspan.model.clock import MICROSECOND_ROUNDING_S, first_from
 from handspan.model.errors import HandspanError
 from handspan.model.evidence import Chunk
+from handspan.model.parameters import values_of
 from handspan.model.progress import Progress
 from handspan.model.settings import GazeOptions, Job, Settings
 from handspan.model.spelling import either, option
-from handspan.model.version import VERSION
 from handspan.networks import weights
 from handspan.networks.runtime import Runtime, shared_runtime
 from handspan.runs.footage import Footage, unpacked, unpacked_for_now
@@ -30,6 +31,7 @@ from handspan.store.fields import SETTINGS
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
 from handspan.store.salvage import salvage
+from handspan.tracking.observe.parameters import RECORDS
 from handspan.tracking.observe.pipeline import check_video, load_networks_ahead, observe
 from handspan.video.opening import describe, playback_of
 from handspan.video.source import Source
@@ -87,9 +89,9 @@ def track_run(
         else:
             if is_begun and not Journal(file).is_empty():
                 OpenRun(file, footage.video).corrected.keep_spare_anchors(frames)
-            video_facts, clock = describe(source)
-            video_facts |= {"fingerprint": footage.identity, "location": location}
-            file.begin(_opening_facts(source, frames, settings, runtime) | video_facts, clock, gaze)
+            facts, clock = describe(source)
+            facts |= {"fingerprint": footage.identity, "location": location, "precision": runtime.precision}
+            file.begin(frames, facts | {"settings": SETTINGS.dump(settings)} | _made_with(settings), clock, gaze)
         _observe(file, source, settings, runtime, job.threads or os.cpu_count() or 1, progress, pause)
         solve_run(file, progress)
     run = OpenRun(file, footage.video)
@@ -110,20 +112,9 @@ def _sound_file(path: Path, may_salvage: bool) -> RunFile:
     return RunFile(path)
 
 
-def _opening_facts(source: Source, frames: range, settings: Settings, runtime: Runtime) -> dict[str, object]:
-    return {
-        "version": VERSION,
-        "attempt": os.urandom(8).hex(),  # tells open pages that the run was tracked again
-        "settings": SETTINGS.dump(settings),
-        "precision": runtime.precision,
-        "models": weights.checksums(settings.finder),
-        "size": source.size,
-        "warnings": source.warnings,
-        "frames": [frames.start, frames.stop],
-        "reached": frames.start,
-        "solved": frames.start,
-        **{name: [] for name in ("people", "damage", "links", "sightings")},
-    }
+def _made_with(settings: Settings) -> dict[str, Any]:
+    """The facts that must stay the same for a run to be resumed."""
+    return {"models": weights.checksums(settings.finder), "observing_parameters": values_of(RECORDS)}
 
 
 def _check_same(run: OpenRun, identity: str, settings: Settings) -> OpenRun:
@@ -153,12 +144,13 @@ def _can_resume(run: OpenRun, settings: Settings) -> bool:
             stacklevel=2,
         )
         return False
-    before, now = run.facts["models"], weights.checksums(settings.finder)
-    if others := sorted(name for name in before | now if before.get(name) != now.get(name)):
-        raise HandspanError(
-            f"{run.path}: begun with other networks ({', '.join(others)}). Give {option('again', True)} to track anew, "
-            "which keeps the answers."
-        )
+    for (fact, now), what in zip(_made_with(settings).items(), ("networks", "parameters"), strict=True):
+        before = run.facts.get(fact, {})
+        if others := sorted(name for name in before | now if before.get(name) != now.get(name)):
+            raise HandspanError(
+                f"{run.path}: begun with other {what} ({', '.join(others[:9])}). Give {option('again', True)} to track "
+                "anew, which keeps the answers."
+            )
     return True
 
 

@@ -13,6 +13,7 @@ from handspan.model.evidence import Chunk, Evidence
 from handspan.model.gaze import Gaze, digest_of
 from handspan.model.geometry import Array
 from handspan.model.uncertain import Link, Sighting
+from handspan.model.version import VERSION
 from handspan.store.database import LAYOUTS, DamagedError, Database, records
 from handspan.store.fields import EVIDENCE, GAZE, GAZE_ARRAYS, LINK, SIGHTING
 
@@ -21,8 +22,12 @@ _EVIDENCE = ", ".join(_COLUMNS)
 
 
 class RunFile(Database):
-    def begin(self, facts: Mapping[str, Any], clock: Mapping[str, Array], gaze: Gaze | None) -> None:
-        """Forget whatever was tracked, though nothing that people said, and start on a video."""
+    def begin(self, frames: range, facts: Mapping[str, Any], clock: Mapping[str, Array], gaze: Gaze | None) -> None:
+        """Forget whatever was tracked, though nothing that people said, and start on some frames of a video."""
+        progress = {"frames": [frames.start, frames.stop], "reached": frames.start, "solved": frames.start}
+        # The attempt tells open pages that the run was tracked again.
+        facts = {**facts, **progress, "version": VERSION, "attempt": os.urandom(8).hex()}
+        facts |= {name: [] for name in ("people", "damage", "links", "sightings")}
         with self.writing() as database:
             if gaze:
                 _note_other_gaze(database, gaze)

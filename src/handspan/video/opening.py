@@ -42,7 +42,8 @@ def open_source(path: Path, fps: float | None = None, stills: bool = False, play
 def describe(source: Source) -> tuple[dict[str, Any], dict[str, Array]]:
     """The facts and the clock that `reopen_source` needs, to spare it reading through the whole video."""
     files = source.files if isinstance(source, JoinedVideo) else [source] if isinstance(source, VideoFile) else []
-    facts: dict[str, Any] = {"timed": all(file.index.timed for file in files)}
+    facts: dict[str, Any] = {"size": source.size, "warnings": source.warnings}
+    facts["timed"] = all(file.index.timed for file in files)
     clock = {"times": source.times}
     if files:
         playback = files[0].index.playback  # an eye tracker's parts are all alike

@@ -14,11 +14,12 @@ from handspan.measures.gaze.analysis import gaze_of
 from handspan.measures.gestures.analysis import GestureAnalysis
 from handspan.measures.pairs import syncing
 from handspan.measures.pairs.declaration import PAIR_TABLES
-from handspan.measures.pairs.parameters import CLOCK_FIT, PARTNERS
+from handspan.measures.pairs.parameters import CLOCK_FIT, PARTNERS, RECORDS
 from handspan.measures.pairs.syncing import Sync
 from handspan.model.clock import nearest_in
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.gaze import BLINKS_INCLUDED, SYNC_IN, SYNC_OUT, Target
+from handspan.model.parameters import values_of
 from handspan.model.spans import Span, over, union
 from handspan.model.spelling import check_choice, either, option
 from handspan.model.tracks import WEARER, Part, names
@@ -94,7 +95,7 @@ def pair_runs(
         with explaining_os_errors(out):
             out.mkdir(parents=True, exist_ok=True)
         for name, schema in PAIR_TABLES.items():
-            write_table(out / f"{name}.csv", schema, [tables[name]], force)
+            write_table(out / f"{name}.csv", schema, [tables[name]], force, parameters=values_of(RECORDS))
     return Pair(sync, tables, any(gaze_of(opened.corrected).gaze.includes_blinks for opened in runs))
 
 
