@@ -10,11 +10,10 @@ validation:
   unrecognized_links: warn
   anchors: warn
 theme:
-  name: material
-  font: false  # loads nothing from outside
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # so that the site loads nothing from outside
+extra_css: [tables.css]
 markdown_extensions:
-  - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 nav:
   - index.md

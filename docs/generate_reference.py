@@ -20,14 +20,15 @@ from handspan.evaluation.declaration import AGREEMENT
 from handspan.evaluation.score import Score
 from handspan.formats.registry import FORMATS
 from handspan.live.people import BodyPart, Person
+from handspan.measures.analysis import analysis_class
 from handspan.measures.catalogue import MEDIA_FILE_COLUMNS, all_measures, all_tables, all_tier_kinds
 from handspan.measures.pairs.declaration import PAIR_TABLES
 from handspan.measures.pairs.pairing import Pair
 from handspan.measures.pairs.parameters import RECORDS as PAIRING
 from handspan.measures.pairs.syncing import Sync
+from handspan.measures.registry import MEASURES
 from handspan.model.parameters import explained
 from handspan.tables.schema import Column, Schema
-from handspan.viz.parameters import records_by_stage
 from handspan.viz.summary import PEOPLE
 
 FOLDER = Path(__file__).with_name("reference")
@@ -170,12 +171,16 @@ def formats() -> Iterator[str]:
 def parameters() -> Iterator[str]:
     yield "# Parameters"
     yield (
-        "These are the thresholds of this release. A run stores those of observing and solving that it was made with, "
-        "and `run.parameters` lists them. Answers and measures use the values of the release that opens the run, and "
-        "each data dictionary records those of its table. The papers' constants, which you can change, are under "
-        "[published methods](../methods.md#constants)."
+        "These are the thresholds of the measures. Measures are worked out when asked for, so they use the values of "
+        "the release that opens the run, and each data dictionary records those of its table."
     )
-    for stage, records in (records_by_stage() | {"pairing": PAIRING}).items():
+    yield (
+        "`run.parameters` lists these, those of answers, and the tracker's several hundred, each with its meaning. A "
+        "run stores the tracker's as they were when it was made. The papers' constants, which you can change, are "
+        "under [published methods](../methods.md#constants)."
+    )
+    of_measures = {name: analysis_class(measure).parameters for name, measure in MEASURES.items()}
+    for stage, records in (of_measures | {"pairs": PAIRING}).items():
         yield f"## {stage.capitalize()}"
         for topic, record in records.items():
             yield f"**`{topic}`**: {' '.join(inspect.getdoc(record).split())}"

@@ -14,6 +14,7 @@ import pytest
 
 import handspan
 from handspan.measures.catalogue import all_tables
+from handspan.run import internals
 from tests.helpers import COMMAND, cli
 
 LOGIN = "jdoe42"
@@ -58,7 +59,7 @@ def test_no_export_gives_anyone_away(account, folder):
         assert not re.search(f"{LOGIN}|Adelheid|Bystander|{out.resolve().parent.parent.name}", text_of(path)), path
     assert "P01" in text_of(out / "answers.csv")
     assert LOGIN.encode() not in run.path.read_bytes()
-    assert handspan.open(run.path.rename(out / "moved.handspan")).source().path.samefile("talk.mp4")
+    assert internals(handspan.open(run.path.rename(out / "moved.handspan"))).source().path.samefile("talk.mp4")
 
 
 def test_a_pseudonym_lasts_and_tells_coders_apart(account, monkeypatch):
@@ -78,7 +79,7 @@ def test_the_login_that_an_earlier_release_signed_with_stays_in_the_run(account)
         database.execute("UPDATE steps SET author = ?", [LOGIN])
     run = handspan.open("old.handspan")
     run.name(1, "P01")
-    assert set(handspan.open("old.handspan").table("answers").author) == {run.author}
+    assert set(handspan.open("old.handspan").table("answers").author) == {internals(run).author}
 
 
 def test_a_reader_that_leaves_and_a_console_without_the_letters(talk, monkeypatch):

@@ -158,7 +158,7 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     assert_exact(source, range(12))
     assert source.size == (127, 95)
     assert source.times[11] == 11 / 25
-    with pytest.raises(HandspanError, match="--fps"):
+    with pytest.raises(HandspanError, match="Give `fps`, or stills=True"):
         open_source(tmp_path)
 
 

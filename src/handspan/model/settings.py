@@ -30,7 +30,7 @@ def _name_and_value(text: str) -> tuple[str, float]:
 class Settings:
     """Whatever changes what is tracked. A run stores them."""
 
-    method: Annotated[str, Option("neural (the default), skin or psm", "NAME")] = "neural"
+    method: Annotated[str, Option("neural, skin or psm; by default neural", "NAME")] = "neural"
     dense: Annotated[bool, Option("run the networks on every frame")] = False
     stills: Annotated[bool, Option("the pictures are unrelated")] = False
     mirrored: Annotated[bool, Option("the picture is mirrored, as a selfie is")] = False

@@ -15,14 +15,14 @@ from handspan.tracking.solve.parameters import RECORDS as SOLVING
 STORED_AS = {"observing": "observing_parameters", "solving": "solving_parameters"}
 
 
-def records_by_stage() -> dict[str, Records]:
+def _records_by_stage() -> dict[str, Records]:
     of_measures = {name: analysis_class(measure).parameters for name, measure in MEASURES.items()}
     return {"observing": OBSERVING, "solving": SOLVING, "answering": ANSWERING, **of_measures}
 
 
 def parameters_of(run: CorrectedRun) -> Any:
     rows = []
-    for stage, records in records_by_stage().items():
+    for stage, records in _records_by_stage().items():
         values = run.facts.get(STORED_AS[stage], {}) if stage in STORED_AS else values_of(records)
         meanings = {(topic, name): text for topic, record in records.items() for name, _, text in explained(record)}
         rows += [
