@@ -11,7 +11,7 @@ from handspan.model.spans import Span
 from handspan.model.tracks import Part, names
 
 LAST_MS = 2**32 - 1  # that ELAN can hold
-_NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass

@@ -25,13 +25,11 @@ from handspan.networks.runtime import Runtime, shared_runtime
 from handspan.runs.footage import Footage, unpacked, unpacked_for_now
 from handspan.runs.locating import describe_location
 from handspan.runs.open_run import OpenRun
-from handspan.runs.solving import solve_run
 from handspan.store.database import DamagedError, create, is_run_file
 from handspan.store.fields import SETTINGS
 from handspan.store.journal import Journal
 from handspan.store.runfile import RunFile
 from handspan.store.salvage import salvage
-from handspan.tracking.observe.parameters import RECORDS
 from handspan.tracking.observe.pipeline import check_video, load_networks_ahead, observe
 from handspan.video.opening import describe, playback_of
 from handspan.video.source import Source
@@ -73,6 +71,8 @@ def track_run(
                 f"{path}: begun in {precision}, which this processor lacks. Give {option('again', True)} to start anew."
             )
         load_networks_ahead(runtime, settings)
+        from handspan.runs.solving import solve_run  # here, to be imported while the networks load
+
         # Answers, gaze and exported files are on the clock that the run began with.
         source = footage.open(settings, playback_of(facts) if same_video else None)
         frames = _frames_between(source, settings.start, settings.end)
@@ -114,6 +114,8 @@ def _sound_file(path: Path, may_salvage: bool) -> RunFile:
 
 def _made_with(settings: Settings) -> dict[str, Any]:
     """The facts that must stay the same for a run to be resumed."""
+    from handspan.tracking.observe.parameters import RECORDS
+
     return {"models": weights.checksums(settings.finder), "observing_parameters": values_of(RECORDS)}
 
 
