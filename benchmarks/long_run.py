@@ -116,6 +116,10 @@ def every_command(work: Path, peer: Path | None) -> Iterator[str]:
         "`report`": f"report {{run}} -o {out}.html --force",
         "Python: add gaze, and its table": "r = handspan.open('{run}'); r.gaze('{gaze}'); r.table('gaze')",
         "Python: tracks table": "handspan.open('{run}').table()",
+        "Python: HTML summary": "handspan.open('{run}')._repr_html_()",
+        "Python: `plot`, drawn": "handspan.open('{run}').plot()._repr_png_()",
+        "Python: `show`, drawn": "handspan.open('{run}').show(200)._repr_png_()",
+        "Python: `to_xarray`": "handspan.open('{run}').to_xarray()",
     }
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for seconds in (10, 360, 3600):

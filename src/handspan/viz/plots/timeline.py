@@ -68,4 +68,5 @@ def _by_label(tier: Tier) -> list[tuple[str, list[Span]]]:
 def _bars(axes: Axes, row: int, spans: list[Span], colour: str, height: float) -> None:
     if spans:
         bars = [(span.start, span.end - span.start) for span in spans]
-        axes.broken_barh(bars, (row - height / 2, height), facecolors=colour, linewidth=0)
+        # Snapped to whole pixels, most of the brief spans of a long run would vanish.
+        axes.broken_barh(bars, (row - height / 2, height), facecolors=colour, linewidth=0, snap=False)
