@@ -39,6 +39,8 @@ class Run:
     """
 
     def __init__(self, opened: OpenRun) -> None:
+        if not isinstance(opened, OpenRun):
+            raise HandspanError("A run is not made directly. Call `handspan.open(path)` or `handspan.track(video)`.")
         self._opened = opened
 
     def __repr__(self) -> str:

@@ -23,7 +23,7 @@ def test_the_timeline_shows_each_gesture_and_dwell_at_its_time(looked):
     axes = looked.plot().axes[0]
     gestures = looked.table("gestures").query("person == '2' and hand == 'left_hand'")
     dwells = looked.table("dwells").query("person == '1' and target == 'face'")
-    for label, height, table in (("2, left hand", 0.36, gestures), ("gaze: 1 face", 0.6, dwells)):
+    for label, height, table in (("person 2, left hand", 0.36, gestures), ("gaze: person 1 face", 0.6, dwells)):
         assert len(table)
         drawn = bars_in(axes, labels_of(axes).index(label), height)
         assert np.array(drawn) == pytest.approx(table[["start_s", "end_s"]].to_numpy(), abs=1e-5)
@@ -33,7 +33,7 @@ def test_the_gaze_plot_shows_the_summary_s_shares(looked):
     axes = looked.plot("gaze").axes[0]
     drawn = dict(zip(labels_of(axes), (bar.get_width() for bar in axes.patches), strict=True))
     summary = looked.table("gaze_summary").set_index(["person", "target"]).share_of_valid
-    assert drawn["2 left hand"] == pytest.approx(summary["2", "left_hand"], abs=1e-4)
+    assert drawn["person 2 left hand"] == pytest.approx(summary["2", "left_hand"], abs=1e-4)
     assert sum(drawn.values()) == pytest.approx(1)
 
 
@@ -57,7 +57,7 @@ def test_every_plot_draws_with_odd_names_and_with_nobody(looked, what):
 
 
 def test_show_draws_the_overlay_on_that_very_frame(looked):
-    shown, plain = looked.show(np.int64(105)).axes[0].images[0].get_array(), internals(looked).image(105).rgb()
+    shown, plain = looked.show(np.float64(105)).axes[0].images[0].get_array(), internals(looked).image(105).rgb()
     changed = (shown != plain).any(axis=2)
     hand = part(looked.table(), "2", "right_hand").loc[105]
     assert 0 < changed.mean() < 0.05
@@ -72,6 +72,7 @@ def test_what_cannot_be_drawn_is_refused_with_the_cause(talk):
         (lambda: run.show(180), "0 to 179"),
         (lambda: run.show(-1), "0 to 179"),
         (lambda: run.show(1.5), "Give its number"),
+        (lambda: handspan.Run("talk.handspan"), r"handspan\.open"),
     ):
         with pytest.raises(handspan.HandspanError, match=cause):
             call()

@@ -23,7 +23,7 @@ def export(run: OpenRun, to: Destination, table: str | None, format: str | None)
     check_choice("format", format := format.lower(), FORMATS)
     chosen = FORMATS[format]
     if to.path.suffix.lower() != chosen.suffix.lower():
-        raise HandspanError(f"{to.path}: a {format} file's name ends in {chosen.suffix}.")
+        raise HandspanError(f"{to.path}: for {format}, the name ends in {chosen.suffix}.")
     if to.into and not chosen.takes_into:
         raise HandspanError(f"{option('into')} adds tiers to an ELAN file. Give {option('format', 'elan')}.")
     run.warn_if_unfinished()

@@ -10,7 +10,7 @@ from handspan.files.places import from_home, relative_to
 from handspan.model.errors import HandspanError
 from handspan.model.media import paths_of
 from handspan.model.naming import unused
-from handspan.model.spelling import call, option
+from handspan.model.spelling import call, either
 
 
 def describe_location(video: Path, run: Path) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def find_video(facts: dict[str, Any], run: Path, named: Path | None) -> Path:
             return path
     raise HandspanError(
         f"{run}: its video, {location['name']}, has moved or changed. Put it beside the run, or name it with "
-        f"{option('video')}."
+        f"{either('--video', '`handspan.open(run, video=...)`')}."
     )
 
 

@@ -40,6 +40,11 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def spoken(name: str) -> str:
+    """`1 face` would read as a count."""
+    return f"person {name}" if name.isdecimal() else name
+
+
 def people_to_show(run: CorrectedRun) -> tuple[dict[int, str], str]:
     """Names by number, and words for the title if that is not everyone."""
     everyone = people_who_matter(run)
@@ -57,4 +62,4 @@ def label_rows(axes: Axes, labels: Iterable[str]) -> None:
 
 
 def say_instead(axes: Axes, text: str) -> None:
-    axes.text(0.5, 0.5, text, ha="center", va="center", color="dimgrey", transform=axes.transAxes)
+    axes.text(0.5, 0.85, text, ha="center", va="center", color="dimgrey", transform=axes.transAxes)

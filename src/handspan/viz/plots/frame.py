@@ -1,7 +1,7 @@
 """One frame with its overlay."""
 
 import math
-from numbers import Integral
+from numbers import Real
 
 from handspan.measures.gaze.analysis import gaze_if_any
 from handspan.model.errors import HandspanError
@@ -14,10 +14,10 @@ TALLEST_IN = 6.0
 
 def show(opened: OpenRun, frame: int) -> NotebookFigure:
     run = opened.corrected
-    if not isinstance(frame, Integral):
+    if not isinstance(frame, Real) or frame % 1:  # a row of a DataFrame gives 12.0
         raise HandspanError(f"The frame is {frame!r}. Give its number; `run.times` has the time of each.")
-    run.require_frame(frame)
-    frames, rgb = range(frame, frame + 1), opened.image(int(frame)).rgb().copy()
+    run.require_frame(frame := int(frame))
+    frames, rgb = range(frame, frame + 1), opened.image(frame).rgb().copy()
     draw_tracks(rgb, run.tracks.kept_rows(frames), run.tracks.roster.name_of)
     gaze = gaze_if_any(run)
     for mark in gaze.marks(frames).values() if gaze else ():

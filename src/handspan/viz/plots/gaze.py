@@ -7,14 +7,14 @@ from handspan.measures.gaze.totals import summary
 from handspan.model.gaze import NOBODY, Target
 from handspan.model.tracks import names
 from handspan.runs.open_run import OpenRun
-from handspan.viz.plots.figure import BLUE, NotebookFigure, label_rows, people_to_show, say_instead
+from handspan.viz.plots.figure import BLUE, NotebookFigure, label_rows, people_to_show, say_instead, spoken
 
 
 def gaze(opened: OpenRun) -> NotebookFigure:
     totals, (people, which) = summary(gaze_of(opened.corrected)), people_to_show(opened.corrected)
     columns = (totals[name].tolist() for name in ("person", "target", "share_of_valid", "visible_s"))
     shares = {
-        f"{people.get(person, '')} {names(Target)[target].replace('_', ' ')}".strip(): share
+        f"{spoken(people.get(person, ''))} {names(Target)[target].replace('_', ' ')}".strip(): share
         for person, target, share, visible_s in zip(*columns, strict=True)
         if person in (NOBODY, *people) and (share > 0 or visible_s > 0)
     }

@@ -10,7 +10,7 @@ from handspan.measures.gestures.features import places_in_gestures, zone_boxes
 from handspan.measures.gestures.parameters import MOTION
 from handspan.model.geometry import Array
 from handspan.runs.open_run import OpenRun
-from handspan.viz.plots.figure import BLUE, GREY, ORANGE, NotebookFigure, literal, people_to_show, say_instead
+from handspan.viz.plots.figure import BLUE, GREY, ORANGE, NotebookFigure, literal, people_to_show, say_instead, spoken
 
 CELL = 0.125  # shoulder widths
 ACROSS, DOWN = np.arange(-2.5, 2.51, CELL), np.arange(-2, 2.51, CELL)
@@ -32,7 +32,7 @@ def gesture_space(opened: OpenRun) -> NotebookFigure:
         _draw_zones(axes)
         beyond_s = len(own) / MOTION.rate_hz - own_s.sum()
         axes.set_title(
-            literal(name) + f" ({beyond_s:.1f} s beyond the plot)" * bool(beyond_s > 0.05), fontsize="medium"
+            literal(spoken(name)) + f" ({beyond_s:.1f} s beyond the plot)" * bool(beyond_s > 0.05), fontsize="medium"
         )
         if not len(own):
             say_instead(axes, "No gestures")
@@ -56,7 +56,7 @@ def speed(opened: OpenRun) -> NotebookFigure:
     for axes, (person, name) in zip(panels, people.items(), strict=False):
         for hand, side, colour in zip(hands[person], ("left", "right"), (BLUE, ORANGE), strict=True):
             axes.plot(times, hand.motion.speed_at(times), color=colour, linewidth=1, label=f"{side} hand")
-        axes.set_title(literal(name), loc="left", fontsize="medium")
+        axes.set_title(literal(spoken(name)), loc="left", fontsize="medium")
         axes.spines[["top", "right"]].set_visible(False)
     if people:
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)

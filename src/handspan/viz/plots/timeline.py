@@ -1,6 +1,7 @@
 """Each hand's visibility and gestures, and every other measure's lanes, over time."""
 
 from collections import defaultdict
+from collections.abc import Container
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -20,6 +21,7 @@ from handspan.viz.plots.figure import (
     label_rows,
     people_to_show,
     say_instead,
+    spoken,
 )
 
 HAND_COLOURS = {"visible": SKY, "hidden": GREY, "outside": PALE, "gesture": ORANGE}
@@ -32,7 +34,9 @@ def timeline(opened: OpenRun) -> NotebookFigure:
     kinds = {"visibility", *(kind.name for kind in all_tier_kinds().values() if kind.is_lane)}
     tiers = [tier for tier in tiers_of(run, kinds) if tier.person is None or tier.person in people.values()]
     hands = [(tier.person, tier.hand) for tier in tiers if tier.kind == "visibility"]
-    others = [row for tier in tiers if tier.kind not in ("visibility", "gestures") for row in _by_label(tier)]
+    others = [
+        row for tier in tiers if tier.kind not in ("visibility", "gestures") for row in _by_label(tier, people.values())
+    ]
     figure = NotebookFigure(opened.video_name + which, 1.4 + 0.28 * max(len(hands) + len(others), 2))
     axes = figure.subplots()
     for tier in tiers:
@@ -43,7 +47,11 @@ def timeline(opened: OpenRun) -> NotebookFigure:
     for row, (_, spans) in enumerate(others, len(hands)):
         _bars(axes, row, spans, BLUE, 0.6)
     label_rows(
-        axes, [*(f"{name}, {str(hand).replace('_', ' ')}" for name, hand in hands), *(name for name, _ in others)]
+        axes,
+        [
+            *(f"{spoken(str(name))}, {str(hand).replace('_', ' ')}" for name, hand in hands),
+            *(name for name, _ in others),
+        ],
     )
     if not hands and not others:
         say_instead(axes, "Nobody was found")
@@ -54,14 +62,19 @@ def timeline(opened: OpenRun) -> NotebookFigure:
     return figure
 
 
-def _by_label(tier: Tier) -> list[tuple[str, list[Span]]]:
+def _by_label(tier: Tier, people: Container[str]) -> list[tuple[str, list[Span]]]:
     """A row for each of the labels that last longest, and one for the rest."""
+
+    def in_words(label: str) -> str:
+        whose, _, what = label.rpartition(" ")
+        return f"{spoken(whose)} {what.replace('_', ' ')}" if whose in people else label
+
     found: dict[str, list[Span]] = defaultdict(list)
     for span in tier.spans:
         found[span.label].append(span)
     longest = sorted(found, key=lambda label: -sum(span.end - span.start for span in found[label]))
     rest = [span for label in longest[MOST_LABELS:] for span in found[label]]
-    rows = [(f"{tier.name}: {label.replace('_', ' ')}", found[label]) for label in sorted(longest[:MOST_LABELS])]
+    rows = [(f"{tier.name}: {in_words(label)}", found[label]) for label in sorted(longest[:MOST_LABELS])]
     return rows + [(f"{tier.name}: all others", rest)] * bool(rest)
 
 
