@@ -31,6 +31,8 @@ def environment(name: str, *requirements: str) -> Path:
         venv.create(ROOT / name, with_pip=True, symlinks=os.name != "nt")
         run(programs / "python", "-m", "pip", "install", "--quiet", *requirements)
         stamp.write_text(wanted)
+    # An editable install is not compiled, and where Python may not cache, every command would compile it anew.
+    run(programs / "python", "-m", "compileall", "-q", "src")
     return programs
 
 

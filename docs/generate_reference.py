@@ -101,7 +101,8 @@ def python() -> Iterator[str]:
         yield prose.strip()
         if described := re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", "".join(parts.values()), re.M):
             yield grid(("Name", "Meaning"), ((f"`{key}`", sentence(" ".join(said.split()))) for key, said in described))
-        yield "```python\n{}\n```".format(re.sub(r"^    (>>>|\.\.\.) ", "", example.rstrip(), flags=re.M))
+        code = re.sub(r"^    (>>>|\.\.\.) ", "", example.rstrip(), flags=re.M)
+        yield "```python\n{}\n```".format(re.sub(r"\A(import .*\n)", r"\1\n", code))
 
 
 def _parameters(call: object) -> Iterator[str]:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import handspan
 from benchmarks.material import repeated
 from handspan.corpus.layout import as_name, table_path
+from handspan.store.runfile import RunFile
 from tests.helpers import COMMAND
 
 
@@ -109,7 +110,8 @@ def test_long_foreign_names_and_a_download(talk, models):
 def test_workers_end_with_their_parent(talk, models):
     repeated(Path("long.mp4"), Path("talk.mp4"), 40)
     with subprocess.Popen([*COMMAND, "batch", "long.mp4", "-o", "out"]) as process:
-        while not Path("out/runs/long.handspan").exists() and process.poll() is None:
+        path = Path("out/runs/long.handspan")
+        while not (path.exists() and "settings" in RunFile(path).facts()) and process.poll() is None:
             time.sleep(0.05)
         workers = psutil.Process(process.pid).children(recursive=True)
         process.kill()

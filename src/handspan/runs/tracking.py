@@ -78,6 +78,7 @@ def track_run(
         frames = _frames_between(source, settings.start, settings.end)
         check_video(source, frames, settings)
         gaze = None if resuming else footage.gaze(source, file.gaze() if file and same_video else None)
+        made_with = {"settings": SETTINGS.dump(settings), "precision": runtime.precision} | _made_with(settings)
 
         # Nothing has been written so far, and all that can be refused has been.
         if file is None:
@@ -90,8 +91,8 @@ def track_run(
             if is_begun and not Journal(file).is_empty():
                 OpenRun(file, footage.video).corrected.keep_spare_anchors(frames)
             facts, clock = describe(source)
-            facts |= {"fingerprint": footage.identity, "location": location, "precision": runtime.precision}
-            file.begin(frames, facts | {"settings": SETTINGS.dump(settings)} | _made_with(settings), clock, gaze)
+            facts |= {"fingerprint": footage.identity, "location": location}
+            file.begin(frames, facts | made_with, clock, gaze)
         _observe(file, source, settings, runtime, job.threads or os.cpu_count() or 1, progress, pause)
         solve_run(file, progress)
     run = OpenRun(file, footage.video)
