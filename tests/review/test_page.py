@@ -15,7 +15,7 @@ import handspan
 from handspan.demo.scene import Moment
 from handspan.model.tracks import Part
 from handspan.run import internals
-from tests.answers.test_spreading import Mitten
+from tests.corrections.test_propagation import Mitten
 from tests.helpers import encode, lose_hand, numbered_image, part, read_number, swap_hands, tamper
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright").expect
