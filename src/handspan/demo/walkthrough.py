@@ -86,6 +86,7 @@ def run_demo(folder: Path, models: Path | None, force: bool, progress: Progress)
         run.export(table, table.stem, force=force)
     next_step = f"Next:\n  handspan review {shlex.quote(str(run_file))}"
     listing = "\n".join(f"  {name:<20}{meaning}" for name, meaning in FILES.items())
+    listing += "\nBeside each CSV table, a .dictionary.json file says what its columns mean."
     return (
         f"{remark}{run.summary()}\n\nOn this drawn video: {run.score(truth)}\n\nIn {folder}:\n{listing}\n\n{next_step}"
     )
