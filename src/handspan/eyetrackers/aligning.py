@@ -7,6 +7,7 @@ import numpy as np
 from handspan.eyetrackers.recording import PIXELS, SHARES_UPWARD, Recording, SceneVideo
 from handspan.eyetrackers.stacking import check_one_series
 from handspan.files.places import from_home
+from handspan.model.clock import usual_step
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import Gaze, Loss, is_placeholder
 from handspan.model.geometry import Array, Size
@@ -122,7 +123,7 @@ def _repaired(recording: Recording, shift_s: float, notes: list[str]) -> Array:
 
 def _check_units(recording: Recording, samples: Array, stamps: Array, size: Size) -> None:
     times = samples["time"]
-    step = float(np.median(np.diff(times))) if len(times) > 1 else 0.01
+    step = usual_step(times, 0.01)
     during = ((times >= stamps[0]) & (times <= stamps[-1])).mean()
     if step < FASTEST_STEP_S or (step > SLOWEST_STEP_S and during < 0.5):
         raise HandspanError(

@@ -87,3 +87,8 @@ class Analysis:
 
 def analysis_class(measure: Measure) -> type[Analysis]:
     return resolve_name(measure.analysis)
+
+
+def analyses_of(run: CorrectedRun, measures: Iterable[Measure]) -> list[Analysis]:
+    """Of those measures that the run can give."""
+    return [analysis for measure in measures if (analysis := analysis_class(measure).if_any(run))]

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from handspan.corrections.corrected_run import CorrectedRun
-from handspan.measures.analysis import analysis_class
+from handspan.measures.analysis import analyses_of, analysis_class
 from handspan.measures.catalogue import all_measures, all_tier_kinds
 from handspan.model.geometry import Array
 from handspan.model.spans import over
@@ -16,7 +16,7 @@ def tiers_of(run: CorrectedRun, kinds: Container[str] | None = None) -> list[Tie
     run.require_clock()
     kinds = all_tier_kinds() if kinds is None else kinds
     wanted = (measure for measure in all_measures() if any(kind.name in kinds for kind in measure.tier_kinds))
-    analyses = filter(None, (analysis_class(measure).if_any(run) for measure in wanted))
+    analyses = analyses_of(run, wanted)
 
     def place(tier: Tier) -> tuple[bool, int, str]:
         number = None if tier.person is None else run.tracks.roster.number_of(tier.person)

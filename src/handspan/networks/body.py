@@ -100,6 +100,29 @@ class BodyThresholds(NamedTuple):
     clear_face: Annotated[float, "Least mean confidence in the face's landmarks for taking its colour as skin"]
 
 
+# For a quality on the scale of MediaPipe's heat maps, to which the published methods' reader also maps its scores.
+HEAT_MAP_THRESHOLDS = BodyThresholds(
+    hopeless=0.12,
+    readable=0.36,
+    keep=0.44,
+    without_head=0.48,
+    good=0.6,
+    clear=0.65,
+    with_hand=0.55,
+    start_at_sure_face=0.48,
+    start_at_faint_face=0.52,
+    start_elsewhere=0.56,
+    prominent=0.7,
+    prominent_confirmed=0.55,
+    tries_if_detected=(0.25, 0.25),
+    tries_if_guessed=(0.12, 0.3, 0.3),
+    retry_margin=0.1,
+    head_retry_margin=0.05,
+    clear_wrist=0.6,
+    clear_face=0.62,
+)
+
+
 class BodyReader(Protocol):
     """All that is needed to follow a body. The published methods have one that uses no body network."""
 

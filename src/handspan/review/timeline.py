@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
-from handspan.corrections.tracks import CorrectedTracks, overlap, within
+from handspan.corrections.tracks import CorrectedTracks, overlap
 from handspan.measures.tiers import lanes_of
 from handspan.model.geometry import Array
 from handspan.model.tracks import HANDS, Origin, Part, State, names
@@ -19,7 +19,7 @@ def hand_lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[dic
     sums: dict[int, Array] = {}
     for block in tracks.blocks:
         if overlap(block, frames):
-            rows = tracks.that_matter(within(tracks.block(block), frames))
+            rows = tracks.kept_rows(overlap(block, frames))
             rows = rows[rows["part"] >= Part.LEFT_HAND]
             for person in set(rows["person"].tolist()):
                 own = rows[rows["person"] == person]

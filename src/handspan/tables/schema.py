@@ -21,9 +21,6 @@ class Schema:
     description: str  # says what a row is
     columns: tuple[Column, ...]
 
-    def __getitem__(self, name: str) -> Column:
-        return {column.name: column for column in self.columns}[name]
-
 
 def integer(name: str, meaning: str) -> Column:
     return Column(name, "integer", meaning)

@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
-from handspan.measures.analysis import analysis_class
+from handspan.measures.analysis import analyses_of
 from handspan.measures.registry import MEASURES
 from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.model.spelling import either
@@ -89,7 +89,7 @@ def _people_cells(run: CorrectedRun) -> tuple[list[tuple[str, ...]], list[str]]:
 
 def _remarks(run: CorrectedRun) -> list[str]:
     """Each measure's paragraph, and anything amiss."""
-    analyses = filter(None, (analysis_class(measure).if_any(run) for measure in MEASURES.values()))
+    analyses = analyses_of(run, MEASURES.values())
     paragraphs = [line for analysis in analyses if (lines := analysis.summary_lines()) for line in ("", *lines)]
     unfit = [
         f"{step.author}'s answer on frame {answer.frame} (step {step.number}) no longer fits: {edit.unfit}."

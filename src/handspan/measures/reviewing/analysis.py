@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from handspan.corrections.corrected_run import Outcome
 from handspan.corrections.questions import Question
-from handspan.measures.analysis import Analysis, analysis_class
+from handspan.measures.analysis import Analysis, analyses_of, analysis_class
 from handspan.measures.registry import MEASURES
 from handspan.model.answers import Answer
 from handspan.model.spans import Span
@@ -56,9 +56,8 @@ class ReviewAnalysis(Analysis):
 
     def _weighed_by_all(self) -> list[Question]:
         questions = self.run.asker.questions()
-        for measure in MEASURES.values():
-            if analysis := analysis_class(measure).if_any(self.run):
-                questions = analysis.weighed(questions)
+        for analysis in analyses_of(self.run, MEASURES.values()):
+            questions = analysis.weighed(questions)
         return questions
 
     def _why_idle(self, answer: Answer, person: int | None) -> str | None:

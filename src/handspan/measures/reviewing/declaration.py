@@ -1,5 +1,7 @@
 """The tables and tiers of questions and answers."""
 
+from functools import cache
+
 from handspan.measures.declaration import Measure, Table, TierKind
 from handspan.measures.registry import MEASURES
 from handspan.tables.schema import FRAME, TIME, integer, number, pixels, seconds, string
@@ -30,6 +32,7 @@ QUESTIONS = Table(
 )
 
 
+@cache
 def reviewing() -> Measure:
     kinds = ", ".join(f"`{kind.name}`" for measure in MEASURES.values() for kind in measure.answer_kinds)
     answers = Table(

@@ -10,7 +10,13 @@ import numpy as np
 from handspan.model.geometry import Array, Crop, length, transform
 from handspan.model.parameters import Records
 from handspan.model.skeleton import BODY_NAMES, LEFT, RIGHT, arm_landmarks, face_centre, face_width
-from handspan.networks.body import BodyNetwork, BodyProposal, BodyReading, BodyThresholds, crop_of_axis
+from handspan.networks.body import (
+    HEAT_MAP_THRESHOLDS,
+    BodyNetwork,
+    BodyProposal,
+    BodyReading,
+    crop_of_axis,
+)
 from handspan.networks.mediapipe.ssd import SingleShot
 from handspan.networks.mediapipe.wheel import checksums_of, files_of
 from handspan.networks.runtime import Runtime, Spec
@@ -45,26 +51,7 @@ PARAMETERS = MediaPipeBodyParameters()
 
 class MediaPipeBody(BodyNetwork):
     checksums, files = checksums_of(BODIES.spec, POSE), files_of(BODIES.spec, POSE)
-    thresholds = BodyThresholds(
-        hopeless=0.12,
-        readable=0.36,
-        keep=0.44,
-        without_head=0.48,
-        good=0.6,
-        clear=0.65,
-        with_hand=0.55,
-        start_at_sure_face=0.48,
-        start_at_faint_face=0.52,
-        start_elsewhere=0.56,
-        prominent=0.7,
-        prominent_confirmed=0.55,
-        tries_if_detected=(0.25, 0.25),
-        tries_if_guessed=(0.12, 0.3, 0.3),
-        retry_margin=0.1,
-        head_retry_margin=0.05,
-        clear_wrist=0.6,
-        clear_face=0.62,
-    )
+    thresholds = HEAT_MAP_THRESHOLDS
     records: ClassVar[Records] = {"parameters": PARAMETERS}
 
     def __init__(self, runtime: Runtime) -> None:

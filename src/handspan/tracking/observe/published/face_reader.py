@@ -8,7 +8,14 @@ import numpy as np
 
 from handspan.model.geometry import Array, Crop
 from handspan.model.skeleton import BODY_NAMES, EARS, EYES, FACE, MOUTH, NOSE, face_width
-from handspan.networks.body import CROP_PER_AXIS, CROP_SIDE, FACE_TO_HIPS, BodyReader, BodyReading, BodyThresholds
+from handspan.networks.body import (
+    CROP_PER_AXIS,
+    CROP_SIDE,
+    FACE_TO_HIPS,
+    HEAT_MAP_THRESHOLDS,
+    BodyReader,
+    BodyReading,
+)
 from handspan.networks.face import FaceDetector
 from handspan.tracking.observe.stand_ins import USUAL_JOINTS
 from handspan.video.image import Image
@@ -27,27 +34,7 @@ FACE_READER = FaceReaderParameters()
 
 
 class FaceReader(BodyReader):
-    # Its own, so that another body network leaves the published methods as they are.
-    thresholds = BodyThresholds(
-        hopeless=0.12,
-        readable=0.36,
-        keep=0.44,
-        without_head=0.48,
-        good=0.6,
-        clear=0.65,
-        with_hand=0.55,
-        start_at_sure_face=0.48,
-        start_at_faint_face=0.52,
-        start_elsewhere=0.56,
-        prominent=0.7,
-        prominent_confirmed=0.55,
-        tries_if_detected=(0.25, 0.25),
-        tries_if_guessed=(0.12, 0.3, 0.3),
-        retry_margin=0.1,
-        head_retry_margin=0.05,
-        clear_wrist=0.6,
-        clear_face=0.62,
-    )
+    thresholds = HEAT_MAP_THRESHOLDS
 
     def __init__(self, detector: FaceDetector) -> None:
         self._detector = detector
