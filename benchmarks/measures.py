@@ -76,7 +76,7 @@ def against_coders(work: Path, peer: Path | None) -> Iterator[str]:
             Span(reached + a / 1000, reached + b / 1000, "gesture") for a, b, label in arms if label == "movement"
         ]
         units = run.table("gestures")
-        ours += union(map(Span, reached + units.start_s, reached + units.end_s), "gesture")
+        ours += union(map(Span, reached + units.start_s, reached + units.end_s, strict=True), "gesture")
         reached += run.times[-1]
     (found,) = agreement(theirs, ours, 0, reached)
     yield "| Coded | Found | Frame-wise kappa | Event F1 | Median boundary error, ms |"
@@ -95,7 +95,7 @@ def gestures_against_dense(work: Path, peer: Path | None) -> Iterator[str]:
             counts += list(map(len, tables))
             for hand in ("left_hand", "right_hand"):
                 a, b = (table[table.hand == hand] for table in tables)
-                pairs = link(*(list(map(Span, own.start_s, own.end_s)) for own in (a, b)))
+                pairs = link(*(list(map(Span, own.start_s, own.end_s, strict=True)) for own in (a, b)))
                 ratios += [abs(a.peak_speed.iloc[i] / b.peak_speed.iloc[j] - 1) for i, j in pairs]
         shares = f"{np.mean(np.array(ratios) <= 0.1):.0%} | {np.median(ratios):.1%}"
         yield f"| `{name}` | {counts[0]}, {counts[1]} | {2 * len(ratios) / counts.sum():.2f} | {shares} |"

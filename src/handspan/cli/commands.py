@@ -187,7 +187,7 @@ def people(run: Path, author: str | None, changes: list[tuple[str, list[str]]] |
     print(opened.summary())
 
 
-def _change(maker: "AnswerMaker", kind: str, person: str, value: str = "") -> "Answer":
+def _change(maker: AnswerMaker, kind: str, person: str, value: str = "") -> Answer:
     if kind == "merge":
         return maker.pair(kind, person, value)
     if kind != "split":

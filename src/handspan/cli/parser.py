@@ -24,7 +24,7 @@ class Parser(ArgumentParser):
         parse = kind if isinstance(kind, type) else _with_own_message(kind)
         self.add_argument(name, type=parse, metavar=placeholder, help=meaning, **count | more)
 
-    def declared(self, options: "Options") -> None:
+    def declared(self, options: Options) -> None:
         for name, (option, default) in options.items():
             if option.placeholder is None:
                 self.flag(flag_of(name), option.meaning)

@@ -23,7 +23,7 @@ class Content(NamedTuple):
     video: str
     gaze: str  # empty if there is none
 
-    def is_same(self, other: "Content") -> bool:
+    def is_same(self, other: Content) -> bool:
         return self.video == other.video and (self.gaze == other.gaze or not (self.gaze and other.gaze))
 
 

@@ -28,7 +28,7 @@ class ClickFollower:
     stored: Array  # the path found when this answer was first applied, as `CLICK_PATH` rows; empty for a new answer
     settings: Settings
     most_frames: int  # each way
-    images: Callable[[], "ImageCache | None"]
+    images: Callable[[], ImageCache | None]
     sightings: Callable[[], list[Sighting]]  # possible people who have no track
     heads: Callable[[], Array]  # the evidence's table of that name
     _followed: list[Array] = field(default_factory=list, init=False)
@@ -73,7 +73,7 @@ class ClickFollower:
                 return
             yield by_frame[frame]["point"], float(by_frame[frame]["trust"])
 
-    def _through_images(self, images: "ImageCache", point: Array, face_width: float, faces: Array) -> Positions:
+    def _through_images(self, images: ImageCache, point: Array, face_width: float, faces: Array) -> Positions:
         from handspan.tracking.clicks import follow_answer
 
         found = follow_answer(self.settings, images, Part[str(self.answer.part).upper()], point, face_width, faces)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from handspan.store.runfile import RunFile
 if TYPE_CHECKING:
     from handspan.video.cache import ImageCache
 
-Kept = TypeVar("Kept")
 OTHER_GAZE = "it is about gaze that has been replaced since"
 
 
@@ -48,7 +47,7 @@ class Outcome(NamedTuple):
 class CorrectedRun:
     """Stays up to date with the answers added through it. After any other change to the run, make a new one."""
 
-    def __init__(self, file: RunFile, images: Callable[[], "ImageCache | None"]) -> None:
+    def __init__(self, file: RunFile, images: Callable[[], ImageCache | None]) -> None:
         self.file, self.journal, self._images = file, Journal(file), images
         self.revision = self.journal.revision()
         self.facts, self.times = file.facts(), file.clock("times")
@@ -58,7 +57,7 @@ class CorrectedRun:
         self._kept: dict[object, Any] = {}
         self._replay()
 
-    def kept(self, make: Callable[["CorrectedRun"], Kept]) -> Kept:
+    def kept[Kept](self, make: Callable[[CorrectedRun], Kept]) -> Kept:
         """What `make` gives for this run, made only once."""
         if make not in self._kept:
             self._kept[make] = make(self)

@@ -137,7 +137,7 @@ class Asker:
             self._open = len(self._tracks.edits), [each for each in unclaimed if self._who(each.anchor) is None]
         return self._open[1]
 
-    def _blocks(self) -> list["_BlockQuestions"]:
+    def _blocks(self) -> list[_BlockQuestions]:
         self._forget_anchors()
         return [self._by_block[frames] for frames in self._tracks.blocks]
 
@@ -166,7 +166,7 @@ class Asker:
                     wrong * len(HANDS) * link.frame_count, roster.name_of(other), link.other.frame,
                 )  # fmt: skip
 
-    def _of_missed(self, blocks: list["_BlockQuestions"]) -> Iterator[Question]:
+    def _of_missed(self, blocks: list[_BlockQuestions]) -> Iterator[Question]:
         found = self.open_sightings()
         candidates: list[tuple[int, int, float, int, float | None, float | None]]
         candidates = [(s.first, s.last, s.chance, s.anchor.frame, s.anchor.x, s.anchor.y) for s in found]

@@ -4,7 +4,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from handspan.model.naming import as_key
 from handspan.model.tracks import TRACK, WEARER, Origin, person_name
 
 KEPT_BLOCKS = 12
-Value = TypeVar("Value")
 
 
 @dataclass
@@ -83,7 +82,7 @@ class CorrectedTracks:
         self._ready: OrderedDict[range, Array] = OrderedDict()
         self._worked_out: dict[Callable[..., Any], Any] = {}
 
-    def until_changed(self, work_out: Callable[..., Value], *arguments: object) -> Value:
+    def until_changed[Value](self, work_out: Callable[..., Value], *arguments: object) -> Value:
         """The result of a function of these tracks, kept until the next answer."""
         if work_out not in self._worked_out:
             self._worked_out[work_out] = work_out(*arguments)
@@ -133,7 +132,7 @@ class CorrectedTracks:
         return ((block, self.kept_rows(block)) for block in self.blocks)
 
 
-class ByBlock(Generic[Value]):
+class ByBlock[Value]:
     """Something worked out from each block, and kept until an answer changes that block."""
 
     def __init__(self, tracks: CorrectedTracks, work_out: Callable[[range, Array], Value]) -> None:

@@ -61,7 +61,7 @@ class Score:
     contact_wrong: int = 0
 
     @classmethod
-    def of(cls, verdicts: list[Verdict]) -> "Score":
+    def of(cls, verdicts: list[Verdict]) -> Score:
         touching = [verdict for verdict in verdicts if verdict.label and verdict.label.contact]
         wrong = sum(not verdict.is_right for verdict in touching)
         return cls(**Counter(verdict.outcome for verdict in verdicts), contact=len(touching), contact_wrong=wrong)

@@ -26,7 +26,7 @@ def recordings_under(folder: Path, seen: set[Path], of_images: bool = False, dep
     try:
         is_recording = bool(reader_for(folder) or (of_images and image_files(folder)))
         entries = [] if is_recording else _entries(folder)
-    except (OSError, HandspanError):
+    except OSError, HandspanError:
         is_recording, entries = True, []  # it will fail, and so be listed with the reason
     if is_recording:
         yield folder

@@ -56,7 +56,7 @@ class TextColumns:
     def error(self, row: int | None, problem: str) -> HandspanError:
         return _error(f"{self.path}" if row is None else f"{self.path}, row {self.lines[row]}", problem, self.encoding)
 
-    def where(self, kept: Array) -> "TextColumns":
+    def where(self, kept: Array) -> TextColumns:
         cells = {name: texts[kept] for name, texts in self.cells.items()}
         return TextColumns(self.path, self.lines[kept], cells, self.separator, self.encoding)
 
@@ -97,7 +97,7 @@ class TextColumns:
 
 
 def _as_numbers(texts: list[str]) -> Array | None:
-    joined = "\0".join(map(_AS_NAN.get, texts, texts)).replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    joined = "\0".join(map(_AS_NAN.get, texts, texts, strict=True)).replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
         numbers = np.array(joined.split("\0"), float)
     except ValueError:

@@ -7,7 +7,7 @@ from handspan.model.registry import Registry
 if TYPE_CHECKING:
     from handspan.formats.interface import Format
 
-FORMATS: "Registry[Format]" = Registry(
+FORMATS: Registry[Format] = Registry(
     "FORMAT",
     {
         "elan": "handspan.formats.elan.exporting",

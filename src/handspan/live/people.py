@@ -46,7 +46,7 @@ class BodyPart:
     facing: str | None
 
     @classmethod
-    def of_row(cls, row: tuple[Any, ...], frame: int, time_s: float) -> "BodyPart":
+    def of_row(cls, row: tuple[Any, ...], frame: int, time_s: float) -> BodyPart:
         _, person, part, state, source, facing, _, confidence, centre, axes, angle, wrist, tip, elbow, _ = row
         numbers = [confidence, *centre.tolist(), *axes.tolist(), angle, *wrist.tolist(), *tip.tolist(), *elbow.tolist()]
         words = person_name(person), _PARTS[part], _STATES[state], _SOURCES[source]
@@ -57,7 +57,7 @@ class BodyPart:
     def place(self) -> complex | None:
         return None if self.x is None or self.y is None else complex(self.x, self.y)
 
-    def moved_to(self, place: complex) -> "BodyPart":
+    def moved_to(self, place: complex) -> BodyPart:
         shift, changes = place - (self.place or place), {}
         for name in ("wrist", "tip"):
             if getattr(self, f"{name}_x") is not None:

@@ -99,7 +99,7 @@ def _reconnecting(connect: Callable[[], Frames], stop: threading.Event, never: s
                 count += 1
                 if stop.is_set():
                     return
-        except (av.FFmpegError, OSError, IndexError):
+        except av.FFmpegError, OSError, IndexError:
             pass
         if not count:
             raise HandspanError(never)

@@ -25,7 +25,7 @@ class Constants:
     window: float = 1.1  # major semi-axes
 
     @classmethod
-    def with_changes(cls, changes: Mapping[str, float]) -> "Constants":
+    def with_changes(cls, changes: Mapping[str, float]) -> Constants:
         limits = {field.name: (0.0, 100.0) for field in fields(cls)} | _LIMITS
         for name, value in changes.items():
             if name not in limits:

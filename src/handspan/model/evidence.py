@@ -126,20 +126,20 @@ class Evidence(NamedTuple):
     sightings: Array
 
     @classmethod
-    def empty(cls) -> "Evidence":
+    def empty(cls) -> Evidence:
         return cls(*(np.zeros(0, kind) for kind in (FRAME, BODY, HAND, BLOB, HEAD, PEAK, SIGHTING)))
 
     @classmethod
-    def join(cls, pieces: Sequence["Evidence"]) -> "Evidence":
+    def join(cls, pieces: Sequence[Evidence]) -> Evidence:
         return cls(*(np.concatenate(tables) for tables in zip(cls.empty(), *pieces, strict=True)))
 
-    def between(self, start: int, stop: int) -> "Evidence":
+    def between(self, start: int, stop: int) -> Evidence:
         """The rows of frames `start` to `stop`; sightings are kept whole."""
         return Evidence._make(
             [*(table[(table["frame"] >= start) & (table["frame"] < stop)] for table in self[:-1]), self.sightings]
         )
 
-    def with_late(self, late: "Evidence") -> "Evidence":
+    def with_late(self, late: Evidence) -> Evidence:
         """Add what was found of these frames afterwards, except hands that were followed already."""
         same_frame = late.hands["frame"][:, None] == self.hands["frame"]
         gaps = length(hand_centre(late.hands["points"])[:, None] - hand_centre(self.hands["points"]))

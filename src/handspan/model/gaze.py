@@ -80,7 +80,7 @@ class Lens(NamedTuple):
     measured: bool = True  # rather than typical of the make, or given by the user
 
     @classmethod
-    def of_matrix(cls, matrix: Any, distortion: Any, fisheye: bool = False) -> "Lens":
+    def of_matrix(cls, matrix: Any, distortion: Any, fisheye: bool = False) -> Lens:
         (fx, _, cx), (_, fy, cy), _ = np.array(matrix, float).reshape(3, 3).tolist()
         coefficients = tuple(np.array(distortion, float).ravel().tolist())
         usable = len(coefficients) in ((4,) if fisheye else (0, 4, 5, 8)) and min(fx, fy) > 1
@@ -89,10 +89,10 @@ class Lens(NamedTuple):
         return cls((fx, fy), (cx, cy), coefficients, fisheye)
 
     @classmethod
-    def plain(cls, focal: float, size: Size) -> "Lens":
+    def plain(cls, focal: float, size: Size) -> Lens:
         return cls((focal, focal), (size[0] / 2, size[1] / 2), measured=False)
 
-    def scaled(self, factor: float) -> "Lens":
+    def scaled(self, factor: float) -> Lens:
         (fx, fy), (cx, cy) = self.focal, self.centre
         return self._replace(focal=(fx * factor, fy * factor), centre=(cx * factor, cy * factor))
 

@@ -21,7 +21,7 @@ class Crop(NamedTuple):
     angle: float = 0.0
 
     @classmethod
-    def facing(cls, centre: Array, up: Array, side: float) -> "Crop":
+    def facing(cls, centre: Array, up: Array, side: float) -> Crop:
         """The square whose top lies in the direction `up`."""
         return cls(float(centre[0]), float(centre[1]), float(side), math.atan2(up[0], -up[1]))
 
@@ -29,12 +29,12 @@ class Crop(NamedTuple):
     def centre(self) -> Array:
         return np.array([self.x, self.y])
 
-    def raised(self, share: float) -> "Crop":
+    def raised(self, share: float) -> Crop:
         """The same square, moved toward its top by a share of its side."""
         step = share * self.side
         return self._replace(x=self.x + step * math.sin(self.angle), y=self.y - step * math.cos(self.angle))
 
-    def moved(self, shift: Array) -> "Crop":
+    def moved(self, shift: Array) -> Crop:
         return self._replace(x=self.x + float(shift[0]), y=self.y + float(shift[1]))
 
     def to_image(self, pixels: int) -> Array:

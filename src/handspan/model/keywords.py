@@ -3,20 +3,18 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from handspan.model.errors import HandspanError
 from handspan.model.naming import suggestion
 from handspan.model.options import Options
-
-Call = TypeVar("Call", bound=Callable[..., Any])
 
 
 class KeywordError(HandspanError, TypeError):
     """A call was given a keyword that it does not have."""
 
 
-def accepts(options: Options | None = None) -> Callable[[Call], Call]:
+def accepts[Call: Callable[..., Any]](options: Options | None = None) -> Callable[[Call], Call]:
     """Show `options` in place of a call's `**options`, in its signature and docstring, and refuse any other keyword."""
 
     def decorate(call: Call) -> Call:

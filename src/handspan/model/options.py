@@ -5,9 +5,7 @@ A field is written `name: Annotated[type, Option(...)] = default`.
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from typing import Any, NamedTuple, TypeVar
-
-Record = TypeVar("Record")
+from typing import Any, NamedTuple
 
 
 class Option(NamedTuple):
@@ -25,6 +23,6 @@ def options_of(record: Any, *only: str) -> Options:
     return {name: declared[name] for name in only or declared}
 
 
-def pick(record: type[Record], given: Mapping[str, Any]) -> Record:
+def pick[Record](record: type[Record], given: Mapping[str, Any]) -> Record:
     """A record of those among the `given` options that are its own."""
     return record(**{name: given[name] for name in options_of(record) if name in given})

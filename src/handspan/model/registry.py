@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import TypeVar
-
-Entry = TypeVar("Entry")
 
 
-class Registry(Mapping[str, Entry]):
+class Registry[Entry](Mapping[str, Entry]):
     def __init__(self, attribute: str, modules: Mapping[str, str]) -> None:
         """Each of the `modules` has its entry under the name `attribute`."""
         self._attribute, self.modules = attribute, dict(modules)

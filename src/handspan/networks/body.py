@@ -41,7 +41,7 @@ class BodyReading(NamedTuple):
     legs: Array = NO_LEGS  # (4, 2): the knees and then the ankles, from the face; NaN where unseen
 
     @classmethod
-    def of_lists(cls, fields: Sequence[Any]) -> "BodyReading":
+    def of_lists(cls, fields: Sequence[Any]) -> BodyReading:
         """From the form that it has in the tracker's saved state."""
         points, shown, heat, score, axis, width, legs = fields
         return cls(np.array(points), np.array(shown), np.array(heat), score, np.array(axis), width, np.array(legs))
@@ -62,7 +62,7 @@ class BodyReading(NamedTuple):
         arms, face = self.heat[SHOULDERS_TO_WRISTS].mean(), self.heat[FACE].mean()
         return self.score * float(QUALITY.arms_weight * arms + QUALITY.face_weight * face)
 
-    def turned_round(self) -> "BodyReading":
+    def turned_round(self) -> BodyReading:
         """The same with left and right exchanged."""
         return self._replace(points=self.points[OTHER_SIDE], shown=self.shown[OTHER_SIDE], heat=self.heat[OTHER_SIDE])
 

@@ -25,7 +25,7 @@ class WeightsFile(NamedTuple):
     name: str
     sha256: str
     # Given the missing files that share this function, leaves them under their names in an empty scratch folder.
-    download: Callable[[Sequence["WeightsFile"], Path, Progress], None]
+    download: Callable[[Sequence[WeightsFile], Path, Progress], None]
     # In bytes, for a file too large to hash at every start. Its network must call `is_intact` when it reads it.
     size: int | None = None
 

@@ -30,7 +30,7 @@ NETWORKS = Registry[Any](
 class Networks:
     """The network of each role on one runtime. Each is made when it is first asked for."""
 
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
     @cached_property

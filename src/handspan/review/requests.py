@@ -7,11 +7,10 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
-Result = TypeVar("Result")
 Frame = Annotated[int, msgspec.Meta(ge=-(2**30), le=2**30)]
 Seconds = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
 
@@ -27,7 +26,7 @@ def fields_of(body: bytes) -> dict[str, Any]:
         raise MalformedError(error) from None
 
 
-def bound(function: Callable[..., Result], fields: Mapping[str, Any]) -> Callable[[], Result]:
+def bound[Result](function: Callable[..., Result], fields: Mapping[str, Any]) -> Callable[[], Result]:
     """The function with the fields as its arguments, each converted to the type that it is annotated with."""
     signature = inspect.signature(function)
     try:

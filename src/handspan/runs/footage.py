@@ -37,7 +37,7 @@ def unpacked_for_now(path: Path) -> Iterator[Path]:
         yield unpacked(path, Path(folder))
 
 
-def video_of(file: RunFile) -> "VideoClock":
+def video_of(file: RunFile) -> VideoClock:
     from handspan.eyetrackers.placing import VideoClock
 
     facts = file.facts()
@@ -100,7 +100,7 @@ class Footage:
     def _has_gaze(self) -> bool:
         return bool(self._gaze_file or self._recording)
 
-    def _gaze_for(self, video: "VideoClock", earlier: Gaze | None) -> Gaze:
+    def _gaze_for(self, video: VideoClock, earlier: Gaze | None) -> Gaze:
         from handspan.eyetrackers.folders import read_gaze
         from handspan.eyetrackers.placing import gaze_for
 

@@ -102,7 +102,7 @@ class OpenRun:
     def author(self) -> str:
         return author_of(self._author)
 
-    def source(self) -> "Source":
+    def source(self) -> Source:
         from handspan.video.opening import reopen_source
 
         with explaining_os_errors(self._video or self.path):
@@ -114,20 +114,20 @@ class OpenRun:
             return find_video(self.facts, self.path, self._video).resolve()
         return last_place(self.facts["location"])
 
-    def copy(self, path: Path) -> "OpenRun":
+    def copy(self, path: Path) -> OpenRun:
         """A copy to try things on, which knows where the video is."""
         self.file.copy_to(path)
         copy = OpenRun(path, self._video, self._author)
         copy._images = self._images_if_any()
         return copy
 
-    def images(self) -> "ImageCache":
+    def images(self) -> ImageCache:
         from handspan.video.cache import ImageCache
 
         images = self._images = self._images or ImageCache(self.source())
         return images
 
-    def image(self, frame: int) -> "Image":
+    def image(self, frame: int) -> Image:
         found = self.images().get(frame) if 0 <= frame < len(self.images().source.times) else None
         if found is None:
             raise HandspanError(f"Frame {frame} of {self.video_name} has no picture.")
@@ -177,7 +177,7 @@ class OpenRun:
             raise HandspanError(f"{self.path.name}: cannot {action} {count} steps; there are {possible} to {action}.")
         self.corrected.journal.move(self.corrected.revision, action, self.author, count)
 
-    def _images_if_any(self) -> "ImageCache | None":
+    def _images_if_any(self) -> ImageCache | None:
         try:
             return self.images()
         except HandspanError as error:

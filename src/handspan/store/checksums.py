@@ -55,7 +55,7 @@ def is_intact(database: sqlite3.Connection, table: str) -> bool:
         if table == "blocks":  # in which everyone has a row for each part
             blocks = (np.frombuffer(data, TRACK)["part"] for (data,) in database.execute("SELECT tracks FROM blocks"))
             return all((parts == np.arange(len(parts)) % len(Part)).all() for parts in blocks)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False
     return True
 

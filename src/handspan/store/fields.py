@@ -4,14 +4,12 @@ These are the file format, and never change. To rename an attribute in Python, c
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from handspan.model.answers import Anchor, Answer, Edit
 from handspan.model.gaze import Gaze, Lens
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
-
-Record = TypeVar("Record")
 
 
 class Conversion:
@@ -21,7 +19,7 @@ class Conversion:
         self.dump, self.load = dump, load
 
 
-class AsObject(Generic[Record]):
+class AsObject[Record]:
     """A record stored as a JSON object. A name that an earlier format lacks leaves its attribute at the default."""
 
     def __init__(self, kind: Callable[..., Record], names: Mapping[str, str], **inner: Any) -> None:
@@ -40,7 +38,7 @@ class AsObject(Generic[Record]):
         return getattr(self._inner[attribute], way)(value) if attribute in self._inner and value is not None else value
 
 
-class AsList(AsObject[Record]):
+class AsList[Record](AsObject[Record]):
     """A record stored as a JSON list, in the order of `attributes`."""
 
     def __init__(self, kind: Callable[..., Record], attributes: Sequence[str], **inner: Any) -> None:

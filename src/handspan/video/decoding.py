@@ -46,13 +46,13 @@ def default_of(streams: Sequence[Stream]) -> int:
     return next((place for place, stream in enumerate(streams) if stream.disposition & Disposition.default), 0)
 
 
-def packets(container: InputContainer, stream: av.VideoStream) -> Iterator["Packet[av.VideoStream]"]:
+def packets(container: InputContainer, stream: av.VideoStream) -> Iterator[Packet[av.VideoStream]]:
     """The stream's packets, as far as the file can be read."""
     with suppress(av.InvalidDataError, av.EOFError):
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 
-def decode(stream: av.VideoStream, source: Iterable["Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:
+def decode(stream: av.VideoStream, source: Iterable[Packet[av.VideoStream]]) -> Iterator[av.VideoFrame]:
     """Frames in display order, passing over packets that fail and draining the decoder at the end."""
     for packet in source:
         with suppress(av.FFmpegError):

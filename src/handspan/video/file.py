@@ -88,8 +88,8 @@ class VideoFile:
                     return
 
     def _skip_to(
-        self, source: Iterator["Packet[av.VideoStream]"], keyframe: int
-    ) -> Iterator["Packet[av.VideoStream]"] | None:
+        self, source: Iterator[Packet[av.VideoStream]], keyframe: int
+    ) -> Iterator[Packet[av.VideoStream]] | None:
         """The packets from `keyframe` on, or None if it has been passed already."""
         for packet in source:
             frame = self._frame_of(packet.pts)

@@ -20,7 +20,7 @@ class Image:
         self._greys = {0: planes[0]}
 
     @classmethod
-    def from_rgb(cls, frame: int, time_s: float, rgb: Array) -> "Image":
+    def from_rgb(cls, frame: int, time_s: float, rgb: Array) -> Image:
         height, width = rgb.shape[:2]
         even = _even(rgb)
         packed = cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420)

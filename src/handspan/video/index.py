@@ -35,7 +35,7 @@ class FrameIndex:
     playback: Playback
 
 
-def numbered(source: Iterable["Packet[av.VideoStream]"]) -> Iterator["Packet[av.VideoStream]"]:
+def numbered(source: Iterable[Packet[av.VideoStream]]) -> Iterator[Packet[av.VideoStream]]:
     """Stamp packets with their number, which the decoder hands on to their frames."""
     for number, packet in enumerate(source):
         packet.pts = packet.dts = number

@@ -48,7 +48,9 @@ def people_rows(run: CorrectedRun) -> list[Record]:
 def describe(run: CorrectedRun) -> list[str]:
     rows, remarks = _people_cells(run)
     widths = [max([10, *(len(row[0]) for row in rows)]), 9, 7, 11, 12]
-    lines = [row[0].ljust(widths[0]) + "".join(map(str.rjust, row[1:], widths[1:])) for row in (HEADINGS, *rows)]
+    lines = [
+        row[0].ljust(widths[0]) + "".join(map(str.rjust, row[1:], widths[1:], strict=True)) for row in (HEADINGS, *rows)
+    ]
     return lines * bool(rows) + remarks + _remarks(run)
 
 

@@ -74,7 +74,7 @@ def label(
         return
     # A column for each part that is visible on a sample's frame.
     first, stop = (np.ascontiguousarray(rows["frame"]).searchsorted(frames, side) for side in ("left", "right"))
-    slots = first[:, None] + np.arange(max((stop - first).max(), 2))
+    slots = first[:, None] + np.arange((stop - first).max(initial=2))
     present, slots = slots < stop[:, None], np.minimum(slots, len(rows) - 1)
     shapes, each = _Ellipses(rows), np.arange(len(points))
     people, parts, widths = rows["person"][slots], rows["part"][slots], widths[slots]

@@ -22,15 +22,15 @@ def gaze_tiers(labelled: LabelledGaze) -> Iterator[Tier]:
         return f"{run.tracks.roster.name_of(person)} {names(Target)[target]}" if is_theirs else names(Target)[target]
 
     def spans(table: Columns) -> list[Span]:
-        labels = map(label, table["person"].tolist(), table["target"].tolist())
-        return list(map(Span, table["start_s"].tolist(), table["end_s"].tolist(), labels))
+        labels = map(label, table["person"].tolist(), table["target"].tolist(), strict=True)
+        return list(map(Span, table["start_s"].tolist(), table["end_s"].tolist(), labels, strict=True))
 
     # Missing is whatever lies between the intervals of valid gaze.
     valid = looks.labels["target"] != Target.MISSING
     starts, stops = runs_of(2 * np.cumsum(np.roll(samples.hole_after, 1)) + valid)
     began, ended = map(samples.on_video, samples.edges(starts[valid[starts]], stops[valid[starts]]))
     first_s, last_s = run.times[[run.tracks.frames[0], run.tracks.frames[-1]]].tolist()
-    gaps = map(Span, [first_s, *ended.tolist()], [*began.tolist(), last_s])
+    gaps = map(Span, [first_s, *ended.tolist()], [*began.tolist(), last_s], strict=True)
     missing = [gap._replace(label="missing") for gap in gaps if gap.end - gap.start > SAMPLES.shortest_missing_s]
     targets: list[Span] = []
     for span in sorted([*missing, *spans(looks.dwells)]):
@@ -47,4 +47,4 @@ def target_lane(labelled: LabelledGaze, edges_s: Array) -> Tier:
     targets = labelled.at((edges_s[:-1] + edges_s[1:]) / 2)[1]["target"]
     starts, stops = runs_of(targets)
     labels = np.array(names(Target))[targets[starts]].tolist()
-    return Tier("gaze", "gaze", list(map(Span, edges_s[starts].tolist(), edges_s[stops].tolist(), labels)))
+    return Tier("gaze", "gaze", list(map(Span, edges_s[starts].tolist(), edges_s[stops].tolist(), labels, strict=True)))

@@ -51,7 +51,7 @@ class HandGestures:
     @cached_property
     def observed(self) -> list[Span]:
         starts, stops = runs_of(self.motion.segment)
-        return list(map(Span, self.motion.times[starts].tolist(), self.motion.times[stops - 1].tolist()))
+        return list(map(Span, self.motion.times[starts].tolist(), self.motion.times[stops - 1].tolist(), strict=True))
 
 
 def zones_of(places: Array) -> Array:

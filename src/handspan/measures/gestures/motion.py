@@ -123,7 +123,7 @@ def times_in_view(poses: Array, times: Array) -> Iterator[list[Span]]:
     for side in (LEFT, RIGHT):
         clock = times[poses["frame"][~poses["outside"][:, side]]]
         firsts, stops = runs_of(_segments(clock)[0])
-        spans = map(Span, clock[firsts].tolist(), clock[stops - 1].tolist())
+        spans = map(Span, clock[firsts].tolist(), clock[stops - 1].tolist(), strict=True)
         yield [span for span in spans if span.end - span.start >= MOTION.shortest_segment_s]
 
 

@@ -210,7 +210,11 @@ def _episodes(runs: tuple[OpenRun, OpenRun], others: list[int], sync: Sync) -> R
     for opened, other, to_a in zip(runs, others, (SAME_CLOCK.to_a, sync.to_a), strict=True):
         dwells = gaze_of(opened.corrected).looks().dwells
         own = (dwells["person"] == other) & (dwells["target"] == Target.FACE)
-        tiers.append(union(map(Span, to_a(dwells["start_s"][own]).tolist(), to_a(dwells["end_s"][own]).tolist()), ""))
+        tiers.append(
+            union(
+                map(Span, to_a(dwells["start_s"][own]).tolist(), to_a(dwells["end_s"][own]).tolist(), strict=True), ""
+            )
+        )
     records = []
     for a in tiers[0]:
         for b in tiers[1][over(tiers[1], a.start, a.end)]:

@@ -45,10 +45,10 @@ class BodyPosition(NamedTuple):
     width: float  # of the face
 
     @classmethod
-    def of(cls, body: BodyReading) -> "BodyPosition":
+    def of(cls, body: BodyReading) -> BodyPosition:
         return cls(face_centre(body.points), middle(body.points, SHOULDERS), body.width)
 
-    def distance(self, other: "BodyPosition") -> float:
+    def distance(self, other: BodyPosition) -> float:
         """In face widths, by face or neck, whichever is nearer: a turning head moves only one."""
         return min(math.dist(self.face, other.face), math.dist(self.neck, other.neck)) / self.width
 
@@ -93,12 +93,12 @@ class BodyTracklet:
         self.offsets[min(start, end) : max(start, end) + 1] = offsets if end > start else offsets[::-1]
 
     def accepts(
-        self, body: BodyReading, index: int, image: Image, others: Sequence["BodyTracklet"], thresholds: BodyThresholds
+        self, body: BodyReading, index: int, image: Image, others: Sequence[BodyTracklet], thresholds: BodyThresholds
     ) -> bool:
         """Whether a reading fits what else is known of this person. Only subclasses know anything else."""
         return True
 
-    def on_one_image(self, index: int, body: BodyReading) -> "BodyTracklet":
+    def on_one_image(self, index: int, body: BodyReading) -> BodyTracklet:
         """For a segment of one image, to which the reading at `index` has been propagated as `body`."""
         return replace(self, readings={0: body}, offsets=np.zeros((1, 2)))
 

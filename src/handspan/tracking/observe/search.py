@@ -6,7 +6,7 @@ A full search is costly, so most are partial: a counter, the `turn`, picks which
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 from handspan.model.geometry import Array, Crop, Size, tiles
 from handspan.networks.body import BodyNetwork, BodyProposal, crop_under_face
@@ -14,8 +14,6 @@ from handspan.networks.face import Detection, FaceDetector
 from handspan.networks.hand import HandNetwork, HandProposal
 from handspan.networks.people import HandPeak
 from handspan.video.image import Image
-
-Hit = TypeVar("Hit", Detection, BodyProposal, HandProposal)
 
 
 class SearchParameters(NamedTuple):
@@ -161,7 +159,7 @@ def _wearer_guesses(size: Size) -> list[HandSeed]:
     return [HandSeed(Crop(width * x, y, min(size), SEARCH.wearer_tilt * (0.5 - x))) for x in SEARCH.wearer_x]
 
 
-def _distinct(hits: Iterable[Hit]) -> list[Hit]:
+def _distinct[Hit: (Detection, BodyProposal, HandProposal)](hits: Iterable[Hit]) -> list[Hit]:
     """Non-maximum suppression, best first."""
     kept: list[Hit] = []
     for hit in sorted(hits, key=lambda hit: -hit.score):

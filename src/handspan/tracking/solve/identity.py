@@ -49,11 +49,11 @@ class TrackletGroup:
     def is_someone(self) -> bool:
         return self.chance > 0.5
 
-    def overlaps(self, other: "TrackletGroup") -> bool:
+    def overlaps(self, other: TrackletGroup) -> bool:
         starts, ends = self.spans.T
         return bool(((starts <= other.spans[:, 1:]) & (ends >= other.spans[:, :1])).any())
 
-    def absorb(self, other: "TrackletGroup") -> None:
+    def absorb(self, other: TrackletGroup) -> None:
         self.anchor = max(self, other, key=lambda group: group.prominence).anchor
         self.tracklets += other.tracklets
         self.spans = np.concatenate([self.spans, other.spans])

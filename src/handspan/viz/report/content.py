@@ -87,7 +87,7 @@ def _section(run: OpenRun, faces: bool) -> Json:
         section |= _gaze(run, set(map(roster.name_of, people)))
         dwells = gaze.looks().dwells
         targets = [names(Target)[target] for target in dwells["target"].tolist()]
-        spans = map(Span, dwells["start_s"].tolist(), dwells["end_s"].tolist(), targets)
+        spans = map(Span, dwells["start_s"].tolist(), dwells["end_s"].tolist(), targets, strict=True)
         section["lanes"].append(("Gaze", figures.lane(spans, start_s, max(end_s, start_s + 1e-3))))
     if not run.settings.stills and end_s > start_s:
         section["lanes"] += _add_gestures(run, people, start_s, end_s)

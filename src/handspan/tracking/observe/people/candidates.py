@@ -59,7 +59,7 @@ class Candidate(NamedTuple):
     head: Head  # with a score of 0 if it is only guessed from the box
     box: Array  # left, top, right, bottom and score, which is 0 if it is only guessed from the head
 
-    def moved(self, shift: Array) -> "Candidate":
+    def moved(self, shift: Array) -> Candidate:
         return Candidate(self.head._replace(centre=self.head.centre + shift), self.box + np.array([*shift, *shift, 0]))
 
 

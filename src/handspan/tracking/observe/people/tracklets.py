@@ -49,7 +49,7 @@ class HeadState(NamedTuple):
     face: float = np.nan  # the face detector's score, if it was run
     misses: int = 0  # surveys in a row that found neither head nor box
 
-    def moved(self, shift: Array) -> "HeadState":
+    def moved(self, shift: Array) -> HeadState:
         return self._replace(seen=self.seen.moved(shift), surveyed=False, face=np.nan)
 
 
@@ -88,11 +88,11 @@ class PersonTracklet(BodyTracklet):
     @classmethod
     def starting(
         cls, tracklet_id: int, segment: Segment, index: int, body: BodyReading, appearance: Array, head: HeadState
-    ) -> "PersonTracklet":
+    ) -> PersonTracklet:
         return cls(tracklet_id, {index: body}, no_offsets(segment), appearance, False, 1.0, {index: head})
 
     @classmethod
-    def resumed(cls, state: list[Any], segment: Segment, index: int = 0) -> "PersonTracklet":
+    def resumed(cls, state: list[Any], segment: Segment, index: int = 0) -> PersonTracklet:
         tracklet_id, body, appearance, (((centre, *scores), box), template, *rest) = state
         head = HeadState(Candidate(Head(np.array(centre), *scores), np.array(box)), np.array(template, np.uint8), *rest)
         return cls.starting(tracklet_id, segment, index, BodyReading.of_lists(body), np.array(appearance), head)
@@ -135,7 +135,7 @@ class PersonTracklet(BodyTracklet):
         slack = 1.0 if is_crowded else HEAD_FOLLOWING.slack
         return is_own(body, self.head_at(index).seen, others, image, thresholds, slack)
 
-    def on_one_image(self, index: int, body: BodyReading) -> "PersonTracklet":
+    def on_one_image(self, index: int, body: BodyReading) -> PersonTracklet:
         head = self.head_at(index)
         moved = head.seen.moved(face_centre(body.points) - face_centre(self.at(index).points))
         return replace(self, readings={0: body}, offsets=np.zeros((1, 2)), heads={0: head._replace(seen=moved)})

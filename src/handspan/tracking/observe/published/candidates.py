@@ -89,7 +89,7 @@ class HandCandidates:
         self.chances = joint_chances(self.joints)  # by side, joint and candidate
 
     @classmethod
-    def beside_the_face(cls, mask: Array, view: View) -> "HandCandidates":
+    def beside_the_face(cls, mask: Array, view: View) -> HandCandidates:
         """Dropping the face's whole blob, as the paper does, would drop any hand that touches it."""
         return cls(blobs_of(mask & (1 - view.layout.head_and_neck), view.layout)[: BLOB_HANDS.most_blobs], mask, view)
 
