@@ -33,7 +33,7 @@ def test_gaze_on_someone_untracked_is_ambiguous_and_asked_about_first(doubted):
     assert (first.reason, first.gaze_s) == ("someone", pytest.approx(0.5, abs=0.1))
     assert (first.x, first.y) == pytest.approx(conversation(first.frame / 30).in_view()["2"].face, abs=20)
     assert looked_at(doubted) == {("", "ambiguous")}
-    assert cli("questions", "talk.handspan").stdout.splitlines()[0].endswith("gaze_s,x,y")
+    assert cli("questions", "talk.handspan").stdout.splitlines()[0].endswith("gaze_s,x,y,skipped")
 
 
 def test_a_click_on_them_brings_their_whole_path(doubted):

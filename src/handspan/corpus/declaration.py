@@ -13,6 +13,7 @@ STATUS = Schema(
         seconds("duration_s", "From the first of them to the last"),
         integer("people", "The number of people, without those ignored"),
         integer("questions", "The number of open questions"),
+        integer("skipped", "The number of questions that were skipped, and are still doubtful"),
         number("estimated_error", "The share of hands that their confidence says are wrong, 0 to 1"),
         string("gaze", "Where its gaze came from"),
         string("problem", "Why it failed, or anything amiss"),

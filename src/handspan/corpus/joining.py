@@ -65,5 +65,6 @@ def _one_queue(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
     """In the order of the review page."""
     table = pa.concat_tables(pieces)
     at_stake = table["gaze_s"].to_pylist() if "gaze_s" in table.column_names else [None] * len(table)
-    ranks = list(map(rank_of, at_stake, table["gain"].to_pylist(), table["x"].to_pylist(), strict=True))
+    usefulness = map(rank_of, at_stake, table["gain"].to_pylist(), table["x"].to_pylist(), strict=True)
+    ranks = list(zip(map(bool, table["skipped"].to_pylist()), usefulness, strict=True))
     yield table.take(pa.array(sorted(range(len(table)), key=ranks.__getitem__), pa.int64()))

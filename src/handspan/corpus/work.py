@@ -15,6 +15,7 @@ from handspan.corpus.layout import run_path, table_path
 from handspan.files.locking import HeldError, holding
 from handspan.files.writing import atomic
 from handspan.measures.catalogue import all_tables
+from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.measures.tables import export_table, table_names
 from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.spelling import spell_as_flags
@@ -121,7 +122,7 @@ def _tracked(recording: Found, path: Path, options: dict[str, Any]) -> OpenRun:
 
 
 def _overview(run: OpenRun) -> Status:
-    corrected = run.corrected
+    corrected, tally = run.corrected, ReviewAnalysis.of(run.corrected).tally()
     people, gaze = len(people_who_matter(corrected)), run.file.gaze()
     amiss = run.facts["warnings"] + ["Some frames have no picture."] * bool(run.facts["damage"])
     amiss += ["Tracking is unfinished."] * (not run.finished) + (gaze.remarks if gaze else [])
@@ -129,7 +130,8 @@ def _overview(run: OpenRun) -> Status:
         "frames": len(run.frames),
         "duration_s": float(run.times[run.frames[-1]] - run.times[run.frames[0]]) if run.frames else 0.0,
         "people": people,
-        "questions": len(corrected.asker.questions()),
+        "questions": tally.open,
+        "skipped": tally.skipped,
         "estimated_error": corrected.asker.expected_error() if people else None,
         "gaze": gaze and gaze.tracker,
         "problem": f"Note: {' '.join(amiss)}" * bool(amiss),  # a file's name must not begin a cell

@@ -48,7 +48,7 @@ def spares_for(tracks: CorrectedTracks, answer: Answer, frames: range, size: Siz
     begins_before = answer.frame < frames.start <= (answer.until or 0)
     if answer.kind in ("part", "swap") or (answer.span and not begins_before):
         return earlier
-    if answer.span or answer.kind == "split":  # which hold for some frames only
+    if answer.span or answer.kind in ("split", "skip"):  # which hold for some frames only
         frames = overlap(frames, range(answer.frame, (answer.until or frames.stop) + 1))
     count = ANCHORS.spare_count
     aims = [frames.start + len(frames) * (2 * step + 1) // (2 * count) for step in range(count)]

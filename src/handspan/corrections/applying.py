@@ -23,6 +23,8 @@ def edit_for(
     if answer.kind == "nobody":
         return Edit(range(answer.frame, (answer.until or answer.frame) + 1))
     person, other = (anchor and person_at(tracks, anchor) for anchor in (answer.who, answer.other))
+    if not answer.is_correction:  # never unfit: if its person is gone, so is its question
+        return Edit(person=person, other=other)
     for anchor, found in ((answer.who, person), (answer.other, other)):
         if anchor is not None and found is None:
             return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")

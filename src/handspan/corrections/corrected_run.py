@@ -115,8 +115,10 @@ class CorrectedRun:
                 yield answer, person
 
     def outcomes(self) -> list[Outcome]:
+        """Of the standing answers. Skips are not among them."""
         answers = [(step, answer) for step in self.history.standing for answer in step.answers]
-        return [Outcome(*given, edit) for given, edit in zip(answers, self.tracks.edits, strict=True)]
+        given = zip(answers, self.tracks.edits, strict=True)
+        return [Outcome(step, answer, edit) for (step, answer), edit in given if answer.is_correction]
 
     def keep_spare_anchors(self, frames: range) -> None:
         """Before some frames are tracked again, note where in those the people of each answer are."""

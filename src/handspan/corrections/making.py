@@ -126,6 +126,21 @@ class AnswerMaker:
         self._size_of(frame)
         return self._answer("nobody", frame, until=int(until), x=x and float(x), y=y and float(y))
 
+    def skip(self, question: Question) -> Answer:
+        """Put a question aside. It changes no track and no confidence."""
+        for frame in (question.frame, question.start_frame, question.end_frame):
+            self.run.require_frame(frame)
+        who, other = (
+            None if person is None else self._anchor(self.number_of(person), frame)
+            for person, frame in ((question.person, question.frame), (question.other_person, question.other_frame))
+        )
+        about = {"part": question.part, "text": question.reason, "x": question.x, "y": question.y}
+        return self._answer("skip", question.start_frame, until=int(question.end_frame), who=who, other=other, **about)
+
+    def unskip(self) -> Answer:
+        """Ask all skipped questions again."""
+        return self._answer("unskip", self._tracks.frames.start)
+
     def about_hand(
         self, kind: str, person: str | int, hand: str, start_s: float, end_s: float, **fields: Any
     ) -> Answer:

@@ -87,12 +87,19 @@ class QuestionParameters(NamedTuple):
     short_empty_s: Annotated[float, "In an interval longer than this, that chance falls in proportion"] = 2.0
 
 
+class SkipParameters(NamedTuple):
+    """Which questions a skip stands for, once answers or tracking again have changed their spans."""
+
+    least_share: Annotated[float, "Those shown on a skipped frame, or with this share of their frames skipped"] = 0.5
+
+
 ANCHORS = AnchorParameters()
 CLICK_OWNER = ClickOwnerParameters()
 PROPAGATION = PropagationParameters()
 CLICK_PATHS = ClickPathParameters()
 CLICKED_SHAPES = ClickedShapeParameters()
 QUESTIONS = QuestionParameters()
+SKIPS = SkipParameters()
 
 RECORDS: Records = {
     "anchors": ANCHORS,
@@ -101,4 +108,5 @@ RECORDS: Records = {
     "click_paths": CLICK_PATHS,
     "clicked_shapes": CLICKED_SHAPES,
     "questions": QUESTIONS,
+    "skips": SKIPS,
 }

@@ -83,15 +83,17 @@ class CorrectedTracks:
         self._worked_out: dict[Callable[..., Any], Any] = {}
 
     def until_changed[Value](self, work_out: Callable[..., Value], *arguments: object) -> Value:
-        """The result of a function of these tracks, kept until the next answer."""
+        """The result of a function of these tracks, kept until the next correction."""
         if work_out not in self._worked_out:
             self._worked_out[work_out] = work_out(*arguments)
         return self._worked_out[work_out]
 
     def add(self, answer: Answer, edit: Edit) -> None:
-        self._worked_out.clear()
         self.answers.append(answer)
         self.edits.append(edit)
+        if not answer.is_correction:
+            return
+        self._worked_out.clear()
         self.roster.note(answer, edit)
         for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames):
             self.versions[block] += 1

@@ -5,6 +5,7 @@ from collections import Counter
 from statistics import NormalDist
 from typing import Any, NamedTuple, TypedDict
 
+import msgspec
 import numpy as np
 
 from handspan.corrections.anchors import face_width_of
@@ -42,6 +43,10 @@ class Audit(NamedTuple):
             f"{self.hands} hands on {self.frames} random frames, labelled blind)"
         )
 
+    def lines(self) -> list[str]:
+        """The figure in words, a sentence to a line."""
+        return [f"{self}."]
+
 
 def next_frame(run: OpenRun) -> int | None:
     """The order is fixed by the video, so that no one can choose the sample, and going on extends it."""
@@ -66,11 +71,20 @@ def record(run: OpenRun, frame: int, people: list[Marks], gaze: str | None = Non
     run.corrected.journal.add_audit(frame, run.author, checked, gaze)
 
 
+def undo(run: OpenRun) -> tuple[int, list[Marks], str | None]:
+    """Withdraw the latest labels, so that their frame is next again. Gives that frame, its marks and its gaze."""
+    journal = run.corrected.journal
+    if (entry := journal.withdraw_audit(run.author, run.frames)) is None:
+        raise HandspanError(f"{run.path.name}: no frame has been labelled, so there is nothing to undo.")
+    gaze = entry.gaze if journal.of_this_gaze("audits")(entry.number) else None
+    return entry.frame, msgspec.convert(entry.labels, list[Marks]), gaze
+
+
 def gaze_point(run: OpenRun, frame: int) -> tuple[float, float] | None:
     """Where the gaze is, though not what the run says that it is on."""
     gaze = gaze_if_any(run.corrected)
     mark = gaze and gaze.marks(range(frame, frame + 1)).get(frame)
-    inside = mark and depth_inside(np.array(mark.point), tuple(run.facts["size"])) > 0
+    inside = mark and depth_inside(np.array(mark.point), run.corrected.size) > 0
     return mark.point if mark and inside else None
 
 
@@ -106,7 +120,7 @@ def result(run: OpenRun) -> Audit | None:
     for frame, people in audits.items():
         labels[frame] = {}
         for place, marks in enumerate(people):
-            tolerance = _face_width(rows[rows["frame"] == frame], marks, tuple(run.facts["size"])) / 2
+            tolerance = _face_width(rows[rows["frame"] == frame], marks, run.corrected.size) / 2
             points = {part: marks[names(Part)[part]] for part in (Part.FACE, *HANDS)}
             labels[frame]["wearer" if marks["wearer"] else str(place)] = {
                 part: Label(

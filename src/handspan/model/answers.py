@@ -40,10 +40,15 @@ class Answer:
     point: str = "centre"
     other: Anchor | None = None  # the second person of `merge` and `apart`
     until: int | None = None  # the last frame that it is about
-    text: str | None = None  # a name, a target or a phase
+    text: str | None = None  # a name, a target, a phase, or the reason of a skipped question
     span: tuple[float, float] | None = None  # seconds on the video's clock
     shift_s: float = 0.0  # of the gaze when this was said, so that the answer moves with its samples
     origin: list[str] | None = None  # from ELAN: the export, the tier, the label and the copy
+
+    @property
+    def is_correction(self) -> bool:
+        """Skipping a question, or asking for it again, says nothing about the recording."""
+        return self.kind not in ("skip", "unskip")
 
 
 class Step(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ _REVISION = """SELECT
     (SELECT json FROM facts WHERE name = 'solved'),
     (SELECT json FROM facts WHERE name = 'gaze_edition'),
     (SELECT number || given_at || author FROM steps ORDER BY number DESC LIMIT 1)"""
+_AUDITS = "SELECT * FROM audits ORDER BY number"
 Applied = tuple[Edit, Array]  # of one answer: its edit, and any click path newly followed for it
 
 
@@ -29,6 +30,13 @@ class StaleError(HandspanError):
 class History(NamedTuple):
     standing: list[Step]
     undone: list[Step]  # the last can be redone
+
+
+class AuditEntry(NamedTuple):
+    number: int
+    frame: int
+    labels: Any  # None withdraws the frame's earlier entry
+    gaze: str | None = None  # which format 1 lacks
 
 
 class Journal:
@@ -109,22 +117,25 @@ class Journal:
                 _append(database, action, author, [])
 
     def audits(self) -> dict[int, Any]:
-        """The latest labels of each audited frame."""
-        return {
-            frame: json.loads(text)
-            for frame, text in self._database.query("SELECT frame, labels FROM audits ORDER BY number")
-        }
+        """The standing labels of each audited frame."""
+        return {frame: entry.labels for frame, entry in _standing(self._database.query(_AUDITS)).items()}
 
     def gaze_audits(self) -> dict[int, str]:
-        """What the present gaze was said to be on. Only a run that has gaze may be asked."""
-        rows = self._database.query("SELECT number, frame, gaze FROM audits WHERE gaze IS NOT NULL ORDER BY number")
-        still_holds = self.of_this_gaze("audits")
-        return {frame: gaze for number, frame, gaze in rows if still_holds(number)}
+        """What the present gaze was said to be on."""
+        entries, still_holds = _standing(self._database.query(_AUDITS)), self.of_this_gaze("audits")
+        return {frame: entry.gaze for frame, entry in entries.items() if entry.gaze and still_holds(entry.number)}
 
     def add_audit(self, frame: int, author: str, labels: Any, gaze: str | None = None) -> None:
         with self._database.writing() as database:
-            row = (frame, author, _now(), json.dumps(labels), gaze)
-            database.execute("INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?)", row)
+            _append_audit(database, frame, author, labels, gaze)
+
+    def withdraw_audit(self, author: str, among: range) -> AuditEntry | None:
+        """Take back the latest standing labels of those frames, if there are any."""
+        with self._database.writing() as database:
+            entries = _standing(database.execute(_AUDITS)).values()
+            if latest := max((entry for entry in entries if entry.frame in among), default=None):
+                _append_audit(database, latest.frame, author, None, None)
+            return latest
 
     @contextmanager
     def _unchanged_since(self, revision: str) -> Iterator[sqlite3.Connection]:
@@ -145,6 +156,16 @@ def _append(database: sqlite3.Connection, action: str, author: str, answers: lis
     row = (action, author, given_at, text, FORMAT_VERSION)
     cursor = database.execute("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?)", row)
     return Step(cursor.lastrowid or 0, author, given_at, answers, FORMAT_VERSION)
+
+
+def _append_audit(database: sqlite3.Connection, frame: int, author: str, labels: Any, gaze: str | None) -> None:
+    row = (frame, author, _now(), json.dumps(labels), gaze)
+    database.execute("INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+
+def _standing(rows: Iterable[Any]) -> dict[int, AuditEntry]:
+    latest = {frame: AuditEntry(number, frame, json.loads(text), *gaze) for number, frame, _, _, text, *gaze in rows}
+    return {frame: entry for frame, entry in latest.items() if entry.labels is not None}
 
 
 def _keep(database: sqlite3.Connection, step: int, applied: list[Applied]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from handspan.files.writing import atomic
+from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
 from handspan.model.naming import unused
 from handspan.store import checksums, reserve
@@ -56,7 +57,9 @@ def salvage(path: Path) -> Salvage:
                     database.execute(f"INSERT INTO {name} ({', '.join(row)}) VALUES ({marks})", list(row.values()))
         if original:
             shutil.copy2(path, original)
-    return Salvage(sum(row["action"] == "answer" for row in tables["steps"]), lost, original)
+    return Salvage(
+        sum(any(answer.is_correction for answer in _answers(row)) for row in tables["steps"]), lost, original
+    )
 
 
 def _rows(database: sqlite3.Connection, table: str) -> list[Row]:
@@ -98,9 +101,12 @@ def _usable(steps: list[Row]) -> list[Row]:
     return kept
 
 
+def _answers(step: Row) -> list[Answer]:
+    return [ANSWER.load(fields) for fields in json.loads(step["answers"])]
+
+
 def _is_a_step(row: Row) -> bool:
     with suppress(ValueError, TypeError, KeyError):
-        answers = [ANSWER.load(fields) for fields in json.loads(row["answers"])]
         is_signed = row["given_at"].isprintable() and "\0" not in row["author"]
-        return is_signed and row["action"] in (("answer",) if answers else ("undo", "redo"))
+        return is_signed and row["action"] in (("answer",) if _answers(row) else ("undo", "redo"))
     return False

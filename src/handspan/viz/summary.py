@@ -113,7 +113,8 @@ def _about(opened: OpenRun) -> dict[str, str]:
     chosen = [name if value is True else f"{name} {value}" for name, value in facts["settings"].items() if value]
     again = either("repeat the track command", "call `handspan.track` again")
     state = "finished" if opened.finished else f"unfinished; {again} to go on"
-    error = run.asker.expected_error()
+    error, tally = run.asker.expected_error(), ReviewAnalysis.of(run).tally()
+    skipped = f", {tally.skipped} skipped" * bool(tally.skipped)
     fields = {
         "video": f"{opened.video_name}, {run.size[0]}x{run.size[1]}, {len(times)} frames{clock}",
         "fingerprint": facts["fingerprint"][:16],
@@ -122,8 +123,8 @@ def _about(opened: OpenRun) -> dict[str, str]:
         "tracker": f"Handspan {facts['version']}, networks in {facts['precision']}",
         "networks": ", ".join(f"{name} {checksum[:8]}" for name, checksum in facts["models"].items()),
         "progress": f"{facts['reached'] - first} of {stop - first} frames, {state}",
-        "answers": f"{len(run.tracks.edits)} in {len(run.history.standing)} steps",
-        "questions": f"{len(run.asker.questions())} open; an estimated {error:.1%} of hands are wrong",
+        "answers": f"{tally.answers} in {tally.steps} steps",
+        "questions": f"{tally.open} open{skipped}; an estimated {error:.1%} of hands are wrong",
     }
     if opened.predates_finders and run.settings.traits.finder == "people":
         anew = either("`handspan track --again`", "`handspan.track(..., again=True)`")

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from handspan.corrections.corrected_run import Outcome
 from handspan.corrections.questions import Question
+from handspan.corrections.skips import Skips
 from handspan.measures.analysis import Analysis, analyses_of, analysis_class
 from handspan.measures.registry import MEASURES
 from handspan.model.answers import Answer
@@ -16,20 +18,44 @@ from handspan.runs.people import people_who_matter
 from handspan.tables.rows import Rows
 
 
+class Tally(NamedTuple):
+    """How far the review of a run has come. A skip is not an answer."""
+
+    answers: int
+    steps: int
+    open: int  # questions
+    skipped: int
+
+
 class ReviewAnalysis(Analysis):
     def open_questions(self) -> list[Question]:
-        """Most useful first."""
-        return self.run.tracks.until_changed(self._weighed_by_all)
+        """Most useful first, without those that were skipped."""
+        return self.without_skipped(self._all_questions())
+
+    def skipped_questions(self) -> list[Question]:
+        skips = Skips(self.run)
+        return [question for question in self._all_questions() if question in skips]
+
+    def without_skipped(self, questions: list[Question]) -> list[Question]:
+        skips = Skips(self.run)
+        return [question for question in questions if question not in skips]
+
+    def tally(self) -> Tally:
+        outcomes, questions = self.run.outcomes(), self.run.asker.questions()
+        steps, still_open = {step.number for step, _, _ in outcomes}, len(self.without_skipped(questions))
+        return Tally(len(outcomes), len(steps), still_open, len(questions) - still_open)
 
     def outcomes(self) -> Iterator[Outcome]:
         """As the run's own, but also unfit where the measure that looks an answer up finds that it changes nothing."""
         people = {id(answer): person for answer, person in self.run.about_spans()}
-        for outcome, applied in zip(self.run.outcomes(), self.run.tracks.answers, strict=True):
+        corrections = (answer for answer in self.run.tracks.answers if answer.is_correction)
+        for outcome, applied in zip(self.run.outcomes(), corrections, strict=True):
             idle = self._why_idle(applied, people[id(applied)]) if id(applied) in people else None
             yield outcome._replace(edit=replace(outcome.edit, unfit=idle)) if idle else outcome
 
     def questions(self) -> Rows:
-        return [vars(question) for question in self.open_questions()]
+        kinds = ((False, self.open_questions()), (True, self.skipped_questions()))
+        return [vars(question) | {"skipped": skipped} for skipped, questions in kinds for question in questions]
 
     def answers(self) -> Rows:
         records = []
@@ -53,6 +79,9 @@ class ReviewAnalysis(Analysis):
         said = self._said_by_frame()
         spans = [Span(edges[frame, 0], edges[frame, 1], "; ".join(said[frame])) for frame in sorted(said)]
         yield Tier("answers", "answers", spans)
+
+    def _all_questions(self) -> list[Question]:
+        return self.run.tracks.until_changed(self._weighed_by_all)
 
     def _weighed_by_all(self) -> list[Question]:
         questions = self.run.asker.questions()

@@ -4,11 +4,11 @@ from functools import cache
 
 from handspan.measures.declaration import Measure, Table, TierKind
 from handspan.measures.registry import MEASURES
-from handspan.tables.schema import FRAME, TIME, integer, number, pixels, seconds, string
+from handspan.tables.schema import FRAME, TIME, boolean, integer, number, pixels, seconds, string
 
 QUESTIONS = Table(
     "questions",
-    "A row for each open question, most useful first.",
+    "A row for each question, most useful first. Those that were skipped are still doubtful, and come last.",
     (
         integer("frame", "The best frame to look at"),
         string("person", "Whom it is about, if anyone"),
@@ -28,6 +28,7 @@ QUESTIONS = Table(
         ),
         pixels("x", "For `someone`: where on `frame` they may be, if that is known"),
         pixels("y", "The same, downward"),
+        boolean("skipped", "It was put aside on the review page, so it is not open"),
     ),
 )
 
@@ -37,7 +38,8 @@ def reviewing() -> Measure:
     kinds = ", ".join(f"`{kind.name}`" for measure in MEASURES.values() for kind in measure.answer_kinds)
     answers = Table(
         "answers",
-        "A row for each answer that has not been undone. Columns that do not apply to its kind are empty.",
+        "A row for each answer that has not been undone. A skip is no answer. Columns that do not apply to its "
+        "kind are empty.",
         (
             integer("step", "Answers given at one go share a step"),
             string("author", "Who gave it, by the name that they gave or a pseudonym"),
@@ -63,7 +65,7 @@ def reviewing() -> Measure:
         "handspan.measures.reviewing.analysis:ReviewAnalysis",
         (QUESTIONS, answers),
         (
-            TierKind("doubtful", "For each hand: its open questions, labelled with their reason"),
+            TierKind("doubtful", "For each hand: its questions, open or skipped, labelled with their reason"),
             TierKind("answers", "Each answer on its frame, with its author and time"),
         ),
     )

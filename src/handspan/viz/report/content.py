@@ -14,6 +14,7 @@ from handspan.measures.gaze.parameters import DWELLS
 from handspan.measures.gestures import features
 from handspan.measures.gestures.analysis import GestureAnalysis
 from handspan.measures.gestures.parameters import MOTION, RESTS, SPELLS, UNITS
+from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.measures.tables import pieces
 from handspan.model.errors import HandspanError
 from handspan.model.gaze import BLINKS_INCLUDED, Target
@@ -58,7 +59,7 @@ def _rows(run: OpenRun, what: str) -> list[Json]:
 def _section(run: OpenRun, faces: bool) -> Json:
     corrected, roster = run.corrected, run.corrected.tracks.roster
     run.require_frames()
-    counts = people_who_matter(corrected)
+    counts, tally = people_who_matter(corrected), ReviewAnalysis.of(corrected).tally()
     shown = longest_seen(counts, MOST_PEOPLE)
     people = {
         person: {
@@ -76,8 +77,9 @@ def _section(run: OpenRun, faces: bool) -> Json:
         "people": list(people.values()),
         "people_count": len(counts),
         "error": corrected.asker.expected_error() if counts else None,
-        "answers": len(corrected.tracks.edits),
-        "questions": len(corrected.asker.questions()),
+        "answers": tally.answers,
+        "questions": tally.open,
+        "skipped": tally.skipped,
         "audit": audit.result(run) if corrected.journal.audits() else None,
         "gaze_audit": audit.gaze_result(run),
         "notes": _notes(run),
