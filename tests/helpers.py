@@ -109,6 +109,20 @@ def tamper(path, change):
     return handspan.open(path)
 
 
+def solve_again(run):
+    """The run with its answers applied anew, as after tracking again."""
+    with internals(run).file.writing() as database:
+        database.execute("DELETE FROM edits")
+    return handspan.open(run.path)
+
+
+def as_given_early(run):
+    """The run as if its answers had been given under format 2, and were applied anew."""
+    with internals(run).file.writing() as database:
+        database.execute("REPLACE INTO steps SELECT number, action, author, given_at, answers, 2 FROM steps")
+    return solve_again(run)
+
+
 def swap_hands(person, start, stop):
     def change(rows):
         chosen = (rows["person"] == person) & (rows["part"] >= 2) & (rows["frame"] >= start) & (rows["frame"] < stop)

@@ -177,7 +177,7 @@ def test_three_answers_of_many_leave_the_rest_flagged(talk):
 
     run = tamper("talk.handspan", spoil)
     printed = cli("questions", "talk.handspan", "--limit", 3).stdout.splitlines()
-    assert printed[0] == "frame,person,part,start_frame,end_frame,reason,gain,x,y"
+    assert printed[0] == "frame,person,part,start_frame,end_frame,reason,gain,x,y,skipped"
     assert [line.split(",")[3] for line in printed[1:]] == ["140", "120", "100"]
     for question in run.questions(3):
         run.answer(question.frame, question.person, question.part, "hidden")

@@ -15,7 +15,7 @@ from handspan.demo.walkthrough import RIGHT_REST
 from handspan.model.tracks import Part
 from handspan.run import internals
 from handspan.tracking.solve import solver
-from tests.helpers import lose_hand, part, swap_hands, tamper
+from tests.helpers import lose_hand, part, solve_again, swap_hands, tamper
 from tests.tracking.scripts import LEFT_UP, RIGHT_UP, alone
 
 PLACE = ["frame", "person", "part", "state", "x", "y"]
@@ -102,9 +102,7 @@ def test_one_click_runs_on_both_ways_where_the_networks_see_nothing(stage):
 
     # What the images said is stored with the answer, so solving again needs no video.
     Path(internals(run).facts["location"]["absolute"]).unlink()
-    with internals(run).file.writing() as database:
-        database.execute("DELETE FROM edits")
-    assert handspan.open(run.path).table().equals(table)
+    assert solve_again(run).table().equals(table)
 
 
 def test_without_the_video_an_answer_still_holds_and_says_what_it_lacks(talk):

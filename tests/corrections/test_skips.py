@@ -12,7 +12,7 @@ from handspan.model.tracks import Part
 from handspan.model.uncertain import Link, Sighting
 from handspan.run import internals
 from handspan.store.fields import LINK, SIGHTING
-from tests.helpers import lose_hand, part, tamper
+from tests.helpers import lose_hand, part, solve_again, tamper
 
 
 @pytest.fixture
@@ -84,14 +84,7 @@ def test_a_skip_outlasts_new_numbers_and_a_slightly_different_span(asked):
         rows["person"] = 3 - rows["person"]
 
     skip(asked, first_of(asked, "1"))
-    with internals(asked).file.writing() as database:
-        database.execute("DELETE FROM edits")
-    file = internals(asked).file
-    solved, (block,) = internals(asked).facts["solved"], file.block_ranges(internals(asked).facts["solved"])
-    as_if_tracked_again(rows := file.block(solved, block))
-    rows.sort(order=["frame", "person", "part"])
-    file.put_block(solved, block, rows)
-    (question,) = skipped(handspan.open("talk.handspan"))
+    (question,) = skipped(solve_again(tamper("talk.handspan", as_if_tracked_again)))
     assert (question.person, question.start_frame, question.end_frame) == ("2", 36, 82)
 
 

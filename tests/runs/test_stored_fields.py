@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from handspan.model.answers import Anchor, Answer, Edit
+from handspan.model.answers import Anchor, Answer, Edit, Handover
 from handspan.model.gaze import Gaze, Lens
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
@@ -25,8 +25,9 @@ CASES = [
     ),
     (
         fields.EDIT,
-        Edit(range(2, 5), NOTHING, 1, 2, 3, "why"),
-        {"frames": [2, 5], "person": 1, "moved_to": 2, "other": 3, "unfit": "why"},
+        Edit(range(2, 5), NOTHING, 1, 2, 3, "why", [Handover(range(2, 4), 1, "left_hand", 2, "right_hand")]),
+        {"frames": [2, 5], "person": 1, "moved_to": 2, "other": 3, "unfit": "why"}
+        | {"handovers": [[[2, 4], 1, "left_hand", 2, "right_hand"]]},
     ),
     (fields.LINK, Link(ANCHOR, ANCHOR, 1, 2, 3, 0.5, True), [STORED_ANCHOR, STORED_ANCHOR, 1, 2, 3, 0.5, True]),
     (fields.SIGHTING, Sighting(ANCHOR, 1, 2, 0.5, [7]), [STORED_ANCHOR, 1, 2, 0.5, [7]]),

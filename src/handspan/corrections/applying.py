@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from handspan.corrections.anchors import best_owner, person_at
+from handspan.corrections.lineage import owner_now
 from handspan.corrections.neighbourhood import Neighbourhood
 from handspan.corrections.parameters import ANCHORS, PROPAGATION
 from handspan.corrections.poses import with_pose_learned
@@ -17,9 +18,14 @@ from handspan.model.tracks import NO_TRACKLET, Doubt, Origin, Part, State
 
 
 def edit_for(
-    answer: Answer, tracks: CorrectedTracks, evidence: Callable[[range], Evidence], times: Array, follow: FollowClick
+    answer: Answer,
+    tracks: CorrectedTracks,
+    evidence: Callable[[range], Evidence],
+    times: Array,
+    follow: FollowClick,
+    is_early: bool,
 ) -> Edit:
-    """What an answer does to the tracks as they stand, which are not changed here."""
+    """What an answer does to the tracks as they stand, which are not changed here. See `Step.is_early`."""
     if answer.kind == "nobody":
         return Edit(range(answer.frame, (answer.until or answer.frame) + 1))
     person, other = (anchor and person_at(tracks, anchor) for anchor in (answer.who, answer.other))
@@ -29,7 +35,7 @@ def edit_for(
         if anchor is not None and found is None:
             return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")
     if answer.kind in ("part", "swap"):
-        return _propagated(answer, person, tracks, evidence, times, follow)
+        return _propagated(answer, person, tracks, evidence, times, follow, is_early)
     if answer.kind == "state" and person is not None:
         return _with_state(answer, person, tracks)
     if answer.span is not None:  # changes no tracks: gaze and gestures look these answers up
@@ -54,6 +60,7 @@ def _propagated(
     evidence: Callable[[range], Evidence],
     times: Array,
     follow: FollowClick,
+    is_early: bool,
 ) -> Edit:
     """The edit of a click, a change of state or a swap on one frame, carried to the frames around it."""
     reach, around = PROPAGATION.furthest_frames, None
@@ -66,6 +73,8 @@ def _propagated(
     if person is None:
         person = best_owner(tracks.at(answer.frame), part, click, tuple(around.sizes[around.at]))
     person = tracks.roster.next_person if person is None else person
+    if not is_early:
+        around.only_stated = ~np.isin(np.arange(frames.start, frames.stop), _clicked_frames(tracks, person, frames))
     propagator = Propagator(around, person)
     if answer.kind == "swap":
         propagator.swap()
@@ -83,7 +92,17 @@ def _propagated(
         range(int(rows["frame"].min(initial=answer.frame)), int(rows["frame"].max(initial=answer.frame)) + 1),
         rows,
         person,
+        handovers=() if is_early else propagator.handovers,
     )
+
+
+def _clicked_frames(tracks: CorrectedTracks, person: int, among: range) -> list[int]:
+    return [
+        answer.frame
+        for place, (answer, edit) in enumerate(zip(tracks.answers, tracks.edits, strict=True))
+        if answer.kind in ("part", "swap") and answer.frame in among and edit.person is not None
+        if owner_now(tracks, place, answer.frame, edit.person) == person
+    ]
 
 
 def _with_state(answer: Answer, person: int, tracks: CorrectedTracks) -> Edit:

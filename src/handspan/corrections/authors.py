@@ -32,7 +32,7 @@ def pseudonym() -> str:
 def without_login(steps: list[Step]) -> list[Step]:
     """Releases that wrote formats 1 and 2 signed with the login name by default."""
     login, signature = _login(), cache(pseudonym)
-    return [step._replace(author=signature()) if step.format < 3 and step.author == login else step for step in steps]
+    return [step._replace(author=signature()) if step.is_early and step.author == login else step for step in steps]
 
 
 def _login() -> str:

@@ -11,6 +11,7 @@ from handspan.corrections.anchors import spares_for, with_surest_anchors
 from handspan.corrections.applying import edit_for
 from handspan.corrections.authors import without_login
 from handspan.corrections.click_paths import ClickFollower
+from handspan.corrections.lineage import owner_now, spans_now
 from handspan.corrections.parameters import CLICK_PATHS
 from handspan.corrections.questions import Asker
 from handspan.corrections.tracks import CorrectedTracks, overlap
@@ -103,22 +104,23 @@ class CorrectedRun:
         return self.file.whole_table("heads", self.tracks.frames.stop)
 
     def about_spans(self, *kinds: str) -> Iterator[tuple[Answer, int | None]]:
-        """The answers about spans of time that apply, each with its person after later merges and splits."""
-        answers = list(zip(self.tracks.answers, self.tracks.edits, strict=True))
-        moves = [(place, edit) for place, (_, edit) in enumerate(answers) if edit.moved_to is not None]
-        for place, (answer, edit) in enumerate(answers):
+        """The answers about spans of time that apply, each with its person after later splits, merges and swaps."""
+        for place, (answer, edit) in enumerate(zip(self.tracks.answers, self.tracks.edits, strict=True)):
             if answer.span and (answer.kind in kinds or not kinds) and not edit.unfit:
-                person = edit.person
-                for later, move in moves:
-                    if later > place and move.person == person and answer.frame in move.frames:
-                        person = move.moved_to
-                yield answer, person
+                yield from spans_now(self.tracks, place, self.times)
 
     def outcomes(self) -> list[Outcome]:
-        """Of the standing answers. Skips are not among them."""
+        """Of the standing answers, without skips."""
+        return [outcome for _, outcome in self.placed_outcomes()]
+
+    def placed_outcomes(self) -> Iterator[tuple[int, Outcome]]:
+        """Each with its place among the tracks' answers. An edit's person is who that is now."""
         answers = [(step, answer) for step in self.history.standing for answer in step.answers]
-        given = zip(answers, self.tracks.edits, strict=True)
-        return [Outcome(step, answer, edit) for (step, answer), edit in given if answer.is_correction]
+        for place, ((step, answer), edit) in enumerate(zip(answers, self.tracks.edits, strict=True)):
+            if edit.person is not None and (answer.span or answer.kind in ("part", "swap")):
+                edit = replace(edit, person=owner_now(self.tracks, place, answer.frame, edit.person))
+            if answer.is_correction:
+                yield place, Outcome(step, answer, edit)
 
     def keep_spare_anchors(self, frames: range) -> None:
         """Before some frames are tracked again, note where in those the people of each answer are."""
@@ -162,14 +164,14 @@ class CorrectedRun:
                 if step.number in stored:
                     self.tracks.add(answer, stored[step.number][place])
                 else:
-                    outcome = self._apply(answer, self.journal.click_path(step.number, place))
+                    outcome = self._apply(answer, self.journal.click_path(step.number, place), step.is_early)
                     fresh.setdefault(step.number, []).append(outcome)
                 if answer.kind == "gaze" and not is_of_this_gaze(step.number):  # not stored: that gaze may come back
                     self.tracks.edits[-1] = replace(self.tracks.edits[-1], unfit=OTHER_GAZE)
         if fresh:
             self.journal.keep(self.revision, fresh)
 
-    def _apply(self, answer: Answer, stored_path: Array) -> Applied:
+    def _apply(self, answer: Answer, stored_path: Array, is_early: bool = False) -> Applied:
         follower = ClickFollower(
             answer,
             stored_path,
@@ -179,6 +181,6 @@ class CorrectedRun:
             sightings=lambda: self.asker.open_sightings(),
             heads=lambda: self.heads,
         )
-        edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follower.follow)
+        edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follower.follow, is_early)
         self.tracks.add(answer, edit)
         return edit, follower.new_path

@@ -23,6 +23,8 @@ class Neighbourhood:
         self._continues_shot = np.zeros(len(frames), bool)
         self._continues_shot[places] = ~evidence.frames["cut"]
         self._series: dict[tuple[int, Part], tuple[Array, Array]] = {}  # as edited, and as it was
+        # Answered rows on these frames were said of a span. They move with a swap, where a click would end it.
+        self.only_stated = np.zeros(len(frames), bool)
 
     def series(self, person: int, part: Part) -> Array:
         """One part's row on every frame, blank where the person is not in view."""
@@ -39,7 +41,9 @@ class Neighbourhood:
         places = self.rows["frame"][self.rows["person"] == person] - self.frames.start
         return np.bincount(places, minlength=len(self.frames)) > 0
 
-    def span(self, edited: list[Array], holds: Array | None = None, steps: Array | None = None) -> slice:
+    def span(
+        self, edited: list[Array], holds: Array | None = None, steps: Array | None = None, swapping: bool = False
+    ) -> slice:
         """The unbroken interval around the answer in which the mask `holds` is true.
 
         It also ends at a cut, where `steps` (from each frame to the next, so one fewer) is false, and halfway to any
@@ -47,7 +51,8 @@ class Neighbourhood:
         """
         good = self._continues_shot[1:] & (True if steps is None else steps)
         holds = np.ones(len(self.frames), bool) if holds is None else holds
-        answered = np.flatnonzero(np.any([series["source"] == Origin.ANSWER for series in edited], axis=0))
+        is_answered = np.any([series["source"] == Origin.ANSWER for series in edited], axis=0)
+        answered = np.flatnonzero(is_answered & ~(self.only_stated & swapping))
         before = np.flatnonzero(~(good & holds[:-1])[: self.at])
         after = self.at + np.flatnonzero(~(good & holds[1:])[self.at :])
         start = max([0, *(before[-1:] + 1), *((answered[answered < self.at][-1:] + self.at) // 2 + 1)])

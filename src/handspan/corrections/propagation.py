@@ -13,10 +13,11 @@ from handspan.corrections.anchors import face_width_of
 from handspan.corrections.click_paths import Positions
 from handspan.corrections.neighbourhood import Neighbourhood
 from handspan.corrections.parameters import CLICK_PATHS, CLICKED_SHAPES, PROPAGATION
+from handspan.model.answers import Handover
 from handspan.model.geometry import Array, length
 from handspan.model.shapes import A_THIRD, FACE_HEIGHT, rows_of_hands, set_arm_end, set_ellipse, share_inside
 from handspan.model.skeleton import WRIST, hand_centre
-from handspan.model.tracks import HANDS, NO_TRACKLET, Doubt, Facing, Origin, Part, State
+from handspan.model.tracks import HANDS, NO_TRACKLET, Doubt, Facing, Origin, Part, State, names
 
 FollowClick = Callable[[Array, float, Array], Positions]  # see `ClickFollower.follow`
 POINTS = ("centre", "wrist", "tip")
@@ -29,6 +30,7 @@ class Propagator:
         self._around, self._person, self._at = around, person, around.at
         self._here = here = around.rows[around.rows["frame"] == around.frames[around.at]]
         self.confirmed = False  # the part was where it was thought to be
+        self.handovers: list[Handover] = []
         own, size = here[here["person"] == person], tuple(around.sizes[around.at])
         nearest = around.rows[(around.rows["person"] == person) & (around.rows["part"] == Part.FACE)]
         nearest = nearest[np.argsort(np.abs(nearest["frame"] - around.frames[around.at]), kind="stable")[:1]]
@@ -103,7 +105,7 @@ class Propagator:
         if (
             self._distance(other, click, point) > PROPAGATION.same_hand
             or row["state"] != State.VISIBLE
-            or row["source"] == Origin.ANSWER
+            or (row["source"] == Origin.ANSWER and not self._around.only_stated[self._at])
         ):
             return False
         self._shift(series, self._exchange(series, other), click - series[point][self._at])
@@ -117,8 +119,10 @@ class Propagator:
             for order in (paths, paths[::-1])
         )
         stay_apart = straight + PROPAGATION.same_hand * self._width < crossed
-        span = self._around.span([first, second], self._around.in_view(self._person), stay_apart)
+        span = self._around.span([first, second], self._around.in_view(self._person), stay_apart, swapping=True)
         was_first, was_second = first[span].copy(), second[span].copy()
+        self._hand_over(span, first, second)
+        self._hand_over(span, second, first)
         for series, own, taken in ((first, was_first, was_second), (second, was_second, was_first)):
             series[span] = taken
             series["part"][span], series["elbow"][span] = own["part"], own["elbow"]
@@ -152,11 +156,16 @@ class Propagator:
         series["confidence"][span] = PROPAGATION.unknown_confidence
         self._raise_confidence(series, span, PROPAGATION.tracklet_decay_s)
         for former in of_owners:
+            self._hand_over(span, former, series)
             for name in (*POINTS, "axes", "angle"):
                 former[name][span] = np.nan
             former["state"][span], former["tracklet"][span] = State.HIDDEN, NO_TRACKLET
             former["confidence"][span], former["doubt"][span] = PROPAGATION.unknown_confidence, Doubt.WHERE
         return True
+
+    def _hand_over(self, span: slice, former: Array, new: Array) -> None:
+        giver, taker = ((int(series["person"][0]), names(Part)[series["part"][0]]) for series in (former, new))
+        self.handovers.append(Handover(self._around.frames[span], *giver, *taker))
 
     def _follow(self, series: Array, click: Array, point: str, follow: FollowClick) -> None:
         """Follow the click through the images, until it rejoins the tracks or is lost."""

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 
 from handspan.corrections.corrected_run import CorrectedRun
-from handspan.corrections.lineage import owner_now, stretches_now
+from handspan.corrections.lineage import Stretch, owner_now, stretches_now
 from handspan.corrections.parameters import SKIPS
 from handspan.corrections.questions import Question
 from handspan.corrections.tracks import overlap
@@ -39,7 +39,7 @@ class Skips:
         if skip.who is None:
             self._by_topic[frozenset({None}), skip.text].append((frames, skip))
         elif edit.person is not None:
-            for own, person, part in stretches_now(tracks, place, frames, edit.person, skip.part):
+            for own, person, part in stretches_now(tracks, place, Stretch(frames, edit.person, skip.part)):
                 other = person
                 if skip.other and edit.other is not None:
                     other = owner_now(tracks, place, skip.other.frame, edit.other)

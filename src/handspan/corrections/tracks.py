@@ -78,6 +78,7 @@ class CorrectedTracks:
         self.roster = Roster(next_person)
         self.answers: list[Answer] = []
         self.edits: list[Edit] = []
+        self.moves: list[tuple[int, Edit]] = []  # those that give rows to another person or hand, with their places
         self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or who matters in them, may change
         self._ready: OrderedDict[range, Array] = OrderedDict()
         self._worked_out: dict[Callable[..., Any], Any] = {}
@@ -94,6 +95,8 @@ class CorrectedTracks:
         if not answer.is_correction:
             return
         self._worked_out.clear()
+        if edit.moved_to is not None or edit.handovers:
+            self.moves.append((len(self.edits) - 1, edit))
         self.roster.note(answer, edit)
         for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames):
             self.versions[block] += 1

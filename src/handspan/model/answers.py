@@ -1,5 +1,6 @@
 """Answers, which are the only thing in a run that cannot be computed again, and the edits that they come to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -60,6 +61,21 @@ class Step(NamedTuple):
     answers: list[Answer]
     format: int = 2  # of the run when it was given; 2 stands for 1 as well
 
+    @property
+    def is_early(self) -> bool:
+        """Given under format 1 or 2, whose answers did less, and go on doing only that."""
+        return self.format < 3
+
+
+class Handover(NamedTuple):
+    """On some frames, what was tracked as one hand has become another."""
+
+    frames: range
+    person: int
+    part: str
+    to_person: int
+    to_part: str
+
 
 @dataclass
 class Edit:
@@ -71,3 +87,4 @@ class Edit:
     moved_to: int | None = None  # all of `person` in `frames` becomes this one
     other: int | None = None
     unfit: str | None = None  # why the answer could not be applied
+    handovers: Sequence[Handover] = ()  # among the `rows`, for what was said of those hands to follow

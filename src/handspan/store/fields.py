@@ -6,7 +6,7 @@ These are the file format, and never change. To rename an attribute in Python, c
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from handspan.model.answers import Anchor, Answer, Edit
+from handspan.model.answers import Anchor, Answer, Edit, Handover
 from handspan.model.gaze import Gaze, Lens
 from handspan.model.settings import Settings
 from handspan.model.uncertain import Link, Sighting
@@ -51,6 +51,10 @@ class AsList[Record](AsObject[Record]):
         return super().load(dict(zip(self.names, stored, strict=False)), **others)
 
 
+def _several(kind: AsObject[Any]) -> Conversion:
+    return Conversion(lambda records: [*map(kind.dump, records)], lambda stored: [*map(kind.load, stored)])
+
+
 ANCHOR = AsList(Anchor, ["by", "frame", "x", "y", "width"])
 LENS = AsList(Lens, ["focal", "centre", "distortion", "fisheye", "measured"])
 LINK = AsList(Link, ["anchor", "other", "first", "last", "frame_count", "same", "joined"], anchor=ANCHOR, other=ANCHOR)
@@ -64,10 +68,14 @@ ANSWER = AsObject(
     other=ANCHOR,
     span=Conversion(list, tuple),
 )
+FRAMES = Conversion(lambda frames: [frames.start, frames.stop], lambda ends: range(*ends))
+HANDOVER = AsList(Handover, ["frames", "person", "part", "to_person", "to_part"], frames=FRAMES)
 EDIT = AsObject(
     Edit,
-    {"frames": "frames", "person": "person", "moved_to": "moved_to", "other": "other", "unfit": "unfit"},
-    frames=Conversion(lambda frames: [frames.start, frames.stop], lambda ends: range(*ends)),
+    {"frames": "frames", "person": "person", "moved_to": "moved_to", "other": "other", "unfit": "unfit"}
+    | {"handovers": "handovers"},
+    frames=FRAMES,
+    handovers=_several(HANDOVER),
 )
 GAZE = AsObject(
     Gaze,

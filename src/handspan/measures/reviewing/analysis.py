@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from handspan.corrections.corrected_run import Outcome
+from handspan.corrections.lineage import spans_now
 from handspan.corrections.questions import Question
 from handspan.corrections.skips import Skips
 from handspan.measures.analysis import Analysis, analyses_of, analysis_class
@@ -47,11 +48,11 @@ class ReviewAnalysis(Analysis):
 
     def outcomes(self) -> Iterator[Outcome]:
         """As the run's own, but also unfit where the measure that looks an answer up finds that it changes nothing."""
-        people = {id(answer): person for answer, person in self.run.about_spans()}
-        corrections = (answer for answer in self.run.tracks.answers if answer.is_correction)
-        for outcome, applied in zip(self.run.outcomes(), corrections, strict=True):
-            idle = self._why_idle(applied, people[id(applied)]) if id(applied) in people else None
-            yield outcome._replace(edit=replace(outcome.edit, unfit=idle)) if idle else outcome
+        for place, outcome in self.run.placed_outcomes():
+            is_looked_up = outcome.answer.span and not outcome.edit.unfit
+            pieces = spans_now(self.run.tracks, place, self.run.times) if is_looked_up else ()
+            idle = [self._why_idle(*piece) for piece in pieces]
+            yield outcome._replace(edit=replace(outcome.edit, unfit=idle[0])) if idle and all(idle) else outcome
 
     def questions(self) -> Rows:
         kinds = ((False, self.open_questions()), (True, self.skipped_questions()))
