@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import handspan
+from handspan.corrections import corrected_run
 from handspan.demo.scene import Scene
 from handspan.demo.walkthrough import conversation
 from handspan.run import internals
@@ -73,3 +74,22 @@ def test_a_duplicate_is_merged_into_the_original_that_it_overlaps(talk):
     run = tamper("talk.handspan", onto_the_first)
     run.merge(1, 2)
     assert run.table().person.tolist() == ["1"] * 4 * 180
+
+
+@pytest.mark.parametrize(("returns_s", "people", "asked"), [(1.2, 2, 0), (3.0, 3, 1)])
+def test_a_path_that_ends_short_of_a_track_joins_it_or_asks_by_how_long_it_takes(
+    talk, monkeypatch, returns_s, people, asked
+):
+    monkeypatch.setattr(corrected_run, "longest_click_path", lambda size: 15)
+    unseen = [
+        faults.missing_body("2", 0, returns_s),
+        *(faults.missing_hand("2", side, 0, returns_s) for side in (0, 1)),
+    ]
+    Path("talk.handspan").unlink()
+    run = scripted_run(
+        Path("talk.handspan"), Scene(conversation, seconds=6), *unseen, video=Path("talk.mp4"), finder="faces"
+    )
+    x, y = conversation(0.5).in_view()["2"].face
+    run.answer(15, part="face", x=x, y=y)
+    assert run.table().person.nunique() == people
+    assert [question.reason for question in run.questions()].count("same_person") == asked

@@ -126,12 +126,11 @@ def test_a_swap_from_an_earlier_format_still_moves_no_answer(run):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_removed_movement_returns_after_no_history(run, seed):
+def test_a_removal_covers_the_same_movement_after_any_history(run, seed):
     chance = random.Random(seed)
-    for hand in ("left_hand", "right_hand"):
-        run.answer_gesture(1, hand, 0, 6, made=False)
+    waving = part(run.table(), "2", "left_hand").loc[74:157, ["x", "y"]].reset_index()
     run.answer_gesture(2, "left_hand", *WAVE, made=False)
-    for _ in range(6):
+    for _ in range(10):
         table, frame = run.table().query("part == 'face' and x > 480"), chance.randrange(10, 120)
         ben, action = table.person[table.frame == frame].item(), chance.choice(["split", "swap", "merge"])
         if action == "swap":
@@ -140,5 +139,11 @@ def test_a_removed_movement_returns_after_no_history(run, seed):
             run.split(ben, frame)
         elif others := sorted(set(table.person) - {ben}):
             run.merge(ben, chance.choice(others))
-        # Where a needless swap ends, the hands jump, and the jump itself may count as a brief movement.
-        assert not spans(run, of="start_s < 4.4 and duration_s > 0.2")
+        now = run.table().merge(waving)[["frame", "person", "part"]]
+        removed = {
+            (frame, str(person), answer.part)
+            for answer, person in internals(run).corrected.about_spans("gesture")
+            for frame in range(answer.frame, answer.until + 1)
+        }
+        assert len(now) == len(waving)
+        assert set(now.itertuples(False, None)) <= removed

@@ -25,9 +25,19 @@ CASES = [
     ),
     (
         fields.EDIT,
-        Edit(range(2, 5), NOTHING, 1, 2, 3, "why", [Handover(range(2, 4), 1, "left_hand", 2, "right_hand")]),
+        Edit(
+            range(2, 5),
+            NOTHING,
+            1,
+            2,
+            3,
+            "why",
+            [Handover(range(2, 4), 1, "left_hand", 2, "right_hand")],
+            True,
+            [ANCHOR],
+        ),
         {"frames": [2, 5], "person": 1, "moved_to": 2, "other": 3, "unfit": "why"}
-        | {"handovers": [[[2, 4], 1, "left_hand", 2, "right_hand"]]},
+        | {"handovers": [[[2, 4], 1, "left_hand", 2, "right_hand"]], "ignores": True, "lookalikes": [STORED_ANCHOR]},
     ),
     (fields.LINK, Link(ANCHOR, ANCHOR, 1, 2, 3, 0.5, True), [STORED_ANCHOR, STORED_ANCHOR, 1, 2, 3, 0.5, True]),
     (fields.SIGHTING, Sighting(ANCHOR, 1, 2, 0.5, [7]), [STORED_ANCHOR, 1, 2, 0.5, [7]]),

@@ -95,8 +95,11 @@ def best_owner(rows: Array, part: Part, point: Array, size: Size) -> int | None:
         elif part >= Part.LEFT_HAND:
             reach = CLICK_OWNER.wearer_reach if person == WEARER else CLICK_OWNER.faceless_reach
             reachable = np.fmin.reduce(distances) < reach
+        elif has_face and part == Part.FACE:
+            is_sure = row["confidence"] > CLICK_OWNER.sure_face and row["state"] != State.OUTSIDE
+            reachable = distances[part] < (CLICK_OWNER.sure_face_reach if is_sure else CLICK_OWNER.face_reach)
         elif has_face:
-            reachable = distances[part] < (CLICK_OWNER.face_reach if part == Part.FACE else CLICK_OWNER.torso_reach)
+            reachable = distances[part] < CLICK_OWNER.torso_reach
         else:
             reachable = person != WEARER and np.fmin.reduce(distances) < CLICK_OWNER.arm_reach
         # A part that is surely somewhere else is no candidate, unless there is no other.

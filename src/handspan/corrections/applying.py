@@ -1,31 +1,39 @@
 """From an answer to its edit of the tracks."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from handspan.corrections.anchors import best_owner, person_at
+from handspan.corrections.click_paths import FollowClick
+from handspan.corrections.continuing import FacePath
+from handspan.corrections.identities import merge_edit, seen_together, split_edit
 from handspan.corrections.lineage import owner_now
 from handspan.corrections.neighbourhood import Neighbourhood
-from handspan.corrections.parameters import ANCHORS, PROPAGATION
+from handspan.corrections.parameters import PROPAGATION
 from handspan.corrections.poses import with_pose_learned
-from handspan.corrections.propagation import FollowClick, Propagator
+from handspan.corrections.propagation import Propagator
 from handspan.corrections.tracks import CorrectedTracks, overlap
-from handspan.model.answers import Answer, Edit
+from handspan.model.answers import Anchor, Answer, Edit
 from handspan.model.evidence import Evidence
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array
 from handspan.model.tracks import NO_TRACKLET, Doubt, Origin, Part, State
 
 
-def edit_for(
-    answer: Answer,
-    tracks: CorrectedTracks,
-    evidence: Callable[[range], Evidence],
-    times: Array,
-    follow: FollowClick,
-    is_early: bool,
-) -> Edit:
-    """What an answer does to the tracks as they stand, which are not changed here. See `Step.is_early`."""
+class Setting(NamedTuple):
+    """What one answer is applied to, and with."""
+
+    tracks: CorrectedTracks
+    evidence: Callable[[range], Evidence]
+    times: Array
+    follow: FollowClick
+    is_early: bool  # see `Step.is_early`
+
+
+def edit_for(answer: Answer, setting: Setting) -> Edit:
+    """What an answer does to the tracks as they stand, which are not changed here."""
+    tracks = setting.tracks
     if answer.kind == "nobody":
         return Edit(range(answer.frame, (answer.until or answer.frame) + 1))
     person, other = (anchor and person_at(tracks, anchor) for anchor in (answer.who, answer.other))
@@ -35,35 +43,25 @@ def edit_for(
         if anchor is not None and found is None:
             return Edit(unfit=f"its person is not tracked at ({anchor.x:.0f}, {anchor.y:.0f}) on frame {anchor.frame}")
     if answer.kind in ("part", "swap"):
-        return _propagated(answer, person, tracks, evidence, times, follow, is_early)
+        return _propagated(answer, person, setting)
     if answer.kind == "state" and person is not None:
         return _with_state(answer, person, tracks)
     if answer.span is not None:  # changes no tracks: gaze and gestures look these answers up
         return Edit(person=person)
     assert person is not None
     if answer.kind == "split":
-        stop = tracks.frames.stop if answer.until is None else answer.until + 1
-        return Edit(range(answer.frame, stop), person=person, moved_to=tracks.roster.next_person)
+        return split_edit(answer, person, tracks, setting.is_early)
     if answer.kind == "merge" and other is not None and other != person:
-        if (frame := _seen_together(tracks, person, other)) is not None:
-            return Edit(unfit=f"both faces are visible, and apart, on frame {frame}, so they are two people")
-        return Edit(tracks.frames, person=other, moved_to=person)
+        return merge_edit(person, other, tracks, setting.is_early)
     if answer.kind == "apart" and other == person:
         return Edit(unfit="the two are now tracked as one person")
     return Edit(person=person, other=other)
 
 
-def _propagated(
-    answer: Answer,
-    person: int | None,
-    tracks: CorrectedTracks,
-    evidence: Callable[[range], Evidence],
-    times: Array,
-    follow: FollowClick,
-    is_early: bool,
-) -> Edit:
+def _propagated(answer: Answer, person: int | None, setting: Setting) -> Edit:
     """The edit of a click, a change of state or a swap on one frame, carried to the frames around it."""
-    reach, around = PROPAGATION.furthest_frames, None
+    tracks, evidence, times, follow, is_early = setting
+    reach, around, lookalikes = PROPAGATION.furthest_frames, None, list[Anchor]()
     frames = overlap(range(answer.frame - reach, answer.frame + reach + 1), tracks.frames)
     if answer.frame in frames:
         around = Neighbourhood(frames, answer.frame, tracks.rows(frames), evidence(frames), times)
@@ -74,6 +72,8 @@ def _propagated(
         person = best_owner(tracks.at(answer.frame), part, click, tuple(around.sizes[around.at]))
     person = tracks.roster.next_person if person is None else person
     if not is_early:
+        if part == Part.FACE and answer.state == "visible" and not around.has_face(person)[around.at]:
+            person, follow, lookalikes = _continued(around, person, answer, setting)
         around.only_stated = ~np.isin(np.arange(frames.start, frames.stop), _clicked_frames(tracks, person, frames))
     propagator = Propagator(around, person)
     if answer.kind == "swap":
@@ -83,9 +83,7 @@ def _propagated(
     else:
         propagator.hide(part, State[str(answer.state).upper()])
     rows = around.changes()
-    own = around.rows[
-        (around.rows["frame"] == answer.frame) & (around.rows["person"] == person) & (around.rows["part"] == part)
-    ]
+    own = around.here[(around.here["person"] == person) & (around.here["part"] == part)]
     if len(own) and own["doubt"][0] == Doubt.POSE and propagator.confirmed:
         rows = with_pose_learned(rows, tracks, answer.frame, person, part)
     return Edit(
@@ -93,7 +91,24 @@ def _propagated(
         rows,
         person,
         handovers=() if is_early else propagator.handovers,
+        lookalikes=lookalikes,
     )
+
+
+def _continued(
+    around: Neighbourhood, person: int, answer: Answer, setting: Setting
+) -> tuple[int, FollowClick, list[Anchor]]:
+    """For a face that was not tracked: whose it is, its path, and the tracks that may be the same person's too."""
+    path, lookalikes = FacePath(around, person, np.array([answer.x, answer.y], float), setting.follow), []
+    if answer.who is None and path.owner is not None:
+        person = path.owner
+    is_new = person == setting.tracks.roster.next_person
+    for is_doubtful, _, met, anchor in path.meetings:
+        is_asked = met != person and (is_new or seen_together(setting.tracks, person, met) is None)
+        lookalikes += [anchor] * is_asked
+        if is_asked or met == person or not is_doubtful:
+            path.stop_at(met)  # beyond there it would double that track, and the two could never be merged
+    return person, path.follow, lookalikes
 
 
 def _clicked_frames(tracks: CorrectedTracks, person: int, among: range) -> list[int]:
@@ -121,17 +136,3 @@ def _with_state(answer: Answer, person: int, tracks: CorrectedTracks) -> Edit:
         rows["confidence"], rows["tracklet"] = 1, NO_TRACKLET
     rows["state"], rows["source"] = state, Origin.ANSWER
     return Edit(frames, rows, person)
-
-
-def _seen_together(tracks: CorrectedTracks, person: int, other: int) -> int | None:
-    """A frame on which both faces are visible and apart, if enough such frames show that they are two people."""
-    for block in tracks.blocks:
-        rows = tracks.block(block)
-        faces = rows[(rows["part"] == Part.FACE) & (rows["state"] == State.VISIBLE)]
-        faces = faces[(faces["person"] == person) | (faces["person"] == other)]
-        # Two faces in one place are a duplicate and its original.
-        apart = length(np.diff(faces["centre"], axis=0)) > 2 * np.maximum(faces["axes"][1:, 1], faces["axes"][:-1, 1])
-        both = faces["frame"][1:][(np.diff(faces["frame"]) == 0) & apart]
-        if len(both) >= min(ANCHORS.two_people_frames, len(tracks.frames)):
-            return int(both[0])
-    return None

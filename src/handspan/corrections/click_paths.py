@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from handspan.video.cache import ImageCache
 
 Positions = Iterator[tuple[Array, float]]  # for each frame in turn: a point in pixels, and the trust in it from 0 to 1
+FollowClick = Callable[[Array, float, Array], Positions]  # see `ClickFollower.follow`
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A run's tracks and answers as they stand at one revision, to which more answers can be added."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from handspan.corrections.anchors import spares_for, with_surest_anchors
-from handspan.corrections.applying import edit_for
+from handspan.corrections.applying import Setting, edit_for
 from handspan.corrections.authors import without_login
 from handspan.corrections.click_paths import ClickFollower
+from handspan.corrections.continuing import links_from
 from handspan.corrections.lineage import owner_now, spans_now
 from handspan.corrections.parameters import CLICK_PATHS
 from handspan.corrections.questions import Asker
@@ -55,6 +57,7 @@ class CorrectedRun:
         self.settings = settings_of(self.facts)
         self.history = History(*map(without_login, self.journal.history()))
         self.tracks = self._as_solved()
+        self._links = [*map(LINK.load, self.facts["links"])]  # shared with the asker, and added to by answers
         self._kept: dict[object, Any] = {}
         self._replay()
 
@@ -90,8 +93,8 @@ class CorrectedRun:
 
     @cached_property
     def asker(self) -> Asker:
-        links, sightings = [*map(LINK.load, self.facts["links"])], [*map(SIGHTING.load, self.facts["sightings"])]
-        return Asker(self.tracks, self.times, self.settings.stills, links, sightings)
+        sightings = [*map(SIGHTING.load, self.facts["sightings"])]
+        return Asker(self.tracks, self.times, self.settings.stills, self._links, sightings)
 
     @cached_property
     def decoded(self) -> Array:
@@ -147,6 +150,9 @@ class CorrectedRun:
         step, self.revision = self.journal.add(revision, author, given, applied)
         self.history.standing.append(step)
         self.history.undone.clear()
+        for answer, (edit, _) in zip(given, applied, strict=True):
+            if answer.kind == "merge" and edit.ignores:
+                warnings.warn(f"One of the two was ignored, so all of person {edit.moved_to} is now.", stacklevel=4)
         return [edit for edit, _ in applied]
 
     def _as_solved(self) -> CorrectedTracks:
@@ -162,7 +168,7 @@ class CorrectedRun:
             for place, answer in enumerate(step.answers):
                 answer = with_surest_anchors(self.tracks, answer, spares.get((step.number, place), {}))
                 if step.number in stored:
-                    self.tracks.add(answer, stored[step.number][place])
+                    self._lay(answer, stored[step.number][place])
                 else:
                     outcome = self._apply(answer, self.journal.click_path(step.number, place), step.is_early)
                     fresh.setdefault(step.number, []).append(outcome)
@@ -170,6 +176,10 @@ class CorrectedRun:
                     self.tracks.edits[-1] = replace(self.tracks.edits[-1], unfit=OTHER_GAZE)
         if fresh:
             self.journal.keep(self.revision, fresh)
+
+    def _lay(self, answer: Answer, edit: Edit) -> None:
+        self.tracks.add(answer, edit)
+        self._links += links_from(answer, edit)
 
     def _apply(self, answer: Answer, stored_path: Array, is_early: bool = False) -> Applied:
         follower = ClickFollower(
@@ -181,6 +191,6 @@ class CorrectedRun:
             sightings=lambda: self.asker.open_sightings(),
             heads=lambda: self.heads,
         )
-        edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follower.follow, is_early)
-        self.tracks.add(answer, edit)
+        edit = edit_for(answer, Setting(self.tracks, self.file.evidence, self.times, follower.follow, is_early))
+        self._lay(answer, edit)
         return edit, follower.new_path

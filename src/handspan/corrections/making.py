@@ -63,6 +63,11 @@ class AnswerMaker:
             )
         if number is None and x is not None:
             number = best_owner(here, kind, np.array([x, y]), size)
+            if (
+                kind == Part.FACE
+                and np.isnan(here["centre"][(here["person"] == number) & (here["part"] == kind)]).all()
+            ):
+                number = None  # hands that are near say less about a face than the track that it is followed into
         elif number is None:
             number = self._only_person(frame)
         who = None if number is None else self._anchor(number, frame)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from handspan.corrections.anchors import face_width_of
 from handspan.corrections.parameters import PROPAGATION
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
@@ -16,6 +17,7 @@ class Neighbourhood:
 
     def __init__(self, frames: range, frame: int, rows: Array, evidence: Evidence, times: Array) -> None:
         self.frames, self.at, self.rows, self.hands = frames, frame - frames.start, rows, evidence.hands
+        self.here = rows[rows["frame"] == frame]
         self.seconds = np.nan_to_num(np.abs(times[frames.start : frames.stop] - times[frame]))  # from the answer
         places = evidence.frames["frame"] - frames.start
         self.sizes = np.zeros((len(frames), 2))  # of each image, in pixels; 0 where a frame has none
@@ -40,6 +42,19 @@ class Neighbourhood:
         """A mask of the frames on which a person had rows before this answer."""
         places = self.rows["frame"][self.rows["person"] == person] - self.frames.start
         return np.bincount(places, minlength=len(self.frames)) > 0
+
+    def has_face(self, person: int) -> Array:
+        """A mask of the frames on which someone's head has a place in the image, whether or not the face shows."""
+        faces = self.series(person, Part.FACE)
+        return ~np.isnan(faces["centre"][:, 0]) & (faces["state"] != State.OUTSIDE)
+
+    def face_width(self, person: int) -> float:
+        """In pixels, on the answer's frame or else the nearest. For someone new it is another's."""
+        own = self.here[self.here["person"] == person]
+        if not len(own):
+            faces = self.rows[(self.rows["person"] == person) & (self.rows["part"] == Part.FACE)]
+            own = faces[np.argsort(np.abs(faces["frame"] - self.frames[self.at]), kind="stable")[:1]]
+        return face_width_of(own if len(own) else self.here[:1], tuple(self.sizes[self.at]))
 
     def span(
         self, edited: list[Array], holds: Array | None = None, steps: Array | None = None, swapping: bool = False

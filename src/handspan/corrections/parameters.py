@@ -19,6 +19,8 @@ class ClickOwnerParameters(NamedTuple):
     """Whose part a click marks, when the answer names no person."""
 
     face_reach: Annotated[float, "A click on a face may be this far from the tracked face, in face widths"] = 1.2
+    sure_face: Annotated[float, "A face with more confidence than this is not moved by a click beside it, 0 to 1"] = 0.8
+    sure_face_reach: Annotated[float, "How far from such a face a click is beside it, in face widths"] = 0.6
     torso_reach: Annotated[float, "A click on a torso may be this far from the tracked torso, in face widths"] = 2.0
     arm_reach: Annotated[float, "The furthest that a hand can be from its owner's face, in face widths"] = 6.0
     faceless_reach: Annotated[float, "With no face, the furthest a hand can be from any part, in face widths"] = 5.0
@@ -64,6 +66,21 @@ class ClickPathParameters(NamedTuple):
     head_trust: Annotated[float, "The confidence in a path taken from such a head, 0 to 1"] = 0.9
 
 
+class ContinuingParameters(NamedTuple):
+    """Whether a clicked face that had no track is the person whose track its path leads to."""
+
+    same_head: Annotated[float, "The path is on a tracked face if it is this near, in face widths"] = 0.75
+    agreeing_frames: Annotated[int, "The first frames that a path shares with a track, on which they must agree"] = 10
+    least_trust: Annotated[float, "A path trusted less than this is joined to no track unasked, 0 to 1"] = 0.3
+    plain_wait_s: Annotated[float, "A track that begins this soon where the path ends is the same person's"] = 0.5
+    longest_wait_s: Annotated[float, "One that begins up to this much later, and within reach, is asked about"] = 10.0
+    least_reach: Annotated[float, "That reach at its least, in face widths"] = 1.0
+    drift: Annotated[float, "What it grows by as the trust in the path falls to 0, in face widths"] = 5.0
+    walking_speed: Annotated[float, "How fast it grows with the wait, in face widths a second"] = 4.0
+    most_reach: Annotated[float, "That reach at its greatest, in face widths"] = 4.0
+    asked_chance: Annotated[float, "The chance of being one person by which such a question is ranked, 0 to 1"] = 0.5
+
+
 class ClickedShapeParameters(NamedTuple):
     """The proportions assumed for a part that is known only from a click."""
 
@@ -97,6 +114,7 @@ ANCHORS = AnchorParameters()
 CLICK_OWNER = ClickOwnerParameters()
 PROPAGATION = PropagationParameters()
 CLICK_PATHS = ClickPathParameters()
+CONTINUING = ContinuingParameters()
 CLICKED_SHAPES = ClickedShapeParameters()
 QUESTIONS = QuestionParameters()
 SKIPS = SkipParameters()
@@ -106,6 +124,7 @@ RECORDS: Records = {
     "click_owner": CLICK_OWNER,
     "propagation": PROPAGATION,
     "click_paths": CLICK_PATHS,
+    "continuing": CONTINUING,
     "clicked_shapes": CLICKED_SHAPES,
     "questions": QUESTIONS,
     "skips": SKIPS,

@@ -4,13 +4,11 @@ Errors come in spans that share a cause. So an answer is explained from stored e
 as long as that explanation lasts. Only a click that nothing explains goes back to the images.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from handspan.corrections.anchors import face_width_of
-from handspan.corrections.click_paths import Positions
+from handspan.corrections.click_paths import FollowClick
 from handspan.corrections.neighbourhood import Neighbourhood
 from handspan.corrections.parameters import CLICK_PATHS, CLICKED_SHAPES, PROPAGATION
 from handspan.model.answers import Handover
@@ -19,7 +17,6 @@ from handspan.model.shapes import A_THIRD, FACE_HEIGHT, rows_of_hands, set_arm_e
 from handspan.model.skeleton import WRIST, hand_centre
 from handspan.model.tracks import HANDS, NO_TRACKLET, Doubt, Facing, Origin, Part, State, names
 
-FollowClick = Callable[[Array, float, Array], Positions]  # see `ClickFollower.follow`
 POINTS = ("centre", "wrist", "tip")
 
 
@@ -28,13 +25,9 @@ class Propagator:
 
     def __init__(self, around: Neighbourhood, person: int) -> None:
         self._around, self._person, self._at = around, person, around.at
-        self._here = here = around.rows[around.rows["frame"] == around.frames[around.at]]
+        self._here, self._width = around.here, around.face_width(person)
         self.confirmed = False  # the part was where it was thought to be
         self.handovers: list[Handover] = []
-        own, size = here[here["person"] == person], tuple(around.sizes[around.at])
-        nearest = around.rows[(around.rows["person"] == person) & (around.rows["part"] == Part.FACE)]
-        nearest = nearest[np.argsort(np.abs(nearest["frame"] - around.frames[around.at]), kind="stable")[:1]]
-        self._width = face_width_of(own if len(own) else nearest if len(nearest) else here[:1], size)
 
     def place(self, part: Part, click: Array, point: str, follow: FollowClick) -> None:
         """Put a part's `point` (its centre or wrist) at a click, by the first explanation of the error that fits."""

@@ -55,8 +55,12 @@ class Roster:
         if edit.person is None or edit.unfit:
             return
         self.next_person = max(self.next_person, edit.person + 1, (edit.moved_to or 0) + 1)
-        if answer.kind == "name":
-            self.names[edit.person] = answer.text or person_name(edit.person)
+        if edit.ignores and edit.moved_to is not None:
+            self.ignored.add(edit.moved_to)
+        if answer.kind == "name" and answer.text in (None, person_name(edit.person)):
+            self.names.pop(edit.person, None)
+        elif answer.kind == "name":
+            self.names[edit.person] = str(answer.text)
         elif answer.kind == "ignore":
             self.ignored.add(edit.person)
         elif answer.kind == "keep":
@@ -65,8 +69,15 @@ class Roster:
             self.apart.add(frozenset({edit.person, edit.moved_to or edit.other or 0}))
         elif answer.kind == "merge" and edit.moved_to is None:
             self.confirmed.add((answer.frame, edit.person))
-        elif answer.kind == "merge" and edit.moved_to is not None and edit.person in self.names:
-            self.names.setdefault(edit.moved_to, self.names.pop(edit.person))
+        elif answer.kind == "merge" and edit.moved_to is not None:
+            self._absorb(edit.person, edit.moved_to)
+
+    def _absorb(self, gone: int, person: int) -> None:
+        if gone in self.names:
+            self.names.setdefault(person, self.names.pop(gone))
+        pairs = (frozenset(person if each == gone else each for each in pair) for pair in self.apart)
+        self.apart = {pair for pair in pairs if len(pair) == 2}
+        self.confirmed = {(frame, person if each == gone else each) for frame, each in self.confirmed}
 
 
 class CorrectedTracks:

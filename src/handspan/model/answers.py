@@ -88,3 +88,5 @@ class Edit:
     other: int | None = None
     unfit: str | None = None  # why the answer could not be applied
     handovers: Sequence[Handover] = ()  # among the `rows`, for what was said of those hands to follow
+    ignores: bool = False  # only one of `person` and `moved_to` was ignored, so all of `moved_to` is from here on
+    lookalikes: Sequence[Anchor] = ()  # tracks that a clicked face leads to, and that may be the same person

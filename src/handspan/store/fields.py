@@ -73,9 +73,10 @@ HANDOVER = AsList(Handover, ["frames", "person", "part", "to_person", "to_part"]
 EDIT = AsObject(
     Edit,
     {"frames": "frames", "person": "person", "moved_to": "moved_to", "other": "other", "unfit": "unfit"}
-    | {"handovers": "handovers"},
+    | {"handovers": "handovers", "ignores": "ignores", "lookalikes": "lookalikes"},
     frames=FRAMES,
     handovers=_several(HANDOVER),
+    lookalikes=_several(ANCHOR),
 )
 GAZE = AsObject(
     Gaze,
