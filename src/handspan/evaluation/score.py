@@ -86,11 +86,16 @@ class Score:
         )
 
 
-def judge(labels: Labels, rows: Array, stills: bool, parts: Sequence[Part] = HANDS) -> list[Verdict]:
-    """A verdict on every labelled hand, given the `rows` of tracks on the labelled frames."""
+def judge(
+    labels: Labels, rows: Array, stills: bool, parts: Sequence[Part] = HANDS, knows_wearer: bool = False
+) -> list[Verdict]:
+    """A verdict on every labelled hand, given the `rows` of tracks on the labelled frames.
+
+    With `knows_wearer`, the labelled wearer is the tracked one, however far apart their hands are.
+    """
     found = _by_frame(rows)
     groups = [{frame: people} for frame, people in labels.items()] if stills else [labels]
-    return [verdict for group in groups for verdict in _judge_together(group, found, parts)]
+    return [verdict for group in groups for verdict in _judge_together(group, found, parts, knows_wearer)]
 
 
 def likeliest_names(labels: Labels, rows: Array) -> dict[int, str]:
@@ -110,8 +115,10 @@ def _by_frame(rows: Array) -> Found:
     return found
 
 
-def _judge_together(labels: Labels, found: Found, judged: Sequence[Part]) -> Iterator[Verdict]:
+def _judge_together(labels: Labels, found: Found, judged: Sequence[Part], knows_wearer: bool) -> Iterator[Verdict]:
     partners = _pair_people(labels, found)
+    if knows_wearer and any("wearer" in people for people in labels.values()):
+        partners["wearer"] = WEARER
     for frame, people in labels.items():
         for person, parts in found[frame].items():
             if person not in partners.values() and any(parts[hand]["state"] == State.VISIBLE for hand in HANDS):

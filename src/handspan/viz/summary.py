@@ -55,7 +55,8 @@ def describe(run: CorrectedRun) -> list[str]:
 
 
 def info(run: OpenRun) -> str:
-    return "\n".join([*(f"{name:<13}{value}" for name, value in _about(run).items()), "", *describe(run.corrected)])
+    fields = (f"{name:<13}{value}".replace("\n", "\n" + " " * 13) for name, value in _about(run).items())
+    return "\n".join([*fields, "", *describe(run.corrected)])
 
 
 def as_html(opened: OpenRun) -> str:

@@ -80,7 +80,7 @@ def _section(run: OpenRun, faces: bool) -> Json:
         "answers": tally.answers,
         "questions": tally.open,
         "skipped": tally.skipped,
-        "audit": audit.result(run) if corrected.journal.audits() else None,
+        "audit": audit.result(run),
         "gaze_audit": audit.gaze_result(run),
         "notes": _notes(run),
         "lanes": [],
@@ -215,7 +215,7 @@ def _methods(of_runs: list[str], sections: list[Json]) -> Iterator[str]:
         own = [section for method, section in zip(of_runs, sections, strict=True) if method == text]
         which = ", ".join(section["name"] for section in own) + ": " if len(own) < len(sections) else ""
         answers, audits = sum(section["answers"] for section in own), [s["audit"] for s in own if s["audit"]]
-        audited = f" In a blind audit, {audits[0]}." if len(audits) == len(own) == 1 else ""
+        audited = f" A blind audit found {' '.join(audits[0].lines())}" if len(audits) == len(own) == 1 else ""
         yield f"{which}{text} Reviewers gave {answers} {'answer' if answers == 1 else 'answers'}.{audited}"
     if any("spells" in section for section in sections):
         yield (
