@@ -1,6 +1,7 @@
 """Each frame carries its number in its pixels, so any slip in counting, seeking or turning shows."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from handspan import HandspanError
+from handspan.video import cache as cache_module
 from handspan.video.cache import ImageCache
 from handspan.video.opening import open_source
 from tests.helpers import damage_packets, encode, numbered_image, read_number
@@ -160,6 +162,35 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     assert source.times[11] == 11 / 25
     with pytest.raises(HandspanError, match="Give `fps`, or stills=True"):
         open_source(tmp_path)
+
+
+def test_threads_that_prepare_and_ask_at_once_all_get_the_right_pictures(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache_module, "KEPT_PIXELS", 20 * 128 * 96)
+    video = encode(tmp_path / "v.mp4", [numbered_image(number) for number in range(90)], np.arange(90) / 30)
+    cache = ImageCache(open_source(video))
+
+    def ask(frame):
+        if frame % 3 == 0:
+            cache.prepare(range(max(frame - 15, 0), min(frame + 15, 90)))
+        return read_number(cache.get(frame).rgb())
+
+    frames = np.random.default_rng(0).permutation(90).tolist()
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(ask, frames)) == frames
+    assert cache.get(90) is None
+
+
+def test_preparing_around_a_picture_decodes_nothing_twice(tmp_path, monkeypatch):
+    video = encode(tmp_path / "v.mp4", [numbered_image(number) for number in range(90)], np.arange(90) / 30)
+    source, starts = open_source(video), []
+    images = source.images
+    monkeypatch.setattr(source, "images", lambda start: starts.append(start) or images(start))
+    cache = ImageCache(source)
+    cache.get(30)
+    cache.get(89)  # the next question's, fetched ahead
+    cache.prepare(range(15, 46))
+    assert [read_number(cache.get(frame).rgb()) for frame in range(15, 46)] == list(range(15, 46))
+    assert starts == [source.cheap_start(30), source.cheap_start(89), 15]
 
 
 def test_prepared_pictures_are_the_right_ones_and_need_no_more_decoding(tmp_path):

@@ -25,12 +25,15 @@ class Skips:
                 self._note(place, answer)
 
     def __contains__(self, question: Question) -> bool:
+        if not self._by_topic:
+            return False
         topic = frozenset({question.person, question.other_person or question.person}), question.part or question.reason
-        asked = range(question.start_frame, question.end_frame + 1)
+        start, stop = question.start_frame, question.end_frame + 1
         return any(
-            (question.frame in frames or len(overlap(asked, frames)) >= SKIPS.least_share * len(asked))
+            (question.frame in frames or len(overlap(range(start, stop), frames)) >= SKIPS.least_share * (stop - start))
             and self._same_place(question, skip)
             for frames, skip in self._by_topic.get(topic, ())
+            if frames.start < stop and start < frames.stop
         )
 
     def _note(self, place: int, skip: Answer) -> None:

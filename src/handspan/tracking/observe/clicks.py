@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import cv2
 import numpy as np
 
-from handspan.model.geometry import Array, Crop, depth_inside
+from handspan.model.geometry import Array, Crop
 from handspan.video.image import Image
 
 
@@ -37,38 +37,74 @@ def follow_click(
 ) -> Iterator[tuple[Array, float]]:
     """The point on each of `frames`, which lead away from `frame`, and a trust that falls as the match worsens."""
     scale = CLICKS.template_side * size / TEMPLATE
-
-    def cut(image: Image, centre: Array, pixels: int) -> Array:
-        return image.crop(Crop(float(centre[0]), float(centre[1]), pixels * scale), pixels, extend=True, brighten=False)
-
-    image = image_at(frame)
-    if image is None:
+    if (image := image_at(frame)) is None:
         return
-    first = recent = cut(image, point, TEMPLATE)
-    velocity, trust = np.zeros(2), 1.0
+    (x, y), (speed_x, speed_y), trust = point.tolist(), (0.0, 0.0), 1.0
+    first = recent = _standardised(_Surroundings(image, x, y, scale).cut(x, y, TEMPLATE))
     for next_frame in frames:
         if (image := image_at(next_frame)) is None:
             return
-        guess = point + CLICKS.momentum * velocity
-        around = cut(image, guess, SEARCH)
-        # The first view keeps the point from drifting; the last one lets it turn and change shape.
-        of_first, of_recent = (cv2.matchTemplate(around, view, cv2.TM_CCOEFF_NORMED) for view in (first, recent))
-        likeness = CLICKS.weights[0] * of_first + CLICKS.weights[1] * of_recent
-        offset, (x, y) = _peak(likeness - _DETOUR)
-        velocity, point = guess + scale * offset - point, guess + scale * offset
-        correlation = float(max(of_first[y, x], CLICKS.latest_discount * of_recent[y, x], 0))
+        guess_x, guess_y = x + CLICKS.momentum * speed_x, y + CLICKS.momentum * speed_y
+        surroundings = _Surroundings(image, guess_x, guess_y, scale)
+        (across, down), correlation = _best_match(surroundings.cut(guess_x, guess_y, SEARCH), first, recent)
+        speed_x, speed_y = guess_x + scale * across - x, guess_y + scale * down - y
+        x, y = x + speed_x, y + speed_y
         trust *= min(correlation + CLICKS.free_mismatch, 1) ** CLICKS.trust_power
-        if trust < CLICKS.lost or depth_inside(point, image.size) < 0:
+        if trust < CLICKS.lost or not (0 <= x <= image.size[0] and 0 <= y <= image.size[1]):
             return
-        recent = cut(image, point, TEMPLATE)
-        yield point, trust
+        recent = _standardised(surroundings.cut(x, y, TEMPLATE))
+        yield np.array([x, y]), trust
 
 
-def _peak(values: Array) -> tuple[Array, tuple[int, int]]:
+class _Surroundings:
+    """The part of an image that one step looks at. Cutting from the whole would shrink the whole, which costs more."""
+
+    def __init__(self, image: Image, x: float, y: float, scale: float) -> None:
+        grid = 2 << int(scale).bit_length()  # so that halving this part gives the pixels that halving all would
+        edges = []
+        for middle, extent in zip((x, y), image.size, strict=True):
+            start = min(int(middle - SEARCH * scale / 2) // grid - 1, extent // grid - 1)
+            edges.append((max(start, 0) * grid, max(int(middle + SEARCH * scale / 2) // grid + 2, 1) * grid))
+        (left, right), (top, bottom) = edges
+        planes = [
+            plane[top // step : bottom // step, left // step : right // step]
+            for plane, step in zip(image.planes, (1, 2, 2), strict=True)
+        ]
+        self._image, self._left, self._top, self._scale = Image(image.frame, image.time_s, planes), left, top, scale
+
+    def cut(self, x: float, y: float, pixels: int) -> Array:
+        crop = Crop(x - self._left, y - self._top, pixels * self._scale)
+        return self._image.crop(crop, pixels, extend=True, brighten=False)
+
+
+def _standardised(view: Array) -> Array:
+    """Without its mean colour and of length 1, so that a product of two is their correlation. All 0 if it is flat."""
+    centred = cv2.subtract(view, np.array(cv2.mean(view)), dtype=cv2.CV_32F)
+    return centred * (1 / size if (size := cv2.norm(centred)) else 0)
+
+
+def _best_match(around: Array, first: Array, recent: Array) -> tuple[list[float], float]:
+    """Its offset from the middle of `around`, and its correlation. The views are standardised.
+
+    The first view keeps the point from drifting; the last one lets it turn and change shape. Correlation is linear in
+    such views, so one search with their blend does for both.
+    """
+    blend = cv2.addWeighted(first, CLICKS.weights[0], recent, CLICKS.weights[1], 0)
+    likeness = cv2.matchTemplate(around.astype(np.float32), blend, cv2.TM_CCOEFF_NORMED) * cv2.norm(blend)
+    offset, (x, y) = _peak(likeness - _DETOUR)
+    found = _standardised(around[y : y + TEMPLATE, x : x + TEMPLATE])
+    # As in OpenCV's own matching, a flat view fits anywhere.
+    of_first, of_recent = (float(np.vdot(found, view)) if view.any() else 1.0 for view in (first, recent))
+    return offset, max(of_first, CLICKS.latest_discount * of_recent, 0)
+
+
+def _peak(values: Array) -> tuple[list[float], tuple[int, int]]:
     """The highest place as an offset from the middle, to a fraction of a pixel; and its cell."""
     x, y = cv2.minMaxLoc(values[1:-1, 1:-1])[3]
     x, y = x + 1, y + 1
     offset = []
-    for cell, (before, at, after) in ((x, values[y, x - 1 : x + 2]), (y, values[y - 1 : y + 2, x])):
-        offset.append(_STEPS[cell] + np.clip((after - before) / max(2 * (2 * at - before - after), 1e-6), -0.5, 0.5))
-    return np.array(offset), (x, y)
+    for cell, near in ((x, values[y, x - 1 : x + 2]), (y, values[y - 1 : y + 2, x])):
+        before, at, after = near.tolist()
+        between = (after - before) / max(2 * (2 * at - before - after), 1e-6)
+        offset.append(float(_STEPS[cell]) + min(max(between, -0.5), 0.5))
+    return offset, (x, y)
