@@ -1,5 +1,7 @@
 """Gaze as a measure: its tables, tiers and answers, and what is at stake for it in each question."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -31,6 +33,8 @@ class GazeAnalysis(Analysis):
     def __init__(self, run: CorrectedRun) -> None:
         super().__init__(run)
         self.labelled = LabelledGaze(run)
+        self._weighed: dict[Question, tuple[list[int], Question]] = {}  # each with the versions of its blocks
+        self._said: object = None
 
     @staticmethod
     def why_not(run: CorrectedRun) -> str | None:
@@ -101,29 +105,24 @@ class GazeAnalysis(Analysis):
 
     def weighed(self, questions: list[Question]) -> list[Question]:
         """Set each `gaze_s` to the gaze time whose target an answer could change, and put those with any first."""
-        samples, tracks = self.labelled.samples, self.run.tracks
-        labels = self.labelled.labels(tracks.frames)
-        open_s = samples.seconds * ((labels["target"] != Target.MISSING) & ~labels["answered"])
-        # A misplaced hand may really be anywhere near its person, but gaze on the face stays there whatever is said.
-        near = labels["distance_faces"] < TARGETS.at_stake_reach
-        near &= ~np.isin(labels["target"], (Target.FACE, Target.HEAD))
-        people, nearest, targets = (
-            np.ascontiguousarray(labels[name]) for name in ("person", "nearest_person", "target")
-        )
-        edges = np.array([(asked.start_frame, asked.end_frame + 1) for asked in questions], np.int32).reshape(-1, 2)
-        spans, weighed = samples.nearest_frames.searchsorted(edges).tolist(), []
-        untracked = {each.anchor[1:4]: place for place, each in enumerate(self.labelled.untracked)}
-        for asked, (start, stop) in zip(questions, spans, strict=True):
-            if (where := (asked.frame, asked.x, asked.y)) in untracked:
-                touched = labels["sighting"][start:stop] == untracked[where]
-            elif asked.person is None:
-                touched = targets[start:stop] == Target.BACKGROUND
-            elif asked.part is None:
-                touched = people[start:stop] == tracks.roster.number_of(asked.person)
+        tracks, known = self.run.tracks, self._weighed
+        # An answer changes few blocks, so most questions weigh what they did. These can change labels anywhere:
+        said = [*self.run.about_spans("gaze")], [*self.run.asker.open_sightings()], dict(tracks.roster.names)
+        if said != self._said:
+            self._said, known = said, {}
+        starts, versions = [block.start for block in tracks.blocks], list(tracks.versions.values())
+        self._weighed, stale = {}, defaultdict(list)
+        for asked in questions:
+            blocks = bisect_right(starts, asked.start_frame) - 1, bisect_right(starts, asked.end_frame)
+            if (found := known.get(asked)) and found[0] == versions[slice(*blocks)]:
+                self._weighed[asked] = found
             else:
-                touched = near[start:stop] & (nearest[start:stop] == tracks.roster.number_of(asked.person))
-            weighed.append(replace(asked, gaze_s=float(open_s[start:stop] @ touched)))
-        return sorted(weighed, key=lambda asked: asked.rank)
+                stale[blocks].append(asked)
+        for (first, stop), own in stale.items():
+            frames = range(starts[first], tracks.blocks[stop - 1].stop)
+            for asked, weighed in zip(own, self._with_stakes(own, frames), strict=True):
+                self._weighed[asked] = versions[first:stop], weighed
+        return sorted((self._weighed[asked][1] for asked in questions), key=lambda asked: asked.rank)
 
     def summary_lines(self) -> list[str]:
         gaze, samples = self.labelled.gaze, self.labelled.samples
@@ -136,6 +135,31 @@ class GazeAnalysis(Analysis):
         settings += ["offset {:g}, {:g} px".format(*gaze.offset)] * any(gaze.offset)
         found = f"{len(samples.clock)} samples at {1 / samples.step:.0f} Hz, valid {valid:.0%} of the time"
         return [f"Gaze from {gaze.tracker}: {found}; {', '.join(settings)}.", *gaze.remarks]
+
+    def _with_stakes(self, questions: list[Question], frames: range) -> list[Question]:
+        samples, tracks = self.labelled.samples, self.run.tracks
+        labels, own = self.labelled.labels(frames), samples.of_frames(frames)
+        open_s = samples.seconds[own] * ((labels["target"] != Target.MISSING) & ~labels["answered"])
+        # A misplaced hand may really be anywhere near its person, but gaze on the face stays there whatever is said.
+        near = labels["distance_faces"] < TARGETS.at_stake_reach
+        near &= ~np.isin(labels["target"], (Target.FACE, Target.HEAD))
+        people, nearest, targets = (
+            np.ascontiguousarray(labels[name]) for name in ("person", "nearest_person", "target")
+        )
+        edges = np.array([(asked.start_frame, asked.end_frame + 1) for asked in questions], np.int32).reshape(-1, 2)
+        spans, weighed = samples.nearest_frames[own].searchsorted(edges).tolist(), []
+        untracked = {each.anchor[1:4]: place for place, each in enumerate(self.labelled.untracked)}
+        for asked, (start, stop) in zip(questions, spans, strict=True):
+            if (where := (asked.frame, asked.x, asked.y)) in untracked:
+                touched = labels["sighting"][start:stop] == untracked[where]
+            elif asked.person is None:
+                touched = targets[start:stop] == Target.BACKGROUND
+            elif asked.part is None:
+                touched = people[start:stop] == tracks.roster.number_of(asked.person)
+            else:
+                touched = near[start:stop] & (nearest[start:stop] == tracks.roster.number_of(asked.person))
+            weighed.append(replace(asked, gaze_s=float(open_s[start:stop] @ touched)))
+        return weighed
 
     def _with_blinks(self, columns: Columns) -> Rows:
         blinks = "included" if self.labelled.gaze.includes_blinks else "excluded"
