@@ -77,15 +77,14 @@ class Neighbourhood:
     def changes(self) -> Array:
         """The rows that now differ from the tracks, with all four parts wherever a person has newly come into view."""
         pieces = [np.zeros(0, TRACK)]
-        for person in sorted({person for person, _ in self._series}):
-            changed = [
-                _differs(*self._series[person, part]) if (person, part) in self._series else False for part in Part
-            ]
+        differences = {key: _differs(*both) for key, both in self._series.items()}
+        for person in sorted({person for (person, _), differs in differences.items() if differs.any()}):
+            changed = [differences.get((person, part), np.False_) for part in Part]
             new = np.logical_or.reduce(np.broadcast_arrays(*changed)) & ~self.in_view(person)
             for part in Part:
                 series = self.series(person, part)
                 if part < Part.LEFT_HAND:
-                    series["state"][new & ~np.asarray(changed[part])] = State.OUTSIDE
+                    series["state"][new & ~changed[part]] = State.OUTSIDE
                 pieces.append(series[changed[part] | new])
         return np.concatenate(pieces)
 
