@@ -13,10 +13,11 @@ from fitting.heads.folds import folds
 from fitting.heads.training import fit
 from handspan.networks import detr, head_layer, weights
 from handspan.networks.head_layer import MEMBERS
+from handspan.networks.hub import read_weights
 
 
 def main(work: Path) -> None:
-    extract(detr.read_weights(weights.locate()), lambda clip: tracked(clip, work, finder="faces").table(), work)
+    extract(read_weights(detr.WEIGHTS, weights.locate()), lambda clip: tracked(clip, work, finder="faces").table(), work)
     files, basis = sorted((work / "views").iterdir()), work / "basis.npz"
     shares = [[file for file in files if folds().get(file.name.split(".")[0]) != member] for member in range(MEMBERS)]
     fitted = {name: values for name, values in np.load(basis).items() if name.startswith("range.")}

@@ -13,6 +13,7 @@ from handspan.model.progress import Progress
 from handspan.networks import detr_graph, head_layer
 from handspan.networks.downloads import DownloadError, WeightsFile, check_download, run_client, sha256_of
 from handspan.networks.head_layer import CELL, MAPS, MEMBERS
+from handspan.networks.hub import hub_file, read_weights
 from handspan.networks.people import (
     Detections,
     DetectorScales,
@@ -25,10 +26,8 @@ from handspan.networks.people import (
 from handspan.networks.runtime import Runtime, ov
 from handspan.video.image import Image
 
-REPOSITORY = "facebook/detr-resnet-50"
-SHA256, BYTES = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81", 166_587_896
-_HUB_CLIENT = """import sys, huggingface_hub
-huggingface_hub.hf_hub_download(sys.argv[1], "model.safetensors", local_dir=sys.argv[2], token=False)"""
+SHA256 = "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"
+WEIGHTS = hub_file("facebook/detr-resnet-50", "the person detector", SHA256, 166_587_896)
 VOTERS = list(range(MEMBERS))  # the members of the head layer whose maps are averaged
 
 
@@ -43,19 +42,6 @@ class DetrParameters(NamedTuple):
 
 
 PARAMETERS = DetrParameters()
-
-
-def _download(files: Sequence[WeightsFile], scratch: Path, progress: Progress) -> None:
-    command = ["-c", _HUB_CLIENT, REPOSITORY, str(scratch)]
-    if failure := run_client(command, scratch, "the person detector", BYTES, progress):
-        raise DownloadError(
-            f"The person detector could not be downloaded from the Hugging Face hub ({failure.partition(':')[0]})."
-        )
-    check_download(scratch / "model.safetensors", SHA256)
-    (scratch / "model.safetensors").replace(scratch / WEIGHTS.name)
-
-
-WEIGHTS = WeightsFile("detr-resnet-50.safetensors", SHA256, _download, BYTES)
 
 
 class Detr(PersonDetector):
@@ -115,18 +101,9 @@ class Detr(PersonDetector):
         )
 
 
-def read_weights(folder: Path) -> dict[str, Array]:
-    """The file is checked here, when it is compiled, since reading it all would slow every start."""
-    from safetensors.numpy import load_file
-
-    if not WEIGHTS.is_intact(folder):
-        raise HandspanError(f"{folder}: {WEIGHTS.name} is damaged. Fetch it again with `handspan models {folder}`.")
-    return load_file(folder / WEIGHTS.name)
-
-
 def _build(folder: Path) -> Any:
     layer = dict(np.load(head_layer.FILE))
-    graph = detr_graph.build(read_weights(folder), {name.removeprefix("range."): layer[name] for name in layer})
+    graph = detr_graph.build(read_weights(WEIGHTS, folder), {name.removeprefix("range."): layer[name] for name in layer})
     return ov.Model([graph.scores, graph.boxes, head_layer.build(graph.features, layer)], graph.inputs)
 
 

@@ -1,4 +1,4 @@
-"""DETR (Carion et al. 2020) as an OpenVINO graph, built straight from its weights so that PyTorch is not needed."""
+"""DETR (Carion et al. 2020) as an OpenVINO graph."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from handspan.model.geometry import Array
-from handspan.networks.runtime import ov
+from handspan.networks.graphs import DEVIATION, MEAN, Node, TransformerLayers, by_channel, convolve, ops
 
-ops = ov.opset13
-Node = Any
 STRIDE, WIDTH, HEADS, LAYERS = 32, 256, 8, 6
 BLOCKS = (3, 4, 6, 3)  # of ResNet-50's four stages
 PERSON = 1
-MEAN, DEVIATION = 255 * np.array([0.485, 0.456, 0.406]), 255 * np.array([0.229, 0.224, 0.225])
 _BACKBONE = "model.backbone.conv_encoder.model."
 
 
@@ -29,7 +26,7 @@ def build(weights: Mapping[str, Array], ranges: Mapping[str, Array] | None) -> G
     """Given the `ranges` of its activations, the backbone computes in 8-bit integers, which is nearly twice as fast."""
     rgb, places = ops.parameter([1, -1, -1, 3], np.uint8), ops.parameter([1, -1, WIDTH], np.float32)
     quantiser = _Quantiser(ranges)
-    backbone, transformer = _Backbone(weights, quantiser), _Transformer(weights)
+    backbone, transformer = _Backbone(weights, quantiser), _Transformer(weights, WIDTH, HEADS, 1e-5)
     stages = backbone.stages(rgb)
     projection = quantiser.weights(weights["model.input_projection.weight"])
     projected = convolve(stages[-1], projection, weights["model.input_projection.bias"])
@@ -45,15 +42,6 @@ def positions(height: int, width: int) -> Array:
     y, x = 2 * np.pi * (np.mgrid[:rows, :columns] + 1) / np.array([rows, columns])[:, None, None]
     angles = np.stack([y, x], axis=-1)[..., None] / 10000 ** (np.arange(WIDTH // 4) / (WIDTH // 4))
     return np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(1, -1, WIDTH).astype(np.float32)
-
-
-def convolve(x: Node, kernel: Node, bias: Array, stride: int = 1, dilation: int = 1) -> Node:
-    pad = [dilation * (kernel.shape[2] // 2)] * 2
-    return ops.add(ops.convolution(x, kernel, [stride] * 2, pad, pad, [dilation] * 2), _by_channel(bias))
-
-
-def _by_channel(values: Array) -> Array:
-    return np.reshape(values, (1, -1, 1, 1)).astype(np.float32)
 
 
 class _Quantiser:
@@ -85,7 +73,7 @@ class _Backbone:
 
     def stages(self, rgb: Node) -> list[Node]:
         x = ops.convert(ops.transpose(rgb, [0, 3, 1, 2]), np.float32)
-        x = ops.multiply(ops.subtract(x, _by_channel(MEAN)), _by_channel(1 / DEVIATION))
+        x = ops.multiply(ops.subtract(x, by_channel(MEAN)), by_channel(1 / DEVIATION))
         x = self._activate(self._convolve(x, "conv1", "bn1", 2, exact=True), "conv1")
         x = ops.max_pool(x, [2, 2], [1, 1], [1, 1], [1, 1], [3, 3]).output(0)
         stages = []
@@ -115,10 +103,7 @@ class _Backbone:
         return self._quantiser.activation(ops.relu(x), name)
 
 
-class _Transformer:
-    def __init__(self, weights: Mapping[str, Array]) -> None:
-        self._weights = weights
-
+class _Transformer(TransformerLayers):
     def encode(self, x: Node, places: Node) -> Node:
         for name in (f"model.encoder.layers.{layer}." for layer in range(LAYERS)):
             placed = ops.add(x, places)
@@ -132,32 +117,17 @@ class _Transformer:
             query = ops.add(x, queries)
             x = self._attend(x, query, query, x, f"{name}self_attn")
             x = self._feed(self._attend(x, ops.add(x, queries), placed, memory, f"{name}encoder_attn"), name)
-        x = self._normalise(x, "model.decoder.layernorm")
-        scores = ops.gather(ops.softmax(self._linear(x, "class_labels_classifier"), 2), PERSON, 2)
+        x = self.normalise(x, "model.decoder.layernorm")
+        scores = ops.gather(ops.softmax(self.linear(x, "class_labels_classifier"), 2), PERSON, 2)
         for layer in range(2):
-            x = ops.relu(self._linear(x, f"bbox_predictor.layers.{layer}"))
-        return scores, ops.sigmoid(self._linear(x, "bbox_predictor.layers.2"))
+            x = ops.relu(self.linear(x, f"bbox_predictor.layers.{layer}"))
+        return scores, ops.sigmoid(self.linear(x, "bbox_predictor.layers.2"))
 
     def _attend(self, x: Node, query: Node, key: Node, value: Node, name: str) -> Node:
-        query, key, value = (
-            ops.transpose(
-                ops.reshape(self._linear(given, f"{name}.{letter}_proj"), [1, -1, HEADS, WIDTH // HEADS], False),
-                [0, 2, 1, 3],
-            )
-            for letter, given in zip("qkv", (query, key, value), strict=True)
-        )
-        attention = ops.multiply(ops.matmul(query, key, False, True), np.float32((WIDTH // HEADS) ** -0.5))
-        mixed = ops.transpose(ops.matmul(ops.softmax(attention, 3), value, False, False), [0, 2, 1, 3])
-        mixed = self._linear(ops.reshape(mixed, [1, -1, WIDTH], False), f"{name}.out_proj")
-        return self._normalise(ops.add(x, mixed), f"{name}_layer_norm")
+        projected = (self.linear(given, f"{name}.{k}_proj") for k, given in zip("qkv", (query, key, value), strict=True))
+        mixed = self.linear(self.attention(*projected), f"{name}.out_proj")
+        return self.normalise(ops.add(x, mixed), f"{name}_layer_norm")
 
     def _feed(self, x: Node, name: str) -> Node:
-        fed = self._linear(ops.relu(self._linear(x, f"{name}fc1")), f"{name}fc2")
-        return self._normalise(ops.add(x, fed), f"{name}final_layer_norm")
-
-    def _linear(self, x: Node, name: str) -> Node:
-        return ops.add(ops.matmul(x, self._weights[f"{name}.weight"], False, True), self._weights[f"{name}.bias"])
-
-    def _normalise(self, x: Node, name: str) -> Node:
-        even = ops.mvn(x, [2], True, 1e-5, "inside_sqrt")
-        return ops.add(ops.multiply(even, self._weights[f"{name}.weight"]), self._weights[f"{name}.bias"])
+        fed = self.linear(ops.relu(self.linear(x, f"{name}fc1")), f"{name}fc2")
+        return self.normalise(ops.add(x, fed), f"{name}final_layer_norm")

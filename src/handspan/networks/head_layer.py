@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from handspan.model.geometry import Array
-from handspan.networks.detr_graph import Node, convolve, ops
+from handspan.networks.graphs import Node, convolve, ops
 
 FILE = Path(__file__).with_name("head_layer.npz")
 CELL = 8  # pixels
