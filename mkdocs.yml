@@ -21,6 +21,7 @@ nav:
   - How to:
       - how-to/track.md
       - how-to/review.md
+      - how-to/learn.md
       - how-to/accuracy.md
       - how-to/gaze.md
       - how-to/pair.md

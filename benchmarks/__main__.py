@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, answers, kills, live, long_run, measures, papers, people, speed
+from benchmarks import accuracy, answers, kills, learning, live, long_run, measures, papers, people, speed
 from benchmarks.material import DATA
 
 PARTS = {
@@ -21,6 +21,9 @@ PARTS = {
         accuracy.against_dense,
         answers.with_answers,
         answers.calibration,
+        learning.every_tenth_frame,
+        learning.ten_copies,
+        learning.learning_time,
         measures.simulated_gaze,
         measures.syncing,
         measures.against_coders,

@@ -16,6 +16,7 @@ import handspan
 from benchmarks.material import encode, truth_of
 from handspan.model.geometry import Array
 from handspan.run import internals
+from handspan.video.opening import open_source
 
 MOST_FRAMES = 240
 HANDS = ("left_hand", "right_hand")
@@ -73,3 +74,19 @@ def _is_skin(patch: Array, disc: Array) -> Array:
     """Nearly as red as the reddest of the hand."""
     redness = cv2.cvtColor(patch, cv2.COLOR_RGB2YCrCb)[..., 1].astype(float) - 128
     return redness > 0.35 * np.quantile(redness[disc > 0], 0.85) if disc.any() else disc > 0
+
+
+def degraded(clip: Path, work: Path, seed: int) -> Path:
+    """The clip in poor, uneven and coloured light, and out of focus, with its labels beside it."""
+    random, source = np.random.default_rng(seed), open_source(clip)
+    light = np.exp(cv2.resize(random.normal(-1.0, 0.7, (3, 3, 1)) + random.normal(0, 0.3, (3, 3, 3)), source.size))
+    small = [max(round(extent * random.uniform(90, 170) / source.size[1]), 2) for extent in source.size]
+
+    def worse(rgb: Array) -> Array:
+        dim = cv2.resize(cv2.multiply(rgb, light, dtype=cv2.CV_32F), small, interpolation=cv2.INTER_AREA)
+        return cv2.resize((dim + random.normal(6, 3, dim.shape)).clip(0, 255).astype(np.uint8), source.size)
+
+    images = (worse(image.rgb()) for image in source.images(0, MOST_FRAMES))
+    path = encode(work / f"{clip.stem}-degraded-{seed}.mp4", images, source.size, {"preset": "ultrafast"})
+    pd.read_csv(truth_of(clip)).query("frame < @MOST_FRAMES").to_csv(truth_of(path), index=False)
+    return path

@@ -38,6 +38,14 @@ def models(small_networks):
 
 
 @pytest.fixture(scope="session")
+def learning_network():
+    try:
+        return weights.locate_roles(["patches"])
+    except handspan.HandspanError as error:
+        need(False, f"the network for learning: {error}")
+
+
+@pytest.fixture(scope="session")
 def shared():
     need((SHARED / "data").is_dir(), "the labelled video in ../shared")
     return SHARED

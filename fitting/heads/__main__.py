@@ -17,7 +17,9 @@ from handspan.networks.hub import read_weights
 
 
 def main(work: Path) -> None:
-    extract(read_weights(detr.WEIGHTS, weights.locate()), lambda clip: tracked(clip, work, finder="faces").table(), work)
+    extract(
+        read_weights(detr.WEIGHTS, weights.locate()), lambda clip: tracked(clip, work, finder="faces").table(), work
+    )
     files, basis = sorted((work / "views").iterdir()), work / "basis.npz"
     shares = [[file for file in files if folds().get(file.name.split(".")[0]) != member] for member in range(MEMBERS)]
     fitted = {name: values for name, values in np.load(basis).items() if name.startswith("range.")}

@@ -24,9 +24,13 @@ def folds() -> dict[str, int]:
 
 @contextmanager
 def left_out(clip: str) -> Iterator[None]:
-    """Track with the one member of the layer, and the logistic models that decide states, that have not seen a clip."""
+    """Use the one member of each layer, and the logistic models that decide states, that have not seen a clip."""
     fold = folds().get(clip)
     voters = list(range(MEMBERS)) if fold is None else [fold]
     models = {} if fold is None else json.loads(DECIDING_MODELS.read_text())[fold]
-    with patch("handspan.networks.detr.VOTERS", voters), patch.dict(calibration.models(), models):
+    with (
+        patch("handspan.networks.detr.VOTERS", voters),
+        patch("handspan.networks.dinov2.VOTERS", voters),
+        patch.dict(calibration.models(), models),
+    ):
         yield

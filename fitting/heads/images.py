@@ -104,21 +104,21 @@ def _head(x: float, y: float, width: float, facing: str | None, sure: bool = Tru
     return [x, y, width, sure, facing == "back", facing == "profile" if known else np.nan, way]
 
 
+def random_figure(random: np.random.Generator) -> Figure:
+    skin = np.array([228, 178, 146]) * random.uniform(0.4, 1.05) ** np.array([1, 1.2, 1.3])
+    hair, (shirt, trousers, gloves) = random.uniform(15, 110) * np.array([1, 0.7, 0.5]), random.random((3, 3)) * 230
+    colours = (tuple(colour.tolist()) for colour in (skin, hair, shirt, trousers / 2))
+    look = Look(*colours, tuple(gloves.tolist()) if random.random() < 0.15 else None)
+    wrists = tuple((side * random.uniform(-0.3, 2.8), random.uniform(1.3, 4.3)) for side in (1, -1))
+    place, away = random.uniform((40, 30), (920, 220)).tolist(), bool(random.random() < 0.2)
+    return Figure(look, tuple(place), random.uniform(30, 100), wrists, (away, away), away)
+
+
 def _drawn(count: int) -> Iterator[Labelled]:
     """The demo's figures, which the tests use too."""
     random = np.random.default_rng(0)
-
-    def figure() -> Figure:
-        skin = np.array([228, 178, 146]) * random.uniform(0.4, 1.05) ** np.array([1, 1.2, 1.3])
-        hair, (shirt, trousers, gloves) = random.uniform(15, 110) * np.array([1, 0.7, 0.5]), random.random((3, 3)) * 230
-        colours = (tuple(colour.tolist()) for colour in (skin, hair, shirt, trousers / 2))
-        look = Look(*colours, tuple(gloves.tolist()) if random.random() < 0.15 else None)
-        wrists = tuple((side * random.uniform(-0.3, 2.8), random.uniform(1.3, 4.3)) for side in (1, -1))
-        place, away = random.uniform((40, 30), (920, 220)).tolist(), bool(random.random() < 0.2)
-        return Figure(look, tuple(place), random.uniform(30, 100), wrists, (away, away), away)
-
     for _ in range(count):
-        figures = sorted((figure() for _ in range(random.integers(1, 4))), key=lambda figure: figure.width)
+        figures = sorted((random_figure(random) for _ in range(random.integers(1, 4))), key=lambda figure: figure.width)
         heads, hands = [], []
         for place, each in enumerate(figures):
             clear = all(abs(each.face[0] - other.face[0]) > 1.2 * other.width for other in figures[place + 1 :])

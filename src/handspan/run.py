@@ -1,6 +1,7 @@
 """A run, as users read and correct it."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from handspan.model.keywords import accepts
 from handspan.model.progress import Progress, silently
 from handspan.model.settings import GAZE_OPTIONS, GazeOptions, Settings
 from handspan.model.spelling import option
+from handspan.runs.locating import named_runs
 from handspan.runs.open_run import OpenRun
 
 # Each method imports what it needs, so that none waits for another's libraries.
@@ -364,7 +366,37 @@ class Run:
         Example:
             >>> run.swap(120, "1")
         """
-        self._opened.add_answers(lambda maker: [maker.swap(frame, person)])
+        self._opened.add_answers(lambda maker: maker.swap(frame, person))
+
+    @accepts()
+    def learn(
+        self,
+        study: StrPath | Iterable[StrPath] = (),
+        *,
+        models: StrPath | None = None,
+        progress: Progress = silently,
+    ) -> int:
+        """Carry what the answers show about these people's hands to the whole recording.
+
+        Gives the number of rows of `tracks` that this has changed. Their `source` is `learned`. Answers outrank them,
+        and they go when an answer that they were learned from is undone.
+
+        Args:
+            study: other runs, or folders of them, whose answers about people of the same name help too
+            models: a folder filled by `handspan models`
+            progress: called with the task's name, the frames done and their total
+
+        Example:
+            >>> run.answer(120, "1", "left_hand")
+            >>> run.learn()
+        """
+        from handspan.learning.changes import changed_hands
+        from handspan.learning.learner import Learner
+
+        paths = named_runs(map(Path, [study] if isinstance(study, str | os.PathLike) else study)).values()
+        others = [OpenRun(path) for path in paths if path.resolve() != self.path.resolve()]
+        Learner(others, _path_or_none(models)).learn(self._opened, progress)
+        return changed_hands(self._opened.corrected)
 
     @accepts()
     def answer_nobody(self, question: Question) -> None:

@@ -161,3 +161,22 @@ def test_a_missed_person_is_asked_about_and_added_by_their_face(stage):
     assert len(table) == 45 * 4
     assert part(table, "1", "face").loc[44, ["x", "y"]].tolist() == pytest.approx(Mitten.place(44 / 30), abs=6)
     assert {asked.part for asked in run.questions()} >= {"left_hand", "right_hand"}
+
+
+def test_a_click_on_the_rim_of_a_followed_hand_keeps_its_track(talk):
+    run = handspan.open("talk.handspan")
+    before = part(run.table(), "2", "left_hand")
+    run.answer(
+        70, "2", "left_hand", x=before.x[70] + 0.45 * 2 * part(run.table(), "2", "face").semi_minor[70], y=before.y[70]
+    )
+    after = part(run.table(), "2", "left_hand")
+    assert after.tip_x.notna().equals(before.tip_x.notna())
+    assert np.hypot(after.x - before.x, after.y - before.y).drop(range(30, 110)).max() < 3
+
+
+def test_a_hand_that_passes_behind_the_other_is_hidden_only_for_a_moment(stage):
+    run = stage(lambda time_s: alone(left=(0.45, 2.6), right=(-0.45, 2.6)), 2)
+    run.answer(30, "1", "left_hand", "hidden")
+    hand = part(run.table(), "1", "left_hand")
+    assert 30 in hand.query("state == 'hidden'").index
+    assert (hand.state == "hidden").sum() <= 7

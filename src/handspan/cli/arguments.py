@@ -95,6 +95,14 @@ def _answer(parser: Parser) -> None:
     parser.author()
 
 
+def _learn(parser: Parser) -> None:
+    from handspan.model.settings import MODELS_OPTION
+
+    parser.option("runs", Path, "RUN", "runs, or a folder of them; people of one name teach each other's", nargs="+")
+    parser.video()
+    parser.declared(MODELS_OPTION)
+
+
 class InOrder(Action):
     """Collects several options into one list, so that they take effect in the order given."""
 
@@ -221,6 +229,7 @@ ARGUMENTS: dict[Callable[..., None], Callable[[Parser], None]] = {
     commands.review: _review,
     commands.questions: _questions,
     commands.answer: _answer,
+    commands.learn: _learn,
     commands.people: _people,
     commands.undo: _undo,
     commands.gaze: _gaze,

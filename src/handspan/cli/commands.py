@@ -177,6 +177,27 @@ def answer(run: Path, file: Path, video: Path | None, author: str | None) -> Non
     print(f"Answers saved: {opened.answer_file(file)}. Questions open: {len(opened.questions())}.")
 
 
+def learn(runs: list[Path], video: Path | None, models: Path | None) -> None:
+    """Carry what the answers show about these people's hands to the whole recording."""
+    from handspan.learning.changes import learned_in_words
+    from handspan.learning.learner import Learner
+    from handspan.runs.locating import MissingVideoError, named_runs
+    from handspan.runs.open_run import OpenRun
+
+    opened, failed = {name: OpenRun(run, video) for name, run in named_runs(runs).items()}, []
+    learner = Learner([*opened.values()], models)
+    for name, run in opened.items():
+        try:
+            with progress_bar() as progress:
+                learner.learn(run, progress)
+            print(f"{name}: {learned_in_words(run.corrected) or 'There is no answer about a hand to learn from.'}")
+        except MissingVideoError as error:  # which holds up no other run
+            failed.append(str(error))
+        run.release()
+    if failed:
+        raise handspan.HandspanError("\n".join(failed))
+
+
 def people(run: Path, author: str | None, changes: list[tuple[str, list[str]]] | None) -> None:
     """List people; or name, merge, split or ignore them."""
     from handspan.run import internals

@@ -1,20 +1,14 @@
 """Sharing recordings out: among this machine's cores, or among the workers of a Dask scheduler."""
 
-import gc
-import os
-import signal
-import threading
-import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
 
-import psutil
-from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky import BrokenProcessPool
 
 from handspan.corpus.work import Status, Task, process
 from handspan.model.errors import HandspanError
 from handspan.model.spelling import option
+from handspan.runs.worker import new_worker
 
 TRIES = 2  # for a recording whose worker dies
 
@@ -22,7 +16,7 @@ TRIES = 2  # for a recording whose worker dies
 def on_this_machine(tasks: Sequence[Task], workers: int) -> Iterator[Status]:
     """Each worker is a pool of its own, so that one that dies takes only its own recording with it."""
     waiting = [(task, 1) for task in reversed(tasks)]
-    pools = [_new_pool() for _ in range(min(workers, len(tasks)))]
+    pools = [new_worker() for _ in range(min(workers, len(tasks)))]
     running: dict[Future[Status], tuple[int, Task, int]] = {}
     try:
         while waiting or running:
@@ -35,7 +29,7 @@ def on_this_machine(tasks: Sequence[Task], workers: int) -> Iterator[Status]:
                 try:
                     yield future.result()
                 except BrokenProcessPool:
-                    pools[place] = _new_pool()
+                    pools[place] = new_worker()
                     if attempt < TRIES:
                         waiting.append((task, attempt + 1))
                     else:
@@ -66,24 +60,3 @@ def on_a_cluster(tasks: Sequence[Task], address: str) -> Iterator[Status]:
                 yield future.result()
             except Exception as error:  # whatever the cluster did to it
                 yield futures[future].failed(f"the cluster lost it: {error!r}")
-
-
-def _new_pool() -> ProcessPoolExecutor:
-    # Unlike the standard pool, loky's does not run the caller's script again in each worker.
-    return ProcessPoolExecutor(1, initializer=_begin_worker, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
-
-
-def _begin_worker(parent: int) -> None:
-    """Ctrl-C is for the main process to act on, and a worker does not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)
-
-    def watch() -> None:
-        # Windows gives an orphan no new parent, so the parent itself must be asked.
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -25,6 +25,7 @@ class Setting(NamedTuple):
     """What one answer is applied to, and with."""
 
     tracks: CorrectedTracks
+    shown: CorrectedTracks  # the same with what was learned
     evidence: Callable[[range], Evidence]
     times: Array
     follow: FollowClick
@@ -45,7 +46,7 @@ def edit_for(answer: Answer, setting: Setting) -> Edit:
     if answer.kind in ("part", "swap"):
         return _propagated(answer, person, setting)
     if answer.kind == "state" and person is not None:
-        return _with_state(answer, person, tracks)
+        return _with_state(answer, person, setting.shown)  # a coder vouches for the places that they saw
     if answer.span is not None:  # changes no tracks: gaze and gestures look these answers up
         return Edit(person=person)
     assert person is not None
@@ -60,7 +61,7 @@ def edit_for(answer: Answer, setting: Setting) -> Edit:
 
 def _propagated(answer: Answer, person: int | None, setting: Setting) -> Edit:
     """The edit of a click, a change of state or a swap on one frame, carried to the frames around it."""
-    tracks, evidence, times, follow, is_early = setting
+    tracks, _, evidence, times, follow, is_early = setting
     reach, around, lookalikes = PROPAGATION.furthest_frames, None, list[Anchor]()
     frames = overlap(range(answer.frame - reach, answer.frame + reach + 1), tracks.frames)
     if answer.frame in frames:

@@ -16,15 +16,17 @@ from handspan.corrections.continuing import links_from
 from handspan.corrections.lineage import owner_now, spans_now
 from handspan.corrections.parameters import CLICK_PATHS
 from handspan.corrections.questions import Asker
+from handspan.corrections.taught import TaughtTracks
 from handspan.corrections.tracks import CorrectedTracks, overlap
 from handspan.model.answers import CLICK_PATH, Answer, Edit, Step
 from handspan.model.clock import usual_step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, Size
+from handspan.model.lessons import Lesson
 from handspan.model.media import media_files_of
 from handspan.model.spelling import option
 from handspan.store.fields import LINK, SIGHTING, settings_of
-from handspan.store.journal import Applied, History, Journal
+from handspan.store.journal import Applied, History, Journal, StaleError
 from handspan.store.runfile import RunFile
 
 if TYPE_CHECKING:
@@ -56,7 +58,10 @@ class CorrectedRun:
         self.facts, self.times = file.facts(), file.clock("times")
         self.settings = settings_of(self.facts)
         self.history = History(*map(without_login, self.journal.history()))
-        self.tracks = self._as_solved()
+        self.lesson = self.journal.lesson(self.history.standing)
+        self.answered = self._as_solved()  # without anything learned: what answers are applied to and learned from
+        self.tracks = TaughtTracks(self.answered, self._weighed)
+        self._take_up_lesson()
         self._links = [*map(LINK.load, self.facts["links"])]  # shared with the asker, and added to by answers
         self._kept: dict[object, Any] = {}
         self._replay()
@@ -155,6 +160,23 @@ class CorrectedRun:
                 warnings.warn(f"One of the two was ignored, so all of person {edit.moved_to} is now.", stacklevel=4)
         return [edit for edit, _ in applied]
 
+    def learn(self, lesson: Lesson) -> None:
+        """Store a lesson and take it up."""
+        if lesson.step not in (step.number for step in self.history.standing):
+            raise StaleError(f"{self.file.path.name}: an answer was undone while it was being learned from. Try again.")
+        self.revision, self.lesson = self.journal.keep_lesson(self.revision, lesson), lesson
+        self._take_up_lesson()
+
+    def _take_up_lesson(self) -> None:
+        if self.lesson:
+            for block in self.tracks.blocks:
+                self.tracks.teach(block, self.lesson.readings)
+
+    def _weighed(self, rows: Array, readings: Array) -> Array:
+        from handspan.tracking.solve.learned import with_readings  # most runs have none
+
+        return with_readings(rows, readings, self.decoded, self.times)
+
     def _as_solved(self) -> CorrectedTracks:
         file, solved = self.file, self.facts["solved"]
         last_person = max((person for person, _ in self.facts["people"]), default=0)
@@ -166,7 +188,7 @@ class CorrectedRun:
         is_of_this_gaze = self.journal.of_this_gaze("steps")
         for step in self.history.standing:
             for place, answer in enumerate(step.answers):
-                answer = with_surest_anchors(self.tracks, answer, spares.get((step.number, place), {}))
+                answer = with_surest_anchors(self.answered, answer, spares.get((step.number, place), {}))
                 if step.number in stored:
                     self._lay(answer, stored[step.number][place])
                 else:
@@ -178,6 +200,7 @@ class CorrectedRun:
             self.journal.keep(self.revision, fresh)
 
     def _lay(self, answer: Answer, edit: Edit) -> None:
+        self.answered.add(answer, edit)
         self.tracks.add(answer, edit)
         self._links += links_from(answer, edit)
 
@@ -191,6 +214,7 @@ class CorrectedRun:
             sightings=lambda: self.asker.open_sightings(),
             heads=lambda: self.heads,
         )
-        edit = edit_for(answer, Setting(self.tracks, self.file.evidence, self.times, follower.follow, is_early))
+        setting = Setting(self.answered, self.tracks, self.file.evidence, self.times, follower.follow, is_early)
+        edit = edit_for(answer, setting)
         self._lay(answer, edit)
         return edit, follower.new_path

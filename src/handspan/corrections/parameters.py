@@ -44,6 +44,7 @@ class PropagationParameters(NamedTuple):
     largest_jump: Annotated[float, "A confirmation ends where the part jumps this many face widths in a frame"] = 0.8
     largest_slip: Annotated[float, "A tracklet corrected by this many hand lengths may have changed hands"] = 0.5
     hiding_margin: Annotated[float, "Hiding a part ends where its confidence is higher by this much, 0 to 1"] = 0.3
+    covered_s: Annotated[float, "How long each way a surely followed hand stays hidden behind the other"] = 0.1
     shift_decay_s: Annotated[float, "The time constant with which a small correction of position fades"] = 0.5
     tracklet_decay_s: Annotated[float, "The time constant with which an answer's confidence fades on a tracklet"] = 20.0
     guess_decay_s: Annotated[float, "The same where the part is hidden or its position only guessed"] = 3.0
@@ -94,6 +95,8 @@ class QuestionParameters(NamedTuple):
     """Which frames are asked about, and how much each answer is expected to correct."""
 
     least_doubt: Annotated[float, "A hand is asked about if its chance of being wrong is above this, 0 to 1"] = 0.12
+    least_gain: Annotated[float, "In a video, a question must be expected to put this many hands right"] = 1.5
+    quiet_frames: Annotated[int, "A hand is not asked about this near to a frame on which it was answered"] = 5
     bridged_frames: Annotated[int, "Doubtful frames with at most this many between them share a question"] = 2
     where_reach_s: Annotated[float, "How far each way an answer about a position is expected to hold"] = 0.9
     visible_reach_s: Annotated[float, "The same for an answer about whether a hand is visible"] = 1.2

@@ -35,7 +35,9 @@ class Propagator:
         if self._distance(series, click, point) < PROPAGATION.confirming:
             self._confirm(series, click, point)
         elif part not in HANDS or not (
-            self._swap_sides(part, click, point) or self._reassign_tracklet(series, click, point)
+            self._swap_sides(part, click, point)
+            or self._reassign_tracklet(series, click, point)
+            or self._adjust_followed(series, click, point)
         ):
             self._follow(series, click, point, follow)
         self._shift(series, slice(self._at, self._at + 1), click - series[point][self._at])
@@ -52,6 +54,8 @@ class Propagator:
             alike &= series["tracklet"] == row["tracklet"]
             alike &= series["confidence"] < row["confidence"] + PROPAGATION.hiding_margin
             alike &= ~(self._drift(series) > PROPAGATION.largest_drift)
+        if part in HANDS and self._is_behind_other_hand(series, part):
+            alike &= self._around.seconds < PROPAGATION.covered_s
         span = self._around.span([series], alike)
         if was_visible and part in HANDS:
             series["tip"][span], series["tracklet"][span], series["source"][span] = np.nan, NO_TRACKLET, Origin.TRACKED
@@ -88,6 +92,22 @@ class Propagator:
         series["state"][span] = State.VISIBLE
         decay_s = PROPAGATION.guess_decay_s if row["tracklet"] == NO_TRACKLET else PROPAGATION.tracklet_decay_s
         self._raise_confidence(series, span, decay_s)
+
+    def _adjust_followed(self, series: Array, click: Array, point: str) -> bool:
+        """A click on the rim of a hand that is surely followed is still that hand. Gives whether it was one."""
+        if is_on_it := self._is_sure(series) and self._distance(series, click, point) < PROPAGATION.clasped:
+            self._confirm(series, click, point)
+        return is_on_it
+
+    def _is_sure(self, series: Array) -> bool:
+        row = series[self._at]
+        is_followed = row["state"] == State.VISIBLE and row["tracklet"] != NO_TRACKLET
+        return bool(is_followed and row["confidence"] > CLICK_PATHS.sure_confidence)
+
+    def _is_behind_other_hand(self, series: Array, part: Part) -> bool:
+        other = self._around.series(self._person, Part(sum(HANDS) - part))
+        is_near = self._distance(other, series["centre"][self._at], "centre") < PROPAGATION.clasped
+        return is_near and self._is_sure(series) and self._is_sure(other)
 
     def _swap_sides(self, part: Part, click: Array, point: str) -> bool:
         """Swap left and right if the click is on the person's other hand. Gives whether it was."""

@@ -80,12 +80,17 @@ class Asker:
     ) -> None:
         self._tracks, self._times, self._stills = tracks, np.nan_to_num(times), stills
         self._links, self._sightings = links, sightings
-        self._by_block = ByBlock(tracks, lambda block, rows: _BlockQuestions(block, rows, self._times, stills))
+        self._by_block = ByBlock(tracks, self._in_block)
         self._edits_seen = 0
         self._open: tuple[int, list[Sighting]] = -1, []
         self._at_anchor: dict[Anchor, int | None] = {}
 
     def questions(self) -> list[Question]:
+        """Those of the `doubts` that are worth someone's time."""
+        return [question for question in self.doubts() if self._stills or question.gain >= QUESTIONS.least_gain]
+
+    def doubts(self) -> list[Question]:
+        """A question for every doubtful span."""
         roster, blocks = self._tracks.roster, self._blocks()
         spans = [
             replace(q, person=roster.name_of(p)) if p in roster.names else q
@@ -121,13 +126,18 @@ class Asker:
 
     def expected_error(self) -> float:
         """The share of hand rows that their confidence says are wrong."""
+        wrong, count = self.wrong_hands()
+        return wrong / max(count, 1)
+
+    def wrong_hands(self) -> tuple[float, int]:
+        """How many hand rows their confidence says are wrong, and of how many."""
         totals = [
             total
             for block in self._blocks()
             for p, total in block.totals.items()
             if p not in self._tracks.roster.ignored
         ]
-        return sum(wrong for wrong, _ in totals) / max(sum(count for _, count in totals), 1)
+        return sum(wrong for wrong, _ in totals), sum(count for _, count in totals)
 
     def open_sightings(self) -> list[Sighting]:
         """What may be a person, has no track, and has not been said to be nobody."""
@@ -136,6 +146,17 @@ class Asker:
             unclaimed = [each for each in self._sightings if not self._tracks.roster.rules_out(each.anchor)]
             self._open = len(self._tracks.edits), [each for each in unclaimed if self._who(each.anchor) is None]
         return self._open[1]
+
+    def prepare(self, block: range) -> None:
+        """Work out a block's questions now, rather than when all are next asked for."""
+        self._by_block[block]
+
+    def _in_block(self, block: range, rows: Array) -> _BlockQuestions:
+        reach, tracks = QUESTIONS.quiet_frames, self._tracks
+        clicked = {answer.frame for answer in tracks.answers if answer.kind in ("part", "swap")}
+        beside = [tracks.at(at) for at in clicked if block.start - reach <= at < block.stop + reach and at not in block]
+        answered = np.concatenate([each[each["source"] == Origin.ANSWER] for each in (rows, *beside)])
+        return _BlockQuestions(block, rows, answered[: 0 if self._stills else None], self._times, self._stills)
 
     def _blocks(self) -> list[_BlockQuestions]:
         self._forget_anchors()
@@ -188,7 +209,7 @@ class Asker:
 class _BlockQuestions:
     """The questions about hands in one block of frames, and the counts that other questions need."""
 
-    def __init__(self, frames: range, rows: Array, times: Array, stills: bool) -> None:
+    def __init__(self, frames: range, rows: Array, answered: Array, times: Array, stills: bool) -> None:
         self.frames = frames
         self.empty = np.bincount(rows["frame"] - frames.start, minlength=len(frames)) == 0
         self.totals: dict[int, tuple[float, int]] = {}  # by person: hand rows expected wrong, and all
@@ -198,27 +219,33 @@ class _BlockQuestions:
             name: np.ascontiguousarray(rows[name]) for name in ("frame", "person", "part", "doubt", "confidence")
         }
         wrong = np.where(rows["source"] == Origin.ANSWER, 0, 1 - columns["confidence"])
+        # What was learned and what was tracked cannot both be right, however sure the one is.
+        is_doubted = (wrong > QUESTIONS.least_doubt) | (rows["source"] == Origin.LEARNED)
         for person in sorted(set(columns["person"].tolist())):
             own = (columns["person"] == person) & (columns["part"] >= Part.LEFT_HAND)
             self.first_frames[person] = int(columns["frame"][own][0])
             self.totals[person] = float(wrong[own].sum()), int(own.sum())
             for part in HANDS:
-                doubted = np.flatnonzero(own & (columns["part"] == part) & (wrong > QUESTIONS.least_doubt))
+                doubted = np.flatnonzero(own & (columns["part"] == part) & is_doubted)
                 at = columns["frame"][doubted]
+                said = answered["frame"][(answered["person"] == person) & (answered["part"] == part)]
+                may_ask = ~np.isin(at, said[:, None] + np.arange(-QUESTIONS.quiet_frames, QUESTIONS.quiet_frames + 1))
                 breaks = np.flatnonzero(np.diff(at) > (0 if stills else 1 + QUESTIONS.bridged_frames)) + 1
                 for start, stop in pairwise([0, *breaks.tolist(), len(at)] if len(at) else []):
                     span = doubted[start:stop]
-                    self.questions.append(
-                        (person, _question(person, part, at[start:stop], wrong[span], columns["doubt"][span], times))
-                    )
+                    of_span = at[start:stop], wrong[span], columns["doubt"][span], may_ask[start:stop]
+                    self.questions.append((person, _question(person, part, *of_span, times)))
 
 
-def _question(person: int, part: Part, frames: Array, wrong: Array, doubts: Array, times: Array) -> Question:
+def _question(
+    person: int, part: Part, frames: Array, wrong: Array, doubts: Array, may_ask: Array, times: Array
+) -> Question:
     doubt = Doubt(int(np.bincount(doubts, wrong).argmax()))
     # An answer helps most where the error around it is greatest, and only if the frame itself is wrong.
     seconds, reach = times[frames], REACH_S[doubt]
     total = np.concatenate([[0], np.cumsum(wrong)])
     gains = total[seconds.searchsorted(seconds + reach, "right")] - total[seconds.searchsorted(seconds - reach)]
+    gains *= may_ask
     central = 1 - QUESTIONS.edge_discount * np.abs(np.linspace(-1, 1, len(frames)))
     best = int((gains * np.sqrt(wrong) * central).argmax())
     name = person_name(person)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from handspan.corrections.parameters import QUESTIONS
 from handspan.model.answers import Anchor, Answer, Edit
 from handspan.model.geometry import Array
 from handspan.model.naming import as_key
@@ -90,7 +91,7 @@ class CorrectedTracks:
         self.answers: list[Answer] = []
         self.edits: list[Edit] = []
         self.moves: list[tuple[int, Edit]] = []  # those that give rows to another person or hand, with their places
-        self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or who matters in them, may change
+        self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or its questions, may change
         self._ready: OrderedDict[range, Array] = OrderedDict()
         self._worked_out: dict[Callable[..., Any], Any] = {}
 
@@ -109,7 +110,8 @@ class CorrectedTracks:
         if edit.moved_to is not None or edit.handovers:
             self.moves.append((len(self.edits) - 1, edit))
         self.roster.note(answer, edit)
-        for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames):
+        near = range(edit.frames.start - QUESTIONS.quiet_frames, edit.frames.stop + QUESTIONS.quiet_frames)
+        for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames and near):
             self.versions[block] += 1
         for block, rows in self._ready.items():
             self._ready[block] = _apply(edit, block, rows)

@@ -128,7 +128,7 @@ def _judge_together(labels: Labels, found: Found, judged: Sequence[Part], knows_
             for part in judged:
                 if part in labelled:
                     row = parts.get(part)
-                    yield Verdict(frame, name, part, labelled[part], row, _outcome(labelled[part], row))
+                    yield Verdict(frame, name, part, labelled[part], row, outcome_of(labelled[part], row))
 
 
 def _closeness(labels: Labels, found: Found) -> dict[tuple[str, int], float]:
@@ -160,7 +160,7 @@ def _distance(label: Label, row: Any) -> float:
     return math.inf if math.isnan(distance) else distance
 
 
-def _outcome(label: Label, row: Any) -> str:
+def outcome_of(label: Label, row: Any) -> str:
     if row is None:
         claimed = False
     else:

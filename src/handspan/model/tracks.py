@@ -27,6 +27,7 @@ class Origin(IntEnum):
     DETECTED = 0
     TRACKED = 1
     ANSWER = 2
+    LEARNED = 3
 
 
 class Facing(IntEnum):

@@ -1,17 +1,15 @@
 """The person detector: DETR's boxes, and heads and hands read from its features by a layer that Handspan ships."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array, length
 from handspan.model.parameters import Records
-from handspan.model.progress import Progress
 from handspan.networks import detr_graph, head_layer
-from handspan.networks.downloads import DownloadError, WeightsFile, check_download, run_client, sha256_of
+from handspan.networks.downloads import sha256_of
 from handspan.networks.head_layer import CELL, MAPS, MEMBERS
 from handspan.networks.hub import hub_file, read_weights
 from handspan.networks.people import (
@@ -103,7 +101,9 @@ class Detr(PersonDetector):
 
 def _build(folder: Path) -> Any:
     layer = dict(np.load(head_layer.FILE))
-    graph = detr_graph.build(read_weights(WEIGHTS, folder), {name.removeprefix("range."): layer[name] for name in layer})
+    graph = detr_graph.build(
+        read_weights(WEIGHTS, folder), {name.removeprefix("range."): layer[name] for name in layer}
+    )
     return ov.Model([graph.scores, graph.boxes, head_layer.build(graph.features, layer)], graph.inputs)
 
 

@@ -1,7 +1,7 @@
 """DETR (Carion et al. 2020) as an OpenVINO graph."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -124,7 +124,9 @@ class _Transformer(TransformerLayers):
         return scores, ops.sigmoid(self.linear(x, "bbox_predictor.layers.2"))
 
     def _attend(self, x: Node, query: Node, key: Node, value: Node, name: str) -> Node:
-        projected = (self.linear(given, f"{name}.{k}_proj") for k, given in zip("qkv", (query, key, value), strict=True))
+        projected = (
+            self.linear(given, f"{name}.{k}_proj") for k, given in zip("qkv", (query, key, value), strict=True)
+        )
         mixed = self.linear(self.attention(*projected), f"{name}.out_proj")
         return self.normalise(ops.add(x, mixed), f"{name}_layer_norm")
 

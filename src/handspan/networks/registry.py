@@ -11,6 +11,7 @@ from handspan.model.registry import Registry
 from handspan.networks.body import BodyNetwork
 from handspan.networks.face import FaceDetector
 from handspan.networks.hand import HandNetwork
+from handspan.networks.patches import PatchNetwork
 from handspan.networks.people import PersonDetector
 
 if TYPE_CHECKING:  # importing OpenVINO takes time that following a click should not spend
@@ -23,8 +24,10 @@ NETWORKS = Registry[Any](
         "hand": "handspan.networks.mediapipe.hand",
         "body": "handspan.networks.mediapipe.body",
         "people": "handspan.networks.detr",
+        "patches": "handspan.networks.dinov2",
     },
 )
+TRACKING_ROLES = ("face", "hand", "body", "people")  # the other is for learning from answers
 
 
 class Networks:
@@ -49,11 +52,16 @@ class Networks:
     def people(self) -> PersonDetector:
         return NETWORKS["people"](self._runtime)
 
+    @cached_property
+    def patches(self) -> PatchNetwork:
+        return NETWORKS["patches"](self._runtime)
+
 
 def network_records() -> Records:
-    """The parameter records of the registered networks, by the names that a run stores them under."""
+    """The parameter records of the networks that track, by the names that a run stores them under."""
     records: dict[str, Any] = {}
-    for role, network in NETWORKS.items():
+    for role in TRACKING_ROLES:
+        network = NETWORKS[role]
         own = {"thresholds": network.thresholds, **network.records}
         records |= {f"{role}_network_{name}": record for name, record in own.items()}
     return records

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from handspan.model.errors import HandspanError, explaining_os_errors
 from handspan.model.progress import Progress, silently
 from handspan.model.spelling import option
 from handspan.networks.downloads import DownloadError, WeightsFile, cache_folder
-from handspan.networks.registry import NETWORKS
-
-OPTIONAL_ROLE = "people"  # the faces finder does without it
+from handspan.networks.registry import NETWORKS, TRACKING_ROLES
 
 
 class NoDetectorError(HandspanError):
     """The person detector is unavailable, though the other networks are there."""
+
+
+class NoLearningError(HandspanError):
+    """The network for learning is unavailable."""
 
 
 def checksums(finder: str) -> dict[str, str]:
@@ -24,17 +27,20 @@ def checksums(finder: str) -> dict[str, str]:
 
 
 def locate(folder: Path | None = None, finder: str = "people", progress: Progress = silently) -> Path:
-    """The folder with a finder's networks. Only the user's cache is filled unasked: a named one must be complete."""
+    """The folder with a finder's networks."""
+    return locate_roles(_roles(finder), folder, progress)
+
+
+def locate_roles(roles: list[str], folder: Path | None = None, progress: Progress = silently) -> Path:
+    """Only the user's cache is filled unasked: a named folder must be complete."""
     named = folder or os.environ.get("HANDSPAN_MODELS")
     if not named:
-        return _fill(cache_folder() / "models", _roles(finder), WeightsFile.is_present, progress)
-    for role in _roles(finder):
+        return _fill(cache_folder() / "models", roles, WeightsFile.is_present, progress)
+    for role in roles:
         for file in NETWORKS[role].files:
             if not file.is_present(Path(named)):
                 fault = f"{named}: {file.name} is missing or damaged. Fill the folder with `handspan models {named}`"
-                if role == OPTIONAL_ROLE:
-                    raise NoDetectorError(f"{fault}, or track with {option('finder', 'faces')}.")
-                raise HandspanError(f"{fault}.")
+                raise _lacking(role, fault)
     return Path(named)
 
 
@@ -45,37 +51,42 @@ def fetch(folder: Path | None = None, progress: Progress = silently) -> Path:
 
 
 def _roles(finder: str) -> list[str]:
-    return [role for role in NETWORKS if role != OPTIONAL_ROLE or finder == "people"]
+    return [role for role in TRACKING_ROLES if role != "people" or finder == "people"]
+
+
+def _lacking(role: str, advice: str) -> HandspanError:
+    if role == "people":
+        return NoDetectorError(f"{advice}, or track with {option('finder', 'faces')}, which finds fewer people.")
+    return (NoLearningError if role == "patches" else HandspanError)(f"{advice}.")
 
 
 def _fill(folder: Path, roles: list[str], is_there: Callable[[WeightsFile, Path], bool], progress: Progress) -> Path:
-    """Files with one source are downloaded together. The optional role is last, so its failure leaves the others."""
-    for optional in (False, True):
-        files = [file for role in roles if (role == OPTIONAL_ROLE) == optional for file in NETWORKS[role].files]
-        if all(is_there(file, folder) for file in files):
+    """Files with one source are downloaded together. The most needed come first, so a later failure leaves them."""
+    sources = defaultdict(list)
+    for role in roles:
+        for file in NETWORKS[role].files:
+            sources[file.download].append((role, file))
+    for files in sources.values():
+        if all(is_there(file, folder) for _, file in files):
             continue
         from filelock import FileLock
 
         try:
             with explaining_os_errors(folder), FileLock(folder / "download.lock"):
                 # Another process may have fetched them while this one waited for the lock.
-                _download(folder, [file for file in files if not is_there(file, folder)], progress)
+                _download(folder, [file for _, file in files if not is_there(file, folder)], progress)
         except DownloadError as error:
             advice = (
                 f"{error} Check the network connection, or run `handspan models DIR` on a connected machine, "
                 f"copy DIR here and give {option('models', 'DIR')}"
             )
-            if optional:
-                instead = f"or track with {option('finder', 'faces')}, which finds fewer people"
-                raise NoDetectorError(f"{advice}, {instead}.") from None
-            raise HandspanError(f"{advice}.") from None
+            raise _lacking(files[0][0], advice) from None
     return folder
 
 
 def _download(folder: Path, files: list[WeightsFile], progress: Progress) -> None:
-    for download in dict.fromkeys(file.download for file in files):
-        together = [file for file in files if file.download == download]
+    if files:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            download(together, Path(scratch).absolute(), progress)
-            for file in together:
+            files[0].download(files, Path(scratch).absolute(), progress)
+            for file in files:
                 Path(scratch, file.name).replace(folder / file.name)

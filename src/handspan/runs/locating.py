@@ -13,6 +13,10 @@ from handspan.model.naming import unused
 from handspan.model.spelling import call, either
 
 
+class MissingVideoError(HandspanError):
+    """A run's video is in none of the likely places."""
+
+
 def describe_location(video: Path, run: Path) -> dict[str, Any]:
     video = video.resolve()
     relative = relative_to(run.resolve().parent, video) or video.name
@@ -49,7 +53,7 @@ def find_video(facts: dict[str, Any], run: Path, named: Path | None) -> Path:
     for path in chain(likely_places(location, run), renamed):
         if is_it(path):
             return path
-    raise HandspanError(
+    raise MissingVideoError(
         f"{run}: its video, {location['name']}, has moved or changed. Put it beside the run, or name it with "
         f"{either('--video', '`handspan.open(run, video=...)`')}."
     )

@@ -16,6 +16,7 @@ from handspan.model.errors import DISK_FULL, HandspanError, explaining_os_errors
 from handspan.model.evidence import Evidence
 from handspan.model.gaze import SAMPLE, SPAN
 from handspan.model.geometry import Array
+from handspan.model.lessons import READING
 from handspan.model.spelling import call, either, option
 from handspan.model.tracks import TRACK
 from handspan.store import checksums, reserve
@@ -59,6 +60,9 @@ MIGRATIONS = [
         "ALTER TABLE steps ADD COLUMN format INTEGER NOT NULL DEFAULT 2",
         # Further places where the people of an answer were, for when its own are not tracked again.
         "CREATE TABLE anchors (step INTEGER, place INTEGER, json TEXT NOT NULL, PRIMARY KEY (step, place))",
+        # What was learned from the answers up to a step. It holds while that step stands.
+        "CREATE TABLE lessons (step INTEGER PRIMARY KEY, taught_by TEXT NOT NULL, answers INTEGER NOT NULL, "
+        "readings BLOB NOT NULL)",
         "CREATE TABLE checksums (name TEXT PRIMARY KEY, total INTEGER NOT NULL) WITHOUT ROWID",
         "CREATE TABLE reserve (data BLOB NOT NULL)",
         f"INSERT INTO reserve VALUES (zeroblob({reserve.SIZE}))",
@@ -72,6 +76,7 @@ LAYOUTS = {EVIDENCE[name]: table.dtype for name, table in Evidence.empty()._asdi
     "keyframes": np.dtype("<i8"),
     "tracks": TRACK,
     "trail": CLICK_PATH,
+    "readings": READING,
     "samples": SAMPLE,
     "stamps": np.dtype("<f8"),
     "fixations": SPAN,
@@ -130,8 +135,8 @@ def records(data: Iterable[bytes], layout: str) -> Array:
 class Database:
     """Each use is one short transaction on its own connection, so any thread or process may read at any time."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._verified = path, False
+    def __init__(self, path: Path, verified: bool = False) -> None:
+        self.path, self._verified = path, verified
         self._address = address_of(path.resolve())
         if not is_run_file(path):
             raise HandspanError(f"{path}: not a Handspan run. Make one with {call('track')}.")
@@ -176,7 +181,7 @@ class Database:
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(f"{self._address}?mode=rw", BUSY_S, uri=True)) as connection:
+            with closing(sqlite3.connect(f"{self._address}?mode=rw", timeout=BUSY_S, uri=True)) as connection:
                 checksums.register(connection)
                 yield connection
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:

@@ -1,6 +1,7 @@
 """What people said about a run. Undoing and redoing are entries too, so nothing is ever lost."""
 
 import json
+import os
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from handspan.model.answers import Answer, Edit, Spares, Step
 from handspan.model.errors import HandspanError
 from handspan.model.geometry import Array
+from handspan.model.lessons import Lesson
 from handspan.store.database import FORMAT_VERSION, Database, records
 from handspan.store.fields import ANCHOR, ANSWER, EDIT
 
@@ -18,7 +20,9 @@ _REVISION = """SELECT
     (SELECT json FROM facts WHERE name = 'attempt'),
     (SELECT json FROM facts WHERE name = 'solved'),
     (SELECT json FROM facts WHERE name = 'gaze_edition'),
+    (SELECT json FROM facts WHERE name = 'lesson_edition'),
     (SELECT number || given_at || author FROM steps ORDER BY number DESC LIMIT 1)"""
+KEPT_LESSONS = 4  # so that undoing an answer falls back on an earlier one
 _AUDITS = "SELECT * FROM audits ORDER BY number"
 Applied = tuple[Edit, Array]  # of one answer: its edit, and any click path newly followed for it
 
@@ -109,6 +113,26 @@ class Journal:
         with self._unchanged_since(revision) as database:
             for step, of_step in applied.items():
                 _keep(database, step, of_step)
+
+    def lesson(self, standing: Iterable[Step]) -> Lesson | None:
+        """The latest that was learned from standing steps alone."""
+        has_any = self._database.query("PRAGMA table_info(lessons)")
+        kept = {step for (step,) in (self._database.query("SELECT step FROM lessons") if has_any else ())}
+        for step in sorted(kept & {step.number for step in standing})[-1:]:
+            for *facts, readings in self._database.query("SELECT * FROM lessons WHERE step = ?", step):
+                return Lesson._make([*facts, records([readings], "readings")])
+        return None
+
+    def keep_lesson(self, revision: str, lesson: Lesson) -> str:
+        """Gives the revision after it."""
+        with self._unchanged_since(revision) as database:
+            latest = "SELECT step FROM lessons ORDER BY step DESC LIMIT ?"
+            database.execute(f"DELETE FROM lessons WHERE step NOT IN ({latest})", [KEPT_LESSONS - 1])
+            row = (lesson.step, lesson.taught_by, lesson.answers, lesson.readings.tobytes())
+            database.execute("INSERT OR REPLACE INTO lessons VALUES (?, ?, ?, ?)", row)
+            edition = json.dumps(os.urandom(8).hex())
+            database.execute("INSERT OR REPLACE INTO facts VALUES ('lesson_edition', ?)", [edition])
+            return repr(database.execute(_REVISION).fetchone())
 
     def move(self, revision: str, action: str, author: str, count: int) -> None:
         """Undo or redo some steps."""

@@ -16,6 +16,7 @@ from handspan.store.database import Database, address_of, create
 from handspan.store.fields import ANSWER
 
 KEPT_FACTS = ("fingerprint", "playback", "gaze", "gazes")
+REDONE = ("trails", "anchors", "lessons")  # tables that can be worked out again, so are kept whole or not at all
 Row = dict[str, Any]
 
 
@@ -30,7 +31,7 @@ def salvage(path: Path) -> Salvage:
     with closing(sqlite3.connect(f"{address_of(path.resolve())}?mode=ro", uri=True)) as damaged:
         checksums.register(damaged)
         damaged.execute("PRAGMA writable_schema = ON")  # lets a file be read that is shorter than its header says
-        tables = {name: _rows(damaged, name) for name in ("facts", "gaze", "steps", "audits", "trails", "anchors")}
+        tables = {name: _rows(damaged, name) for name in ("facts", "gaze", "steps", "audits", *REDONE)}
         whole = {name: _is_whole(damaged, name) for name in tables}
         if not whole["steps"]:
             steps = {row["number"]: row for row in [*tables["steps"], *reserve.steps_in(damaged)]}
@@ -42,7 +43,7 @@ def salvage(path: Path) -> Salvage:
     if ("gaze" in facts or tables["gaze"]) and not ("gaze" in facts and tables["gaze"] and whole["gaze"]):
         facts.pop("gaze", None)
         lost.append("the gaze")
-    tables |= {name: [] for name in ("trails", "anchors") if not whole[name]}
+    tables |= {name: [] for name in REDONE if not whole[name]}
     tables |= {"facts": list(facts.values()), "gaze": tables["gaze"] * ("gaze" in facts)}
     tables["audits"] = [row for row in tables["audits"] if _parses(row["labels"])]
     if not whole["steps"] and not tables["steps"]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.parameters import RECORDS as ANSWERING
+from handspan.learning.parameters import RECORDS as LEARNING
 from handspan.measures.analysis import analysis_class
 from handspan.measures.registry import MEASURES
 from handspan.model.parameters import Records, explained, values_of
@@ -17,7 +18,7 @@ STORED_AS = {"observing": "observing_parameters", "solving": "solving_parameters
 
 def _records_by_stage() -> dict[str, Records]:
     of_measures = {name: analysis_class(measure).parameters for name, measure in MEASURES.items()}
-    return {"observing": OBSERVING, "solving": SOLVING, "answering": ANSWERING, **of_measures}
+    return {"observing": OBSERVING, "solving": SOLVING, "answering": ANSWERING, "learning": LEARNING, **of_measures}
 
 
 def parameters_of(run: CorrectedRun) -> Any:

@@ -5,6 +5,7 @@ from html import escape
 import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
+from handspan.learning.changes import learned_in_words
 from handspan.measures.analysis import analyses_of
 from handspan.measures.registry import MEASURES
 from handspan.measures.reviewing.analysis import ReviewAnalysis
@@ -101,7 +102,8 @@ def _remarks(run: CorrectedRun) -> list[str]:
     ]
     if len(unfit) > MOST_LISTED:
         unfit[MOST_LISTED:] = [f"Nor do {len(unfit) - MOST_LISTED} more; see the answers table."]
-    return paragraphs + run.facts["warnings"] + run.facts["damage"] + unfit
+    learned = ["", words] if (words := learned_in_words(run)) else []
+    return paragraphs + learned + run.facts["warnings"] + run.facts["damage"] + unfit
 
 
 def _about(opened: OpenRun) -> dict[str, str]:

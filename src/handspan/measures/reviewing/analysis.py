@@ -71,7 +71,7 @@ class ReviewAnalysis(Analysis):
 
     def tiers(self) -> Iterator[Tier]:
         edges, doubts = self.run.frame_edges, defaultdict(list)
-        for asked in sorted(self.run.asker.questions(), key=lambda asked: asked.start_frame):
+        for asked in sorted(self.run.asker.doubts(), key=lambda asked: asked.start_frame):
             span = Span(edges[asked.start_frame, 0], edges[asked.end_frame, 1], asked.reason)
             doubts[asked.person, asked.part].append(span)
         for name in map(self.run.tracks.roster.name_of, people_who_matter(self.run)):

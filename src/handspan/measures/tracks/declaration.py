@@ -19,7 +19,10 @@ TRACKS = Table(
             "from behind, bowed or covered; `x` and `y` are then the head's. Someone passing behind another has every "
             "part `hidden`",
         ),
-        string("source", "`detected` by a network on this frame, `tracked` between detections, or `answer`"),
+        string(
+            "source",
+            "`detected` by a network on this frame, `tracked` between detections, `answer`, or `learned` from answers",
+        ),
         number(
             "confidence",
             "The probability that the row is right: the state, the owner, the side, and the place to within half a "

@@ -9,6 +9,7 @@ import numpy as np
 
 from handspan.evaluation import audit
 from handspan.files.writing import atomic
+from handspan.learning.changes import learned_in_words
 from handspan.measures.gaze.analysis import gaze_if_any, gaze_of
 from handspan.measures.gaze.parameters import DWELLS
 from handspan.measures.gestures import features
@@ -80,6 +81,7 @@ def _section(run: OpenRun, faces: bool) -> Json:
         "answers": tally.answers,
         "questions": tally.open,
         "skipped": tally.skipped,
+        "learned": learned_in_words(corrected),
         "audit": audit.result(run),
         "gaze_audit": audit.gaze_result(run),
         "notes": _notes(run),

@@ -1,0 +1,1 @@
+"""Learning what some people's hands look like from answers, and reading the doubtful frames with that."""
