@@ -121,13 +121,18 @@ class Asker:
 
     def expected_error(self) -> float:
         """The share of hand rows that their confidence says are wrong."""
+        wrong, count = self.wrong_hands()
+        return wrong / max(count, 1)
+
+    def wrong_hands(self) -> tuple[float, int]:
+        """How many hand rows their confidence says are wrong, and of how many."""
         totals = [
             total
             for block in self._blocks()
             for p, total in block.totals.items()
             if p not in self._tracks.roster.ignored
         ]
-        return sum(wrong for wrong, _ in totals) / max(sum(count for _, count in totals), 1)
+        return sum(wrong for wrong, _ in totals), sum(count for _, count in totals)
 
     def open_sightings(self) -> list[Sighting]:
         """What may be a person, has no track, and has not been said to be nobody."""
