@@ -7,28 +7,43 @@ from typing import Any
 from handspan.corrections.making import AnswerMaker
 from handspan.measures.analysis import analysis_class
 from handspan.measures.registry import MEASURES
+from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.model.answers import Answer
-from handspan.review.requests import MalformedError, bound
+from handspan.model.errors import HandspanError
+from handspan.review.requests import Json, MalformedError, bound
+from handspan.review.spans import SpanAnswerMaker
 
 
-def answers_for(said: dict[str, Any], maker: AnswerMaker) -> list[Answer]:
+def answers_for(said: Json, maker: AnswerMaker) -> list[Answer]:
     fields = dict(said)
     made = bound(_function_for(str(fields.pop("kind", None)), maker), fields)()
-    return made if isinstance(made, list) else [made]
+    answers = made if isinstance(made, list) else [made]
+    if not answers:
+        raise MalformedError("the answer says nothing")
+    if answers[-1].span:
+        person = maker.number_of(fields["person"]) if answers[-1].who and "person" in fields else None
+        if reason := ReviewAnalysis.of(maker.run).why_idle(answers[-1], person):
+            raise HandspanError(f"It would change nothing, since {reason}.")
+    return answers
 
 
 def _function_for(kind: str, maker: AnswerMaker) -> Callable[..., Any]:
-    about_tracks: dict[str, Callable[..., Answer]] = {
+    of_spans = SpanAnswerMaker(maker)
+    functions: dict[str, Callable[..., Any]] = {
         "part": maker.part,
         "swap": maker.swap,
         "split": maker.split,
         "nobody": maker.nobody,
         "same_person": maker.same_person,
+        "skip": maker.skip,
+        "unskip": maker.unskip,
         "merge": partial(maker.pair, "merge"),
         **{kind: partial(maker.about, kind) for kind in ("name", "ignore", "keep")},
+        "gesture": of_spans.gesture,
+        "phase": of_spans.phase,
     }
-    if kind in about_tracks:
-        return about_tracks[kind]
+    if kind in functions:
+        return functions[kind]
     for analysis in map(analysis_class, MEASURES.values()):
         if hasattr(analysis, f"answer_{kind}"):
             return getattr(analysis.of(maker.run), f"answer_{kind}")

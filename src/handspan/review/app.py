@@ -1,7 +1,7 @@
 """The page's addresses. Runs are known by their place in the list, and assets by name: no path comes from a request."""
 
+import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from handspan.model.errors import HandspanError
 from handspan.review import media
-from handspan.review.requests import Frame, MalformedError, Seconds, bound, fields_of
+from handspan.review.requests import Frame, MalformedError, Pixels, Seconds, bound, fields_of
 from handspan.review.service import ReviewService
 from handspan.store.journal import StaleError
 
@@ -24,17 +24,30 @@ LARGEST_REQUEST = 100_000
 
 
 def build_app(service: ReviewService) -> Starlette:
+    with_video = service.study.with_video
+
     def times(run: int) -> Response:
         return Response(service.times(run), media_type="application/octet-stream")
 
     def sound(run: int, start: Seconds, seconds: Annotated[float, msgspec.Meta(ge=0)]) -> Response:
-        return media.sound(service.using(run), start, seconds)
+        with with_video(run) as opened:
+            return media.sound(opened, start, seconds)
+
+    def waveform(run: int, start: Seconds) -> Response:
+        with with_video(run) as opened:
+            return media.waveform(opened, start)
 
     def image(run: int, frame: Frame, side: int = 0) -> Response:
-        return media.image(service.using(run), frame, side)
+        with with_video(run) as opened:
+            return media.image(opened, frame, side)
+
+    def portrait(run: int, frame: Frame, x: Pixels, y: Pixels, side: Pixels) -> Response:
+        with with_video(run) as opened:
+            return media.portrait(opened, frame, x, y, side)
 
     def prepare(run: int, frame: Frame) -> None:
-        media.prepare(service.using(run), frame)
+        with with_video(run) as opened:
+            media.prepare(opened, frame)
 
     reads: dict[str, Callable[..., Any]] = {
         "/api/state": service.state,
@@ -45,19 +58,22 @@ def build_app(service: ReviewService) -> Starlette:
         "/api/runs/{run:int}/timeline": service.timeline,
         "/api/runs/{run:int}/audit": service.audit,
         "/api/runs/{run:int}/sound": sound,
+        "/api/runs/{run:int}/waveform": waveform,
+        "/api/runs/{run:int}/portraits/{frame:int}": portrait,
         "/api/runs/{run:int}/pictures/{frame:int}": image,
     }
     writes: dict[str, Callable[..., Any]] = {
         "/api/runs/{run:int}/answer": service.answer,
-        "/api/runs/{run:int}/undo": partial(service.move, False),
-        "/api/runs/{run:int}/redo": partial(service.move, True),
-        "/api/runs/{run:int}/skip": service.skip,
+        "/api/runs/{run:int}/undo": service.undo,
+        "/api/runs/{run:int}/redo": service.redo,
+        "/api/runs/{run:int}/next-span": service.next_span,
         "/api/runs/{run:int}/audit": service.add_audit,
+        "/api/runs/{run:int}/audit/undo": service.undo_audit,
         "/api/runs/{run:int}/prepare": prepare,
         "/api/refresh": service.refresh,
     }
     routes = [
-        Route(path, _endpoint(call, len(service.runs)), methods=[method])
+        Route(path, _endpoint(call, service), methods=[method])
         for method, calls in (("GET", reads), ("POST", writes))
         for path, call in calls.items()
     ]
@@ -74,24 +90,32 @@ def _asset(file: Path) -> Callable[[Request], Response]:
     return lambda _: Response(file.read_bytes(), media_type=TYPES[file.suffix])
 
 
-def _endpoint(call: Callable[..., Any], run_count: int) -> Callable[[Request], Any]:
+def _endpoint(call: Callable[..., Any], service: ReviewService) -> Callable[[Request], Any]:
     async def endpoint(request: Request) -> Response:
+        # A new tab renews the cookie for old ones too, which would then mix two recordings.
+        if request.headers.get("x-launch", service.launch) != service.launch:
+            return JSONResponse({"error": "This tab is from an earlier review. Reload it."}, 410)
         try:
             body = b""
             async for piece in request.stream():
                 if len(body := body + piece) > LARGEST_REQUEST:
                     return JSONResponse({"error": "The request is too large."}, 413)
-            if request.path_params.get("run", 0) >= run_count:
+            if request.path_params.get("run", 0) >= len(service.runs):
                 raise MalformedError("there is no such run")
             fields = dict(request.query_params) | fields_of(body) | request.path_params
             result = await run_in_threadpool(bound(call, fields))
         except HandspanError as error:
-            return JSONResponse({"error": str(error)}, 409 if isinstance(error, StaleError) else 422)
+            return JSONResponse({"error": _rounded(str(error))}, 409 if isinstance(error, StaleError) else 422)
         except MalformedError as error:
             return JSONResponse({"error": f"The request is malformed ({ascii(str(error))[1:-1]})."}, 400)
         return result if isinstance(result, Response) else JSONResponse(result)
 
     return endpoint
+
+
+def _rounded(message: str) -> str:
+    """Messages quote the numbers that were given, and the page's are not ones that a person typed."""
+    return re.sub(r"\d+\.\d{7,}", lambda number: f"{float(number[0]):.3f}", message)
 
 
 def _our_fault(request: Request, error: Exception) -> Response:

@@ -12,7 +12,9 @@ from typing import Annotated, Any
 import msgspec
 
 Frame = Annotated[int, msgspec.Meta(ge=-(2**30), le=2**30)]
+Pixels = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 Seconds = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
+Json = dict[str, Any]
 
 
 class MalformedError(Exception):

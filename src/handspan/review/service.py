@@ -1,77 +1,82 @@
 """What the page reads and does: several runs behind one queue of questions."""
 
-import math
+import secrets
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
-from typing import Any
+from itertools import count
 
-import numpy as np
-
+from handspan.corrections.corrected_run import CorrectedRun
+from handspan.corrections.making import AnswerMaker
 from handspan.corrections.questions import Question
 from handspan.corrections.tracks import overlap
 from handspan.evaluation import audit
 from handspan.evaluation.audit import Marks
-from handspan.measures.gaze.analysis import gaze_of
 from handspan.measures.reviewing.analysis import ReviewAnalysis
+from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
-from handspan.model.tracks import Origin, Part, State, names
+from handspan.model.spans import Span
+from handspan.review import overlays
 from handspan.review.answering import answers_for
-from handspan.review.requests import Frame
+from handspan.review.requests import Frame, Json, Seconds
+from handspan.review.seen import Seen, require_as_seen
+from handspan.review.spans import Lane, span_beyond
+from handspan.review.steps import StepReport, latest_step, question_behind
+from handspan.review.study import Overview, Study
 from handspan.review.timeline import hand_lanes, tier_lanes
 from handspan.runs.open_run import OpenRun
-from handspan.runs.people import people_of
-from handspan.store.journal import Journal, StaleError
+from handspan.store.journal import StaleError
 
-SHOWN_QUESTIONS, AWAKE_RUNS = 30, 3
-MOST_FRAMES = 600  # of rows in one request
-Json = dict[str, Any]
+SHOWN_QUESTIONS, MARKED_QUESTIONS, QUESTIONS_AHEAD = 30, 500, 10
+MOST_FRAMES, MOST_COLUMNS = 600, 4000  # of rows and of a timeline, in one request
 
 
 class ReviewService:
-    def __init__(self, runs: Mapping[str, OpenRun], auditing: bool = False) -> None:
-        self._names, self.runs, self._auditing = list(runs), list(runs.values()), auditing
-        self.waiting = False  # a tracker is waiting for the queue to empty
+    def __init__(self, runs: Mapping[str, OpenRun], auditing: bool = False, asking: bool = False) -> None:
+        """`asking`: a tracker serves the page, which ends when tracking does."""
         self.changed = threading.Condition()  # also the lock on the runs, which are not made for two threads
-        self._skipped: set[tuple[object, ...]] = set()
-        self._overviews: dict[int, tuple[Json, list[Question]]] = {}
-        self._awake: list[OpenRun] = []
-
-    def using(self, place: int) -> OpenRun:
-        """Only the runs used last stay in memory, so that a whole study fits."""
-        run = self.runs[place]
-        self._awake = [*(other for other in self._awake if other is not run), run]
-        for other in self._awake[:-AWAKE_RUNS]:
-            other.release()
-        self._awake = self._awake[-AWAKE_RUNS:]
-        return run
+        self.study = Study(runs, self.changed, blind=auditing)
+        self.runs, self._auditing, self._asking = self.study.runs, auditing, asking
+        self.launch = secrets.token_hex(8)  # tells the tabs of this server from those of an earlier one on its port
+        self.waiting = False  # a tracker is waiting for the queue to empty
+        self.learning: Json | None = None  # `working`, `message` and `changed`, while answers are learned from
+        self._serials = count()
 
     def queue(self) -> list[tuple[int, Question]]:
-        asked = [(place, question) for place in range(len(self.runs)) for question in self._overview(place)[1]]
-        asked.sort(key=lambda entry: entry[1].rank)
-        if self.waiting and self.runs[0].settings.traits.asks_first:
-            asked[:0] = [(0, question) for question in self.runs[0].corrected.asker.opening_questions()]
-        return [entry for entry in asked if _key(*entry) not in self._skipped] if self._skipped else asked
+        return self._queue(self.study.overviews())
 
     def state(self) -> Json:
         with self.changed:
-            queue = [] if self._auditing else self.queue()
+            study, overviews = self.study, self.study.overviews()
+            queue = self._queue(overviews)
+            undo, redo = study.to_undo_and_redo(overviews)
             return {
+                "launch": self.launch,
+                "serial": next(self._serials),  # replies can overtake each other
                 "auditing": self._auditing,
+                "asking": self._asking,
                 "waiting": self.waiting,
-                "runs": [{"name": name} | self._overview(place)[0] for place, name in enumerate(self._names)],
-                "queue": [asdict(question) | {"run": place} for place, question in queue[:SHOWN_QUESTIONS]],
+                "runs": [
+                    {"name": name, "problem": study.problem(place)} | overviews[place].facts
+                    for place, name in enumerate(study.names)
+                ],
+                "queue": [_question(*entry) for entry in queue[:SHOWN_QUESTIONS]],
                 "open": len(queue),
-                "skipped": len(self._skipped),
+                "skipped": sum(overview.skipped for overview in overviews),
+                "undo": None if undo is None else _step(undo, overviews[undo].latest),
+                "redo": None if redo is None else {"run": redo, "number": _to_redo(overviews[redo])},
+                "outlook": _outlook(overviews, queue),
+                "learning": self.learning,
             }
 
     def refresh(self) -> Json:
-        """Ask skipped questions again, and take in what has been tracked since."""
+        """Look for missing videos, and take in what has been tracked since. A tracker that asks does that itself."""
         with self.changed:
-            self._skipped.clear()
-            for run in self.runs:
-                run.catch_up()
+            self.study.look_for_videos(only_missing=True)
+            for run in () if self._asking else self.runs:
+                with suppress(HandspanError):  # the state tells of a run that cannot be read
+                    run.catch_up()
             return self.state()
 
     def times(self, run: int) -> bytes:
@@ -80,117 +85,147 @@ class ReviewService:
 
     def people(self, run: int) -> list[Json]:
         with self.changed:
-            corrected = self._seen(run).corrected
-            roster = corrected.tracks.roster
-            return [
-                {"id": person, "name": roster.name_of(person), "ignored": person in roster.ignored, **counts}
-                for person, counts in people_of(corrected).items()
-            ]
+            return overlays.people_in(self._tracked(run))
 
     def rows(self, run: int, start: Frame, stop: Frame) -> list[Json]:
-        frames = range(start, stop)
         with self.changed:
-            tracks = self._seen(run).corrected.tracks
-            rows = tracks.kept_rows(frames[:MOST_FRAMES])
-            words = {"part": names(Part), "state": names(State), "source": names(Origin)}
-            columns = {name: [choices[code] for code in rows[name].tolist()] for name, choices in words.items()}
-            columns |= {name: rows[name].tolist() for name in ("frame", "person")}
-            columns["name"] = [tracks.roster.name_of(person) for person in rows["person"].tolist()]
-            for name in ("centre", "axes", "angle", "wrist", "confidence"):
-                values = rows[name].astype(float).round(2).tolist()
-                columns[name] = [None if math.isnan(v[0] if isinstance(v, list) else v) else v for v in values]
-            return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+            return overlays.rows_on(self._tracked(run), range(start, stop)[:MOST_FRAMES])
 
     def gaze(self, run: int, start: Frame, stop: Frame) -> dict[int, Json]:
-        frames = range(start, stop)
         with self.changed:
-            corrected = self._seen(run).corrected
-            marks = gaze_of(corrected).marks(overlap(frames[:MOST_FRAMES], corrected.tracks.frames))
-            return {frame: mark._asdict() for frame, mark in marks.items()}
+            return overlays.gaze_on(self._tracked(run), range(start, stop)[:MOST_FRAMES])
 
     def timeline(self, run: int, start: Frame, stop: Frame, columns: int) -> Json:
-        frames = range(start, stop)
+        frames, columns = range(start, stop), min(max(columns, 1), MOST_COLUMNS)
         with self.changed:
-            found = self._seen(run)
-            tracks = found.corrected.tracks
-            questions = [q for q in _questions_of(found) if overlap(range(q.start_frame, q.end_frame + 1), frames)]
-            columns = int(np.clip(columns, 1, 4000))
+            corrected, questions = self._tracked(run), self.study.overview(run).questions
+            shown = [asked for asked in questions if overlap(range(asked.start_frame, asked.end_frame + 1), frames)]
             return {
-                "lanes": hand_lanes(tracks, frames, columns),
-                "tiers": tier_lanes(found.corrected, frames, columns),
-                "questions": [asdict(question) | {"run": run} for question in questions[:500]],
+                "lanes": hand_lanes(corrected.tracks, frames, columns),
+                "tiers": tier_lanes(corrected, frames, columns),
+                "questions": [_question(run, asked) for asked in shown[:MARKED_QUESTIONS]],
             }
 
-    def answer(self, run: int, revision: str, answer: Json) -> Json:
+    def next_span(self, run: int, lane: Lane, time_s: Seconds, onward: bool) -> Span | None:
         with self.changed:
-            *_, edit = self._unchanged(run, revision).add_answers(partial(answers_for, answer))
-            self.changed.notify_all()
-            return self.state() | {"changed": len(edit.frames), "person": edit.person}
+            return span_beyond(self._tracked(run), lane, time_s, onward)
 
-    def move(self, redo: bool, run: int, revision: str) -> Json:
-        with self.changed:
-            found = self._unchanged(run, revision)
-            history = found.corrected.history
-            (found.redo if redo else found.undo)()
-            return self.state() | {"frame": (history.undone if redo else history.standing)[-1].answers[0].frame}
+    def answer(self, run: int, revision: str, answer: Json, seen: Seen | None = None) -> Json:
+        """`revision` is the latest that the page has heard of, and `seen` what it showed of those concerned."""
 
-    def skip(self, run: int, question: Question, revision: str = "") -> Json:
+        def checked(maker: AnswerMaker) -> list[Answer]:
+            require_as_seen(maker.run, answer, seen, is_behind=maker.run.revision != revision)
+            return answers_for(answer, maker)
+
         with self.changed:
-            self._skipped.add(_key(run, question))
-            self.changed.notify_all()
-            return self.state()
+            self._tracked(run)
+            self.study.notice_moved_video(run)
+            try:
+                self.runs[run].add_answers(checked)
+            except StaleError:  # perhaps only because another process wrote while the click was being followed
+                self.runs[run].add_answers(checked)
+            step = _latest(self._tracked(run))
+            self.study.note_step(run, step.number)
+            return self._after(run, step)
+
+    def undo(self, run: int, number: int) -> Json:
+        """`number` is the step that the page takes for the latest."""
+        with self.changed:
+            step = latest_step(self._tracked(run))
+            if step is None or step.number != number:
+                raise StaleError("Answers have been given or undone elsewhere since. Look again.")
+            self.runs[run].undo()
+            asked = question_behind(self._tracked(run), step, self.study.overview(run).questions)
+            return self._after(run, step) | {"question": asked and _question(run, asked)}
+
+    def redo(self, run: int, number: int) -> Json:
+        with self.changed:
+            if [step.number for step in self._tracked(run).history.undone[-1:]] != [number]:
+                raise StaleError("Answers have been given or undone elsewhere since. Look again.")
+            self.runs[run].redo()
+            return self._after(run, _latest(self._tracked(run)))
 
     def audit(self, run: int) -> Json:
         with self.changed:
-            found = audit.result(self.runs[run])
-            done = len(self.runs[run].corrected.journal.audits())
-            frame = audit.next_frame(self.runs[run])
-            gaze = None if frame is None else audit.gaze_point(self.runs[run], frame)
-            return {"frame": frame, "gaze": gaze, "done": done, "result": found and found._asdict()}
+            opened = self.runs[run]
+            found, frame = audit.result(opened), audit.next_frame(opened)
+            return {
+                "frame": frame,
+                "gaze": None if frame is None else audit.gaze_point(opened, frame),
+                "done": len(opened.corrected.journal.audits()),
+                "result": found and found.lines(),
+            }
 
     def add_audit(self, run: int, frame: Frame, people: list[Marks], gaze: str | None = None) -> Json:
         with self.changed:
-            if not self._auditing:
-                raise HandspanError("An audit must be blind. Start it with `handspan review --audit`.")
-            audit.record(self.runs[run], frame, people, gaze)
+            audit.record(self._audited(run), frame, people, gaze)
             return self.audit(run)
 
-    def _seen(self, run: int) -> OpenRun:
+    def undo_audit(self, run: int, done: int) -> Json:
+        """`done` is how many frames the page takes to be labelled."""
+        with self.changed:
+            if len(self._audited(run).corrected.journal.audits()) != done:
+                raise StaleError("Frames have been labelled or withdrawn in another tab since. Look again.")
+            _, people, _ = audit.undo(self.runs[run])
+            return self.audit(run) | {"people": people}
+
+    def _queue(self, overviews: list[Overview]) -> list[tuple[int, Question]]:
+        """A run whose pictures cannot be shown asks nothing."""
+        places = [place for place in self.study.places if not self.study.problem(place)]
+        asked = [(place, question) for place in places for question in overviews[place].questions]
+        asked.sort(key=lambda entry: entry[1].rank)
+        if self.waiting and places and self.runs[0].settings.traits.asks_first:
+            corrected = self.runs[0].corrected
+            opening = ReviewAnalysis.of(corrected).without_skipped(corrected.asker.opening_questions())
+            asked[:0] = [(0, question) for question in opening]
+        return asked
+
+    def _after(self, run: int, step: StepReport) -> Json:
+        """With the overlays of the frames that the page shows next, which spares it asking."""
+        self.changed.notify_all()
+        state = self.state()
+        places = {(run, step.frame), *((asked["run"], asked["frame"]) for asked in state["queue"][:1])}
+        ahead = [{"run": place} | overlays.overlay_of(self._tracked(place), frame) for place, frame in places]
+        return state | {"step": _step(run, step), "overlays": ahead}
+
+    def _tracked(self, run: int) -> CorrectedRun:
         if self._auditing:
             raise HandspanError("The tracks are not shown during an audit.")
-        return self.using(run)
+        if not self.runs[run].path.exists():
+            self.study.overview(run)
+            raise HandspanError(self.study.problem(run))
+        return self.study.using(run).corrected
 
-    def _overview(self, place: int) -> tuple[Json, list[Question]]:
-        known = self._overviews.get(place)
-        if known is None or known[0]["revision"] != Journal(self.runs[place].file).revision():
-            run = self.using(place)
-            known = self._overviews[place] = self._describe(run), [] if self._auditing else _questions_of(run)
-        return known
-
-    def _unchanged(self, run: int, revision: str) -> OpenRun:
-        if self._seen(run).corrected.revision != revision:
-            raise StaleError("The run was changed in another tab or by tracking, so this was not saved. Look again.")
+    def _audited(self, run: int) -> OpenRun:
+        if not self._auditing:
+            raise HandspanError("An audit must be blind. Start it with `handspan review --audit`.")
         return self.runs[run]
 
-    def _describe(self, run: OpenRun) -> Json:
-        corrected = run.corrected
-        return {
-            "gaze": "gaze" in run.facts,
-            "start": corrected.tracks.frames.start,
-            "stop": corrected.tracks.frames.stop,
-            "total": run.facts["frames"][1],
-            "stills": run.settings.stills,
-            "revision": corrected.revision,
-            "error": None if self._auditing else corrected.asker.expected_error(),
-            "steps": len(corrected.history.standing),
-            "undone": len(corrected.history.undone),
-            "unfit": sum(edit.unfit is not None for edit in corrected.tracks.edits),
-        }
+
+def _question(run: int, question: Question) -> Json:
+    return asdict(question) | {"run": run}
 
 
-def _key(run: int, question: Question) -> tuple[object, ...]:
-    return run, question.person, question.part, question.reason, question.start_frame
+def _latest(run: CorrectedRun) -> StepReport:
+    step = latest_step(run)
+    if step is None:
+        raise StaleError("The answer was undone elsewhere as soon as it was given.")
+    return step
 
 
-def _questions_of(run: OpenRun) -> list[Question]:
-    return ReviewAnalysis.of(run.corrected).open_questions()
+def _step(run: int, step: StepReport | None) -> Json | None:
+    return step._asdict() | {"run": run} if step else None
+
+
+def _to_redo(overview: Overview) -> int | None:
+    return overview.undone[0] if overview.undone else None
+
+
+def _outlook(overviews: list[Overview], queue: list[tuple[int, Question]]) -> Json:
+    """Errors are counted in wrong hand-frames."""
+    errors_left = sum(overview.errors_left for overview in overviews)
+    return {
+        "answers": sum(overview.answers for overview in overviews),
+        "errors_left": errors_left,
+        "next_ten": min(sum(question.gain for _, question in queue[:QUESTIONS_AHEAD]), errors_left),
+    }

@@ -2,12 +2,14 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from handspan.evaluation import audit
+from handspan.model.errors import HandspanError
 from handspan.review.app import build_app
 from handspan.review.options import PageOptions
 from handspan.review.server import serving
@@ -19,12 +21,16 @@ TRACKING_SHARE = 4  # times as long as solving took, before the next stop; solvi
 
 def review(runs: Mapping[str, OpenRun], auditing: bool, page: PageOptions) -> None:
     """Serve the page until Ctrl-C."""
-    for run in runs.values():
-        run.source()  # a missing video is better reported here than as a blank page
-        if auditing:
-            audit.next_frame(run)
+    for run in runs.values() if auditing else ():
+        audit.next_frame(run)
     service = ReviewService(runs, auditing)
+    service.study.look_for_videos()
+    problems = list(filter(None, map(service.study.problem, service.study.places)))
+    if len(problems) == len(runs):  # better reported here than as an empty page
+        raise HandspanError(problems[0])
     with serving(build_app(service), page.port, not page.no_browser), suppress(KeyboardInterrupt):
+        for problem in problems:
+            warnings.warn(problem, stacklevel=2)
         service.state()  # while the browser starts
         while True:
             threading.Event().wait(0.5)  # an endless wait cannot be interrupted on Windows
@@ -42,7 +48,7 @@ def asking(browser: bool = True) -> Iterator[Callable[[Path], None]]:
         run = opened(path)
         if started < due and run.file.facts()["reached"] < run.facts["frames"][1]:
             return
-        service = services[0] if services else ReviewService({path.stem: run})
+        service = services[0] if services else ReviewService({path.stem: run}, asking=True)
         with service.changed:
             run.catch_up()
             solving_s, service.waiting = time.monotonic() - started, True

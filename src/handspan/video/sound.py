@@ -69,6 +69,12 @@ def read_loudness(media_files: Sequence[MediaFile], start_s: float, end_s: float
     return np.concatenate(pieces)
 
 
+def read_peaks(media_files: Sequence[MediaFile], start_s: float, seconds: int, rate: int) -> Array:
+    """The greatest amplitude in each of `rate` steps a second, to draw. Empty if there is no sound track."""
+    each = 40
+    return np.abs(read_sound(media_files, start_s, seconds, rate * each)).reshape(-1, each).max(axis=1, initial=0)
+
+
 def _sound_stream(container: InputContainer) -> av.AudioStream | None:
     streams = [stream for stream in container.streams.audio if stream.codec_context]
     return streams[default_of(streams)] if streams else None

@@ -58,6 +58,11 @@ class LabelledGaze:
     def fixation_at(self, places: Array) -> Array:
         return interval_at(self.fixated, places)
 
+    def fixations_between(self, start_s: float, end_s: float) -> slice:
+        """The places of the fixations that have a sample between two times on the video's clock."""
+        own, (starts, stops) = self.samples.between(start_s, end_s), self.fixated
+        return slice(int(stops.searchsorted(own.start, "right")), int(starts.searchsorted(own.stop)))
+
     def at(self, times: Array) -> tuple[Array, Array]:
         """For some rising times, the place of the sample that stands for each (-1 if none does), and its label."""
         places, labels = self.samples.at(times), unlabelled(len(times), Target.MISSING)

@@ -53,12 +53,13 @@ class Looks:
 
     @cached_property
     def fixations(self) -> Columns:
-        pieces = [self._some_fixations(first) for first in range(0, len(self.fixated[0]) or 1, FIXATIONS_AT_ONCE)]
+        firsts = range(0, len(self.fixated[0]) or 1, FIXATIONS_AT_ONCE)
+        pieces = [self.some_fixations(slice(first, first + FIXATIONS_AT_ONCE)) for first in firsts]
         return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
-    def _some_fixations(self, first: int) -> Columns:
+    def some_fixations(self, places: slice) -> Columns:
         """A fixation's target is that of most of its valid samples."""
-        (starts, stops), samples = (edges[first : first + FIXATIONS_AT_ONCE] for edges in self.fixated), self.samples
+        (starts, stops), samples = (edges[places] for edges in self.fixated), self.samples
         which = np.repeat(np.arange(len(starts)), stops - starts)
         members = np.arange(len(which)) + (starts - np.cumsum(stops - starts) + stops - starts)[which]
         valid = self.codes[members] != MISSING
@@ -74,7 +75,7 @@ class Looks:
         answered = np.bincount(which, self.labels["answered"][members], len(starts)) > counts / 2
         spans = self._spans(starts, stops)
         return {
-            "fixation": first + np.arange(len(starts)) + 1,
+            "fixation": places.start + np.arange(len(starts)) + 1,
             **spans,
             "x": x,
             "y": y,

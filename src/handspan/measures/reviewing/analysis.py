@@ -50,7 +50,7 @@ class ReviewAnalysis(Analysis):
         people = {id(answer): person for answer, person in self.run.about_spans()}
         corrections = (answer for answer in self.run.tracks.answers if answer.is_correction)
         for outcome, applied in zip(self.run.outcomes(), corrections, strict=True):
-            idle = self._why_idle(applied, people[id(applied)]) if id(applied) in people else None
+            idle = self.why_idle(applied, people[id(applied)]) if id(applied) in people else None
             yield outcome._replace(edit=replace(outcome.edit, unfit=idle)) if idle else outcome
 
     def questions(self) -> Rows:
@@ -89,7 +89,7 @@ class ReviewAnalysis(Analysis):
             questions = analysis.weighed(questions)
         return questions
 
-    def _why_idle(self, answer: Answer, person: int | None) -> str | None:
+    def why_idle(self, answer: Answer, person: int | None) -> str | None:
         for name, measure in MEASURES.items():
             if any(kind.name == answer.kind for kind in measure.answer_kinds):
                 analysis = analysis_class(measure).if_any(self.run)

@@ -1,174 +1,159 @@
-// Browsing mode: correct any part on any frame, and name, merge, split or ignore people.
+// Browsing mode. A click chooses and a drag pans; an edit takes a key or a button first, and holds for one click.
 
-import { byId, element, partName, percent, personName } from "./dom.js";
-import { colourOf, targetName } from "./drawing.js";
-import { gestureActions } from "./gestures.js";
-import * as server from "./server.js";
-import { partActions, session } from "./session.js";
+import { box, byId, element, paragraph, update } from "./dom.js";
+import { aimingPanel, gazeActions, gazeClick, gazePanel, isGazeTarget } from "./gaze.js";
+import { PART_ANSWERS, placing, rowOf } from "./parts.js";
+import { peopleList, portraits, showPeople } from "./people.js";
+import { keep } from "./place.js";
+import { isPlaying, pause, seek } from "./playback.js";
+import { mayEdit, save } from "./saving.js";
+import { amend, choose, chosen, framesOf, isHand, isOfGaze } from "./selection.js";
+import { session } from "./session.js";
 import { button } from "./shortcuts.js";
+import { spanActions, spanPanel } from "./spans.js";
+import { hint } from "./status.js";
+import { partName, percent, personTitle, sentence, whose } from "./words.js";
 
-let chosen = null; // {person, part}; a null person is someone new
-let aiming = false; // the next click says what the fixation on screen is on; if "body", whose arm or leg
-let peopleShown = null; // the run and revision that the list of people is of
-const selection = element("div", { className: "stack" });
-const people = element("div", { className: "stack" });
+const SOURCES = { detected: "detected", tracked: "followed", answer: "as answered", learned: "learned from answers" };
+const selection = box("stack");
 
-const isChosen = (row) => row.name === chosen?.person && row.part === chosen.part;
-const inView = () => [...new Set(session.stage.shot.rows.map((row) => row.name))];
+const isActive = () => session.mode === browse;
+const isChosen = (row) => row.person === chosen.person && row.part === chosen.part;
+const inView = () => [...new Set(session.shot.rows.map((row) => row.person))];
+const isAimingGaze = () => chosen.aim === "gaze" || chosen.aim === "limb";
 
-function choose(choice) {
-  [chosen, aiming] = [choice, false];
-  session.stage.draw();
-  showSelection();
+/** A stretch of time that was only drawn out stays, so that it can be given to another hand. */
+function choosePart(person, part) {
+  if (person === undefined) return hint("Nobody is tracked on this frame. Press A to add someone.");
+  const keepsSpan = chosen.span && !chosen.span.isReal && isHand(part);
+  choose({ person, part, ...(keepsSpan && { kind: "gestures", span: chosen.span }) });
 }
 
-function answerFixation(target, person = null) {
-  const fixation = session.stage.shot.gaze?.fixation;
-  if (aiming && fixation)
-    return session.answer({ kind: "fixation", fixation, person, target }).then(() => choose(null));
-}
-
-function gazeControls() {
-  if (!session.current.gaze) return [];
-  const gaze = session.stage.shot?.gaze;
-  const text = gaze
-    ? `${gaze.fixation ? `Fixation ${gaze.fixation}` : "Between fixations"}: ${targetName(gaze)}`
-    : "Missing";
-  return [element("h3", {}, "Gaze"), element("p", {}, text), button("gaze", "Correct", { disabled: !gaze?.fixation })];
-}
-
-function gestureControls() {
-  if (!chosen?.part.endsWith("hand") || session.current.stills) return [];
-  const texts = { gestureStart: "Starts here", gestureEnd: "Ends here", gestureAdd: "Add", gestureRemove: "Remove" };
-  const buttons = Object.entries(texts).map(([action, text]) => button(action, text));
-  return [element("h3", {}, "Its gesture"), element("div", { className: "choices" }, ...buttons)];
-}
-
-function showSelection() {
-  if (!session.stage.shot.gaze?.fixation) aiming = false;
-  if (aiming)
-    return selection.replaceChildren(
-      element("h2", {}, "What is this fixation on?"),
-      element("p", {}, aiming === "body" ? "Whose arm or leg? Click that person." : "Click a face, hand or torso."),
-      element(
-        "div",
-        { className: "choices" },
-        button("body", "An arm or a leg"),
-        button("no", "Background"),
-        button("ambiguous", "Ambiguous"),
-        button("cancel", "Cancel"),
-      ),
-    );
-  const row = session.stage.shot?.rows.find(isChosen);
-  let [title, hint] = ["Nothing chosen", "Click a part to choose it, or drag it to where it belongs."];
-  if (chosen?.person) {
-    title = `${personName(chosen.person)}, ${partName(chosen.part)}`;
-    hint = `${row ? `${row.state}, ${row.source}, confidence ${percent(row.confidence)}` : "not in view"}. Click to place it.`;
-  } else if (chosen) [title, hint] = ["Add a missed person", "Click their face."];
-  const sentence = (text) => text[0].toUpperCase() + text.slice(1);
-  const disabled = !chosen?.person;
-  const buttons = [["confirm", "Confirm"], ["hidden"], ["outside", "Outside"], ["swap", "Swap sides"]];
-  selection.replaceChildren(
-    element("h2", {}, sentence(title)),
-    element("p", {}, sentence(hint)),
-    element("div", { className: "choices" }, ...buttons.map(([action, text]) => button(action, text, { disabled }))),
-    ...gestureControls(),
-    ...gazeControls(),
-  );
-}
-
-function card(person, everyone) {
-  const say = (answer) => session.answer({ person: person.name, ...answer }).then(() => choose(null));
-  const { start, stop } = session.current;
-  const name = element("input", { value: person.name, ariaLabel: `Name of ${personName(person.name)}`, maxLength: 80 });
-  name.onchange = () => (name.blur(), say({ kind: "name", text: name.value }));
-  const others = everyone
-    .filter((other) => other !== person)
-    .map((other) => element("option", { value: other.name }, other.name));
-  const merge = element(
-    "select",
-    { ariaLabel: "Merge into", title: "This is really…", disabled: !others.length },
-    element("option", { value: "" }, "Merge"),
-    ...others,
-  );
-  merge.onchange = () => (merge.blur(), say({ kind: "merge", person: merge.value, other: person.name }));
-  const split = {
-    title: "Someone else from this frame on",
-    onclick: () => say({ kind: "split", frame: session.stage.shot.frame }),
-  };
-  const made = element(
-    "div",
-    { className: person.ignored ? "person ignored" : "person" },
-    name,
-    element("p", {}, `${Math.round((100 * person.frames) / (stop - start))}% in view`),
-    merge,
-    element("button", split, "Split here"),
-    element(
-      "button",
-      { onclick: () => say({ kind: person.ignored ? "keep" : "ignore" }) },
-      person.ignored ? "Keep" : "Ignore",
+function partPanel() {
+  if (!chosen.part) {
+    const advice = "Click a face, a hand, a torso or a span of the timeline to choose it. That changes nothing.";
+    return !chosen.span && [element("h2", {}, "Nothing chosen"), paragraph(advice)];
+  }
+  const row = rowOf(chosen);
+  const disabled = !row;
+  return [
+    element("h2", {}, `${personTitle(session.nameOf(chosen.person))}, ${partName(chosen.part)}`),
+    paragraph(
+      row
+        ? sentence(`${row.state}, ${SOURCES[row.source] ?? row.source}, confidence ${percent(row.confidence, 0)}.`)
+        : "Not tracked on this frame.",
     ),
-  );
-  made.style.setProperty("--colour", colourOf(person.id));
-  return made;
+    box(
+      "choices",
+      button("move", "Move it"),
+      button("confirm", row ? `Confirm ${row.state}` : "Confirm", { disabled }),
+      button("hidden", "Hidden", { disabled }),
+      button("outside", "Outside", { disabled }),
+      isHand(chosen.part) && button("swap", "Swap sides", { disabled }),
+    ),
+  ];
 }
 
-async function showPeople() {
-  const wanted = `${session.run} ${session.current.revision}`;
-  if (wanted === peopleShown) return;
-  peopleShown = wanted;
-  const everyone = await server.get(`runs/${session.run}/people`);
-  if (wanted === peopleShown) people.replaceChildren(...everyone.map((person) => card(person, everyone)));
+function placingPanel() {
+  const title =
+    chosen.aim === "person"
+      ? "Click the missed person's face"
+      : `Click the middle of ${whose(session.nameOf(chosen.person), chosen.part)}`;
+  return [element("h2", {}, title), paragraph("The next click on the picture is saved."), button("cancel", "Cancel")];
 }
 
-session.on("shot", () => selection.isConnected && (showSelection(), showPeople()));
+function showPanel() {
+  if (!isActive() || !session.shot) return;
+  byId("viewer").classList.toggle("aiming", Boolean(chosen.aim));
+  if (chosen.aim) update(selection, isAimingGaze() ? aimingPanel() : placingPanel());
+  else if (isOfGaze(chosen.kind)) update(selection, spanPanel(), gazePanel());
+  else update(selection, partPanel(), spanPanel(), gazePanel());
+}
 
-const choosePart = (part) => () => choose({ person: chosen?.person ?? inView()[0], part });
-const ofPart = partActions(
-  () => chosen,
-  async (reply) => {
-    await session.show(session.run, session.frame);
-    if (!chosen.person)
-      choose({ person: session.stage.shot.rows.find((row) => row.person === reply.person).name, part: "left_hand" });
-  },
-);
+session.on("shot", () => isActive() && (showPanel(), showPeople()));
+session.on("choice", () => (showPanel(), session.stage.draw()));
+
+const savePart = (answer, { person }) => answer && save(answer, { people: [person], rows: portraits() });
+
+const ofChosen = (action) => () => {
+  if (chosen.aim) return hint("Click the picture, or press Escape.");
+  if (!chosen.part) return hint("Choose a part first: click it, or press L, R, F or T.");
+  if (action === "swap" && !isHand(chosen.part)) return hint("Choose one of the hands to swap them.");
+  return mayEdit() && savePart(PART_ANSWERS[action](chosen), chosen);
+};
+
+async function addPerson(answer) {
+  const reply = await save(answer);
+  if (reply && isActive() && !chosen.part && !chosen.span) choose({ person: reply.step.person, part: "face" });
+}
+
+function click(point, row, shot) {
+  if (!chosen.aim) return row ? choosePart(row.person, row.part) : choose();
+  if (!mayEdit()) return;
+  if (shot.frame !== session.shot.frame) return hint("The picture moved under that click, so it saved nothing.");
+  if (isAimingGaze()) return gazeClick(row);
+  const isNew = chosen.aim === "person";
+  const answer = placing(isNew ? { person: null, part: "face" } : chosen, point);
+  if (!answer) return;
+  amend({ aim: null });
+  return isNew ? addPerson(answer) : savePart(answer, chosen);
+}
+
+function drop(row, point) {
+  choosePart(row.person, row.part);
+  return mayEdit() && savePart(placing(row, point), row);
+}
+
+const partKey = (part) => () => choosePart(chosen.person ?? inView().find(Boolean) ?? inView()[0], part);
+
+keep("chosen", () => ({ ...chosen, aim: null }));
 
 export const browse = {
-  enter() {
-    byId("panel").replaceChildren(selection, element("h3", {}, "People"), people, button("add"));
-    return session.show(session.run, session.frame, { regionOf: () => null });
+  /** `choice` is what to choose there. */
+  enter({ run = session.run, frame = session.frame, choice, region = null } = {}) {
+    selection.replaceChildren();
+    byId("panel").replaceChildren(
+      selection,
+      element("h3", {}, "People"),
+      peopleList,
+      button("add", "Add a missed person"),
+    );
+    choose(choice);
+    if (run === session.shot?.run) session.stage.lookAt(region);
+    return seek(frame, run).then(() => region && session.stage.lookAt(region));
   },
-  leave: () => ([chosen, aiming] = [null, false]),
-  refresh: () => session.show(session.run, session.frame),
-  isChosen,
-  // A click on the torso places the chosen hand, since that is where hands mostly are.
-  click(point, row) {
-    if (aiming === "body") return row && answerFixation("body", row.name);
-    const isHead = row?.part === "face" && row.state === "hidden";
-    if (aiming) return answerFixation(isHead ? "head" : (row?.part ?? "background"), row?.name);
-    return row && !(chosen && (row.part === "torso" || !chosen.person || isChosen(row)))
-      ? choose({ person: row.name, part: row.part })
-      : ofPart.place(point);
+  resume: ({ run, frame, chosen: choice, region }) => [{ run, frame, choice, region }],
+  leave() {
+    choose();
+    byId("viewer").classList.remove("aiming");
   },
-  afterDrop: (row) => session.show(session.run, session.frame).then(() => choose({ person: row.name, part: row.part })),
+  refresh: () => isPlaying() || session.reload(),
+  /** Goes to where the step was, unless it was about a person as a whole. */
+  retraced({ step: { run, frame, kind, person, part } }) {
+    if (["name", "ignore", "keep", "merge", "apart", "unskip"].includes(kind) && run === session.run) return;
+    choose(part ? { person, part } : {});
+    return seek(frame, run);
+  },
+  selection: () => chosen.span && framesOf(chosen.span),
+  focus: () => chosen,
+  isStressed: isChosen,
+  canTake: (row, byLabel) => (isAimingGaze() ? isGazeTarget(row, byLabel) : !chosen.aim && session.stage.overlays),
+  click,
+  drop,
   actions: {
-    ...ofPart,
-    ...gestureActions(() => chosen),
-    gaze: () => (choose(null), (aiming = true), showSelection()),
-    no: () => answerFixation("background"),
-    body: () => aiming && ((aiming = "body"), showSelection()),
-    ambiguous: () => answerFixation("ambiguous"),
-    left: choosePart("left_hand"),
-    right: choosePart("right_hand"),
-    face: choosePart("face"),
-    torso: choosePart("torso"),
+    ...Object.fromEntries(Object.keys(PART_ANSWERS).map((action) => [action, ofChosen(action)])),
+    ...spanActions,
+    ...gazeActions,
+    left: partKey("left_hand"),
+    right: partKey("right_hand"),
+    face: partKey("face"),
+    torso: partKey("torso"),
     nextPerson: () =>
-      choose({
-        person: inView()[(inView().indexOf(chosen?.person) + 1) % inView().length],
-        part: chosen?.part ?? "left_hand",
-      }),
-    wearer: () => choose({ person: "wearer", part: chosen?.part.endsWith("hand") ? chosen.part : "right_hand" }),
-    add: () => choose({ person: null, part: "face" }),
-    cancel: () => choose(null),
+      choosePart(inView()[(inView().indexOf(chosen.person) + 1) % inView().length], chosen.part ?? "left_hand"),
+    wearer: () => choosePart(0, isHand(chosen.part) ? chosen.part : "right_hand"),
+    move: () => (chosen.part ? (amend({ aim: "part" }), pause()) : hint("Choose the part to move first.")),
+    add: () => (choose({ aim: "person" }), (byId("panel").scrollTop = 0), pause()),
+    cancel: () => (session.stage.cancel(), chosen.aim ? amend({ aim: null }) : choose()),
+    browse: () => {},
   },
 };

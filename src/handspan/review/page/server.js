@@ -1,25 +1,44 @@
 // Talking to the server, and keeping what it sent for as long as it is true.
 
-const KEPT_PICTURES = 150;
+import { Clock } from "./clock.js";
+
 const PAGE_FRAMES = 32;
+const CAUSES = { 403: "restarted", 409: "stale", 410: "restarted" };
 
-const failure = (message, stale = false) => Object.assign(new Error(message), { explained: true, stale });
-
-async function request(path, body) {
-  const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
-  const response = await fetch(`/api/${path}`, options).catch(() => {
-    throw failure("The server has stopped. Every answer that was acknowledged is saved.");
-  });
-  if (response.ok) return response;
-  const { error } = await response
-    .json()
-    .catch(() => ({ error: "The server refused. Open the address that it printed." }));
-  throw failure(error, response.status === 409);
+/** A failure with a message for the user. Its `reason` is `refused`, `stale`, `stopped` or `restarted`. */
+export class Refusal extends Error {
+  constructor(message, reason = "refused") {
+    super(message);
+    this.reason = reason;
+  }
 }
 
-export const get = async (path) => (await request(path)).json();
-export const post = async (path, body = {}) => (await request(path, body)).json();
-export const bytes = async (path) => (await request(path)).arrayBuffer();
+/** `launch` is that of the server which this tab was loaded from. */
+export const connection = { launch: null, onLost: () => {} };
+
+function lost(reason) {
+  connection.onLost(reason);
+  return new Refusal(`Handspan has ${reason === "stopped" ? "stopped" : "been started again"}.`, reason);
+}
+
+async function request(path, read, body) {
+  const headers = connection.launch ? { "x-launch": connection.launch } : {};
+  const stopped = () => Promise.reject(lost("stopped"));
+  const options = body ? { headers, method: "POST", body: JSON.stringify(body) } : { headers };
+  const response = await fetch(`/api/${path}`, options).catch(stopped);
+  if (response.ok) return read(response).catch(stopped);
+  if (CAUSES[response.status] === "restarted") throw lost("restarted");
+  const { error } = await response.json().catch(() => ({ error: "Handspan did not understand the page. Reload it." }));
+  throw new Refusal(error, CAUSES[response.status]);
+}
+
+export const get = (path) => request(path, (response) => response.json());
+export const post = (path, body = {}) => request(path, (response) => response.json(), body);
+const bytes = (path) => request(path, (response) => response.arrayBuffer());
+
+/** For work that nobody waits for. Whoever needs its result will ask again, and hear of any refusal then. */
+export const quietly = (promise) =>
+  promise.catch((error) => (error instanceof Refusal ? undefined : Promise.reject(error)));
 
 /** Remembers the promises of a loader, forgetting failures and the least recently used. */
 function remembering(capacity, load) {
@@ -35,11 +54,12 @@ function remembering(capacity, load) {
   };
 }
 
-const pictureFile = remembering(KEPT_PICTURES, async (run, frame, side) => {
-  const response = await request(`runs/${run}/pictures/${frame}?side=${side}`);
-  const [width, height] = response.headers.get("x-size").split("x").map(Number);
-  return { blob: await response.blob(), width, height };
-});
+const pictureFile = remembering(150, (run, frame, side) =>
+  request(`runs/${run}/pictures/${frame}?side=${side}`, async (response) => {
+    const [width, height] = response.headers.get("x-size").split("x").map(Number);
+    return { blob: await response.blob(), width, height };
+  }),
+);
 
 /** Width and height are the video's own, whatever `side` the image was shrunk to. */
 export const picture = remembering(16, async (run, frame, side) => {
@@ -47,15 +67,31 @@ export const picture = remembering(16, async (run, frame, side) => {
   return { image: await createImageBitmap(blob), ...size };
 });
 
-const page = remembering(40, (run, start) => get(`runs/${run}/rows?start=${start}&stop=${start + PAGE_FRAMES}`));
+export const portrait = remembering(200, async (run, frame, x, y, side) =>
+  createImageBitmap(
+    await request(`runs/${run}/portraits/${frame}?x=${x}&y=${y}&side=${side}`, (reply) => reply.blob()),
+  ),
+);
 
-export async function rows(run, frame, revision) {
-  return (await page(run, frame - (frame % PAGE_FRAMES), revision)).filter((row) => row.frame === frame);
+const page = remembering(80, (run, what, start) =>
+  get(`runs/${run}/${what}?start=${start}&stop=${start + PAGE_FRAMES}`),
+);
+
+/** The rows and the gaze of one frame. The revision keeps them apart from those remembered before a change. */
+export async function overlay(run, frame, revision, hasGaze) {
+  const pageOf = (what) => page(run, what, frame - (frame % PAGE_FRAMES), revision);
+  const [rows, gaze] = await Promise.all([pageOf("rows"), hasGaze ? pageOf("gaze") : {}]);
+  return { rows: rows.filter((row) => row.frame === frame), gaze: gaze[frame] };
 }
 
-const gazePage = remembering(40, (run, start) => get(`runs/${run}/gaze?start=${start}&stop=${start + PAGE_FRAMES}`));
+export const clock = remembering(8, async (run) => new Clock(new Float64Array(await bytes(`runs/${run}/times`))));
 
-export const gaze = async (run, frame, revision) =>
-  (await gazePage(run, frame - (frame % PAGE_FRAMES), revision))[frame];
+export const sound = remembering(
+  12,
+  async (run, start, seconds) => new Float32Array(await bytes(`runs/${run}/sound?start=${start}&seconds=${seconds}`)),
+);
 
-export const times = remembering(8, async (run) => new Float64Array(await bytes(`runs/${run}/times`)));
+export const waveform = remembering(
+  1000,
+  async (run, start) => new Float32Array(await bytes(`runs/${run}/waveform?start=${start}`)),
+);

@@ -1,0 +1,137 @@
+// The pointer on the timeline. The ruler scrubs, a click chooses and a drag selects. Only the grips of the span that
+// is already chosen edit anything.
+
+import { byId, clamp } from "./dom.js";
+import { keep } from "./place.js";
+import { seek } from "./playback.js";
+import { choose, chosen, framesOf, isAtPlayhead, isSameLane } from "./selection.js";
+import { session } from "./session.js";
+import { isMeant } from "./slips.js";
+import { setEdge } from "./spans.js";
+import { preview, showFrames, shown, strips, wantedWindow, zoomTimeline } from "./timeline.js";
+
+const SLIP = 6; // screen pixels that a click may travel
+const [LEAST_HEIGHT, FITTED_SHARE, MOST_SHARE] = [24, 0.36, 0.7]; // in pixels, and of the window's height
+
+const timeline = byId("timeline");
+let press = null; // {x, place, lane, span, edge, isDrag}
+
+function placeAt({ clientX }) {
+  const { left, width } = byId("ruler").getBoundingClientRect();
+  return shown.start + clamp((clientX - left) / width, 0, 1) * (shown.stop - shown.start);
+}
+
+const frameAt = (event) => Math.min(Math.floor(placeAt(event)), shown.stop - 1);
+const edgeAt = (place) => shown.clock.timeOf(Math.round(place));
+const isBrowsing = () => session.mode === session.modes.browse;
+
+/** The strip of a hand's states stands for the hand, and a selection on it for a gesture. */
+function chooseOn(lane, span = null) {
+  const choice = { ...lane, kind: lane.kind !== "states" ? lane.kind : span && lane.part && "gestures", span };
+  if (isBrowsing()) choose(choice);
+  else session.enter("browse", { choice });
+}
+
+function down(event) {
+  const [strip, isRuler] = [event.target.closest(".strip"), event.target.closest("#ruler")];
+  if (event.button || shown?.run !== session.run || !(strip || isRuler)) return;
+  timeline.setPointerCapture(event.pointerId);
+  const { span, edge, question } = event.target;
+  press = { x: event.clientX, place: placeAt(event), lane: strip?.lane, span, edge, question, isDrag: false };
+  if (isRuler) seek(frameAt(event));
+}
+
+function move(event) {
+  if (!press || !(press.isDrag ||= !press.lane || Math.abs(event.clientX - press.x) > SLIP)) return;
+  const [from, to] = [edgeAt(press.place), edgeAt(placeAt(event))];
+  if (press.edge) preview({ ...chosen.span, [press.edge]: (press.time = to) });
+  else if (press.lane && from !== to && shown.clock.isTimed)
+    chooseOn(press.lane, { start: Math.min(from, to), end: Math.max(from, to), label: "", isReal: false });
+  seek(frameAt(event));
+}
+
+let clicked = null; // the press that a double click ended with
+
+function up(event) {
+  if (!press) return;
+  const { lane, span, edge, time, isDrag } = (clicked = press);
+  cancel();
+  if (isDrag) return edge && chosen.span && isMeant() && setEdge(edge, time);
+  if (!lane) return;
+  if (!edge && (span || isBrowsing())) chooseOn(lane, span);
+  const frame = frameAt(event);
+  seek(span ? clamp(frame, ...framesOf(span)) : frame);
+}
+
+function cancel() {
+  press = null;
+  preview(null);
+}
+
+function open() {
+  if (clicked?.question) return session.enter("questions", clicked.question);
+  if (!clicked?.span) return;
+  const [first, last] = framesOf(clicked.span);
+  const length = last - first + 1;
+  return showFrames(first - length, 3 * length);
+}
+
+function wheel(event) {
+  if (!shown || !event.target.closest(".track, #ruler")) return; // over the names, the wheel scrolls the lanes
+  event.preventDefault();
+  const sideways = event.shiftKey
+    ? event.deltaX || event.deltaY
+    : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+  const { start, stop } = wantedWindow();
+  if (sideways) showFrames(start + (sideways * (stop - start)) / byId("ruler").clientWidth, stop - start);
+  else zoomTimeline(Math.exp(event.deltaY / 300), placeAt(event));
+}
+
+/** To the next lane that has spans, taking the one at the playhead. */
+function changeLane(step) {
+  const all = strips().filter((strip) => !["states", "sound", "gaze"].includes(strip.lane.kind));
+  const place = all.findIndex((strip) => isSameLane(strip.lane, { ...chosen, kind: chosen.kind ?? "gestures" }));
+  const next = all[clamp(place + (chosen.kind ? step : 0), 0, all.length - 1)];
+  if (next) chooseOn(next.lane, [...next.children].find(({ span }) => span && isAtPlayhead(span))?.span);
+}
+
+export const laneActions = { laneUp: () => changeLane(-1), laneDown: () => changeLane(1) };
+
+/** It fits its lanes until it is dragged. It does not shrink within a run, or the picture would jump at every zoom. */
+function startSizing(kept) {
+  let [dragged, fitted, run] = [kept.height ?? null, 0, null];
+  const resize = () => {
+    const height = dragged ?? Math.min(fitted, FITTED_SHARE * innerHeight);
+    timeline.style.height = `${clamp(height, LEAST_HEIGHT, MOST_SHARE * innerHeight)}px`;
+  };
+  session.on("lanes", () => {
+    fitted = Math.max(run === shown.run ? fitted : 0, timeline.firstElementChild.offsetHeight);
+    run = shown.run;
+    resize();
+  });
+  addEventListener("resize", resize);
+  const divider = byId("divider");
+  divider.onpointerdown = ({ pointerId, clientY }) => {
+    const bottom = clientY + timeline.offsetHeight;
+    divider.setPointerCapture(pointerId);
+    divider.onpointermove = (event) => ((dragged = bottom - event.clientY), resize());
+  };
+  divider.onlostpointercapture = () => (divider.onpointermove = null);
+  divider.ondblclick = () => ((dragged = null), resize());
+  keep("height", () => dragged);
+}
+
+export function startTimelineInput(kept) {
+  Object.assign(timeline, {
+    onpointerdown: down,
+    onpointermove: move,
+    onpointerup: up,
+    onpointercancel: cancel,
+    ondblclick: open,
+  });
+  timeline.addEventListener("wheel", wheel, { passive: false });
+  addEventListener("keydown", ({ key }) => key === "Escape" && press && cancel());
+  byId("timeline-in").onclick = () => shown && zoomTimeline(1 / 2);
+  byId("timeline-out").onclick = () => shown && zoomTimeline(2);
+  startSizing(kept);
+}
