@@ -1,6 +1,7 @@
 """From what the page says to answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,13 +11,15 @@ from handspan.measures.registry import MEASURES
 from handspan.measures.reviewing.analysis import ReviewAnalysis
 from handspan.model.answers import Answer
 from handspan.model.errors import HandspanError
-from handspan.review.requests import Json, MalformedError, bound
+from handspan.review.requests import Frame, Json, MalformedError, Pixels, bound
 from handspan.review.spans import SpanAnswerMaker
 
 
-def answers_for(said: Json, maker: AnswerMaker) -> list[Answer]:
+def answers_for(said: Json, maker: AnswerMaker) -> Iterable[Answer]:
     fields = dict(said)
     made = bound(_function_for(str(fields.pop("kind", None)), maker), fields)()
+    if isinstance(made, Iterator):
+        return made
     answers = made if isinstance(made, list) else [made]
     if not answers:
         raise MalformedError("the answer says nothing")
@@ -27,12 +30,22 @@ def answers_for(said: Json, maker: AnswerMaker) -> list[Answer]:
     return answers
 
 
+def _someone_at_mark(maker: AnswerMaker, frame: Frame, x: Pixels, y: Pixels) -> Iterator[Answer]:
+    """The mark is on their head, which may be beyond the picture where no click could be."""
+    width, height = maker.run.size
+    nearest = min(max(x, 0), width), min(max(y, 0), height)
+    yield replace(maker.part(frame, None, "face", "visible", *nearest), who=None, x=x, y=y)
+    if nearest != (x, y):
+        yield maker.part(frame, maker.run.tracks.edits[-1].person, "face", "outside")
+
+
 def _function_for(kind: str, maker: AnswerMaker) -> Callable[..., Any]:
     of_spans = SpanAnswerMaker(maker)
     functions: dict[str, Callable[..., Any]] = {
         "part": maker.part,
         "swap": maker.swap,
         "split": maker.split,
+        "someone": partial(_someone_at_mark, maker),
         "nobody": maker.nobody,
         "same_person": maker.same_person,
         "skip": maker.skip,

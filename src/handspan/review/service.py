@@ -106,9 +106,9 @@ class ReviewService:
                 "questions": [_question(run, asked) for asked in shown[:MARKED_QUESTIONS]],
             }
 
-    def next_span(self, run: int, lane: Lane, time_s: Seconds, onward: bool) -> Span | None:
+    def next_span(self, run: int, lane: Lane, time_s: Seconds, onward: bool, here: bool) -> Span | None:
         with self.changed:
-            return span_beyond(self._tracked(run), lane, time_s, onward)
+            return span_beyond(self._tracked(run), lane, time_s, onward, here)
 
     def answer(self, run: int, revision: str, answer: Json, seen: Seen | None = None) -> Json:
         """`revision` is the latest that the page has heard of, and `seen` what it showed of those concerned."""

@@ -51,8 +51,11 @@ def spans_in(run: CorrectedRun, lane: Lane, start_s: float, end_s: float) -> lis
     return next((tier.spans for tier in tiers if lane_of(run, tier) == lane), [])
 
 
-def span_beyond(run: CorrectedRun, lane: Lane, time_s: float, onward: bool) -> Span | None:
-    """The nearest that starts after a time, or before it."""
+def span_beyond(run: CorrectedRun, lane: Lane, time_s: float, onward: bool, here: bool) -> Span | None:
+    """The nearest that starts after a time, or before it. With `here`, one that includes the time comes first."""
+    around = spans_in(run, lane, time_s - SEARCHED_S[0], time_s + SEARCHED_S[0]) if here else []
+    if found := [span for span in around if span.start - SLIVER_S / 2 <= time_s < span.end - SLIVER_S / 2]:
+        return found[0]
     for reach_s in SEARCHED_S:
         spans = spans_in(run, lane, time_s - reach_s * (not onward), time_s + reach_s * onward)
         if found := [span for span in spans if (span.start - time_s) * (1 if onward else -1) > SLIVER_S / 2]:

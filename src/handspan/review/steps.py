@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.questions import Question
-from handspan.model.answers import Answer
+from handspan.model.answers import Answer, Step
 from handspan.model.tracks import HANDS, Part
 from handspan.review.wording import in_words
 
@@ -24,11 +24,12 @@ class StepReport(NamedTuple):
 def latest_step(run: CorrectedRun) -> StepReport | None:
     if not run.history.standing:
         return None
-    step, answer, edit = run.history.standing[-1], run.tracks.answers[-1], run.tracks.edits[-1]
+    step = run.history.standing[-1]
+    place = _telling_place(step)
+    answer, edit = run.tracks.answers[place], run.tracks.edits[place]
     words = in_words(answer, edit, run.tracks.roster)
-    others = len(step.answers) - 1
-    if others > bool(answer.span):  # moving a span takes two answers
-        words += f", with {others} more given at the same time"
+    if len(step.answers) > 2 or step.answers[0].part != step.answers[-1].part:  # some edits take two answers
+        words += f", and {len(step.answers) - 1} more given with it"
     reach = (edit.frames[0], edit.frames[-1]) if edit.frames else None
     if answer.span and answer.until is not None:
         reach = answer.frame, answer.until
@@ -37,7 +38,8 @@ def latest_step(run: CorrectedRun) -> StepReport | None:
 
 def question_behind(run: CorrectedRun, step: StepReport, questions: list[Question]) -> Question | None:
     """What the step that has just been undone answered. For a hand there is always one, about that very hand."""
-    answer = run.history.undone[-1].answers[-1]
+    undone = run.history.undone[-1]
+    answer = undone.answers[_telling_place(undone)]
     name = None if step.person is None else run.tracks.roster.name_of(step.person)
     fitting = (asked for asked in questions if asked.start_frame <= step.frame <= asked.end_frame)
     found = [asked for asked in fitting if _is_answered_by(asked, answer, name)]
@@ -46,6 +48,11 @@ def question_behind(run: CorrectedRun, step: StepReport, questions: list[Questio
     if answer.kind == "part" and answer.who and Part[str(answer.part).upper()] in HANDS:
         return Question(step.frame, name, answer.part, step.frame, step.frame, "where", 0.0)
     return None
+
+
+def _telling_place(step: Step) -> int:
+    """Of the answer that stands for a step, from the end. A span is moved by clearing it first."""
+    return -1 if step.answers[-1].span else -len(step.answers)
 
 
 def _is_answered_by(asked: Question, answer: Answer, name: str | None) -> bool:

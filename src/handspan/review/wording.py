@@ -30,6 +30,8 @@ def in_words(answer: Answer, edit: Edit, roster: Roster) -> str:
     part, frame = part_words(name, answer.part) if answer.part else who, f"frame {answer.frame}"
     when = "from {} to {}".format(*map(clock_time, answer.span)) if answer.span else f"on {frame}"
     match answer.kind:
+        case "part" if answer.who is None and answer.part == "face":
+            return f"there is someone, now {who}, {when}"
         case "part" if answer.x is not None:
             return f"{part} is at ({answer.x:.0f}, {answer.y:.0f}) {when}"
         case "part" | "state":

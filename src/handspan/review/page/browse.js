@@ -12,6 +12,7 @@ import { session } from "./session.js";
 import { button } from "./shortcuts.js";
 import { spanActions, spanPanel } from "./spans.js";
 import { hint } from "./status.js";
+import { laneActions } from "./timeline_input.js";
 import { partName, percent, personTitle, sentence, whose } from "./words.js";
 
 const SOURCES = { detected: "detected", tracked: "followed", answer: "as answered", learned: "learned from answers" };
@@ -46,7 +47,7 @@ function partPanel() {
     box(
       "choices",
       button("move", "Move it"),
-      button("confirm", row ? `Confirm ${row.state}` : "Confirm", { disabled }),
+      button("confirm", "Confirm", { disabled }),
       button("hidden", "Hidden", { disabled }),
       button("outside", "Outside", { disabled }),
       isHand(chosen.part) && button("swap", "Swap sides", { disabled }),
@@ -144,6 +145,7 @@ export const browse = {
     ...Object.fromEntries(Object.keys(PART_ANSWERS).map((action) => [action, ofChosen(action)])),
     ...spanActions,
     ...gazeActions,
+    ...laneActions,
     left: partKey("left_hand"),
     right: partKey("right_hand"),
     face: partKey("face"),

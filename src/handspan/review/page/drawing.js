@@ -8,7 +8,7 @@ const COLOURS = ["#56b4e9", "#e69f00", "#00be87", "#f0e442", "#cc79a7", "#d55e00
 const [GAZE, WHITE] = ["#ff6e82", "#ffffff"];
 const LETTERS = { left_hand: "L", right_hand: "R" };
 const [GAZE_RADIUS, MARK_RADIUS, LABEL_HEIGHT] = [13, 34, 18];
-const HEAD = 1.25; // times the face's ring, to take in the hair
+const HEAD = 1.4; // times the face's ring, to take in the hair
 const RECEDED = 0.45;
 
 export const colourOf = (person) => (person ? COLOURS[(person - 1) % COLOURS.length] : WHITE);
@@ -39,14 +39,17 @@ export function drawShot(canvas, view, shot, { isStressed = () => false, hovered
   if (picture.image) context.drawImage(picture.image, ...extent);
   else Object.assign(context, { fillStyle: "#222833" }).fillRect(...extent);
 
-  const anyStressed = Boolean(mark) || rows.some(isStressed);
+  const stressed = rows.find(isStressed);
+  const anyStressed = Boolean(mark || stressed);
+  const isLabelled = (row) =>
+    row.part === "face" || (row.part in LETTERS && (!anyStressed || row.person === stressed?.person));
   const rings = rows
     .filter((row) => row.centre && row.axes && (row.state !== "outside" || isStressed(row)))
     .map((row) => ({
       ...ringAt(place(row.centre), ...row.axes.map((axis) => axis * view.scale), row.angle),
       row,
       colour: colourOf(row.person),
-      text: row.part !== "torso" && labelOf(row, isStressed(row)),
+      text: isLabelled(row) && labelOf(row, isStressed(row)),
       isDashed: row.state !== "visible",
       isStressed: isStressed(row),
       alpha: isStressed(row) || row === hovered ? 1 : anyStressed || row.part === "torso" ? RECEDED : 1,
@@ -131,7 +134,10 @@ function drawLabels(context, rings, canvas) {
   const [faces, hands] = [rings.filter(isFace).map(roomOf), rings.filter((ring) => ring.row?.part in LETTERS)];
   const placed = placeLabels(labels, { faces, hands, canvas });
   for (const { ring, x, y, width, height } of placed.toReversed()) {
-    Object.assign(context, { globalAlpha: ring.alpha ?? 1, fillStyle: ring.isStressed ? WHITE : ring.colour });
+    Object.assign(context, {
+      globalAlpha: Math.sqrt(ring.alpha ?? 1),
+      fillStyle: ring.isStressed ? WHITE : ring.colour,
+    });
     context.beginPath();
     context.roundRect(x - width / 2, y - height / 2, width, height, 4);
     context.fill();

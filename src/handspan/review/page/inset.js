@@ -50,7 +50,7 @@ export class Inset {
     const about = ([x, y], radius) => ({ x, y, width: 9 * radius, height: 6 * radius });
     this.#show(shot);
     if (row?.centre && row.state !== "outside") this.stage.lookAt(about(row.centre, row.axes[0]));
-    else this.stage.lookAt(x === null ? regionAround(asked.person, shot) : about([x, y], shot.picture.height / 20));
+    else this.stage.lookAt(x === null ? regionAround(asked.person, shot) : about([x, y], shot.picture.height / 14));
     if (!session.current.stills) quietly(this.#loop(turn));
   }
 
@@ -68,7 +68,8 @@ export class Inset {
     const row = rowOf(this.#isOfOther ? { person: other, part: "face" } : { person, part }, shot);
     this.stage.mark = this.#isOfOther ? null : session.stage.mark;
     this.stage.overlays = session.stage.overlays;
-    this.stage.show({ ...shot, rows: row ? [row] : [], gaze: null });
+    const tracked = person === null ? shot.rows.filter((row) => row.part === "face") : []; // who is not the one missed
+    this.stage.show({ ...shot, rows: row ? [row] : tracked, gaze: null });
     this.#caption.textContent = caption;
   }
 

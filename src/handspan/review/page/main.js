@@ -13,7 +13,7 @@ import { session } from "./session.js";
 import { listen } from "./shortcuts.js";
 import { complain, hint } from "./status.js";
 import { startTimeline } from "./timeline.js";
-import { laneActions, startTimelineInput } from "./timeline_input.js";
+import { startTimelineInput } from "./timeline_input.js";
 import { startTransport, transportActions } from "./transport.js";
 import { refresh, watch } from "./watching.js";
 
@@ -46,7 +46,6 @@ const viewing = {
 };
 const reviewing = {
   ...transportActions,
-  ...laneActions,
   questions: () => session.enter("questions"),
   browse: enterBrowse,
   undo: () => retraceAndShow("undo"),

@@ -1,10 +1,10 @@
 // The panel of question mode. A question is worded from the frame on screen, so that yes means what is shown.
 
 import { box, byId, element, paragraph, update } from "./dom.js";
-import { rowOf } from "./parts.js";
+import { isInPicture, rowOf } from "./parts.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
-import { counted, partName, personName, personTitle, plural, roughly, whose } from "./words.js";
+import { counted, partName, personTitle, plural, roughly, whose } from "./words.js";
 
 const UP_NEXT = 4;
 const PRIMARY = { className: "primary" };
@@ -48,7 +48,9 @@ function aboutPeople({ question }) {
     return { title: "Is this the same person?", advice, buttons: yesOrNo("Yes, the same", "No, different") };
   }
   if (question.x !== null) {
-    const advice = "If their face is beside the mark, click it.";
+    const advice = isInPicture([question.x, question.y])
+      ? "If their face is beside the mark, click it."
+      : "Their head would be beyond the picture.";
     return { title: "Is there someone at the mark?", advice, buttons: yesOrNo("Yes, add them", "No one") };
   }
   return {
@@ -61,10 +63,10 @@ function aboutPeople({ question }) {
 function outlook() {
   const { answers, errors_left: left, next_ten: gain } = session.state.outlook;
   const next = session.state.open > 10 ? "The next ten questions" : "The questions left";
-  const gained = roughly(gain) ? `about ${counted(roughly(gain))} of them` : "almost none";
+  const gained = roughly(gain) ? `about ${counted(roughly(gain))}` : "almost none";
   const remains = roughly(left)
-    ? `A hand is probably still wrong on about ${plural(roughly(left), "frame")}.`
-    : "Probably no hand is still wrong.";
+    ? `Errors probably left: about ${counted(roughly(left))}, counting each hand on each frame.`
+    : "Probably no errors are left.";
   const text = [`${plural(answers, "answer")} given.`, remains];
   if (session.state.open && roughly(left)) text.push(`${next} would mend ${gained}.`);
   return element("p", { id: "outlook" }, text.join(" "));
@@ -73,7 +75,7 @@ function outlook() {
 function entry(question, open) {
   const { runs } = session.state;
   const what = question.part
-    ? `${personName(question.person)}, ${partName(question.part)}`
+    ? `${personTitle(question.person)}, ${partName(question.part)}`
     : ABOUT_PEOPLE[question.reason];
   const [label, place] = [(runs.length > 1 ? `${runs[question.run].name}: ` : "") + what, `frame ${question.frame}`];
   return element("button", { onclick: () => open(question) }, element("span", {}, label), element("span", {}, place));

@@ -41,6 +41,12 @@ function regionAround(person, { rows, picture }) {
   return { x, y, width, height };
 }
 
+/** A head beyond the picture is marked at the edge, where the rest of the person is. */
+function markOf({ x, y }) {
+  const { width, height } = session.shot.picture;
+  return [clamp(x, 0, width - 1), clamp(y, 0, height - 1)];
+}
+
 /** `frame` and `region` are for coming back to a question as it was left. */
 async function ask(question = session.state.queue[0], { frame = question?.frame, region } = {}) {
   stop();
@@ -56,8 +62,7 @@ function arrive() {
   asked = question
     ? { question, person: numberOf(question.person), other: numberOf(question.other_person), part: question.part }
     : null;
-  session.stage.mark =
-    question && question.x !== null ? { frame: question.frame, point: [question.x, question.y] } : null;
+  session.stage.mark = question && question.x !== null ? { frame: question.frame, point: markOf(question) } : null;
   shownAt = performance.now();
   if (!asked) return session.stage.draw();
   session.stage.lookAt(region === undefined ? regionAround(asked.person, session.shot) : region);
@@ -124,10 +129,10 @@ const ofHand = (action) => () =>
 const someoneAt = (point) => placing({ person: null, part: "face" }, point);
 
 function yes() {
-  const { reason, x, y } = asked.question;
+  const { reason, frame, x, y } = asked.question;
   if (reason === "same_person") return { kind: "same_person", question: asPut(), same: true };
   if (reason !== "someone") return PART_ANSWERS.confirm(asked);
-  return x === null ? hint("Then click their face.") : someoneAt([x, y]);
+  return x === null ? hint("Then click their face.") : { kind: "someone", frame, x, y };
 }
 
 function no() {

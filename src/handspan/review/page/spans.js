@@ -16,6 +16,9 @@ const PHASES = ["preparation", "stroke", "hold", "retraction"];
 const NEW_GESTURE_S = 0.5;
 const ANSWER_KINDS = { gestures: "gesture", phases: "phase" };
 
+let stepping = Promise.resolve();
+let markedAt = -Infinity; // when a step to another span was shown; a key before that cannot be about it
+
 const now = () => session.shot.clock.timeOf(session.shot.frame);
 const isTimed = () => session.shot.clock?.isTimed && !session.current.stills;
 
@@ -52,7 +55,7 @@ export function setEdge(edge, time) {
 
 function edgeHere(edge) {
   if (!isTimed()) return hint("Unrelated pictures have no spans.");
-  if (isEditable()) return mayEdit() && setEdge(edge, now());
+  if (isEditable()) return mayEdit(markedAt) && setEdge(edge, now());
   const { clock, frame } = session.shot;
   const drawn = chosen.span?.isReal === false ? chosen.span : null;
   if (drawn && (edge === "start" ? now() < drawn.end : now() > drawn.start)) return setEdge(edge, now());
@@ -68,15 +71,16 @@ const forAHand = (act) => () => {
 
 function addGesture() {
   if (chosen.span?.isReal) return hint("Drag over a hand's lane to select the time of a new gesture.");
-  if (chosen.span) return isMeant() && saveSpan("gestures", { ...chosen.span, label: "gesture" }, { replacing: true });
+  if (chosen.span)
+    return isMeant(markedAt) && saveSpan("gestures", { ...chosen.span, label: "gesture" }, { replacing: true });
   const end = Math.min(now() + NEW_GESTURE_S, session.shot.clock.timeOf(session.current.stop));
-  return mayEdit() && saveSpan("gestures", { start: now(), end, label: "gesture" });
+  return mayEdit(markedAt) && saveSpan("gestures", { start: now(), end, label: "gesture" });
 }
 
 function setPhase(label) {
   if (!chosen.span || (chosen.span.isReal && chosen.kind !== "phases"))
     return hint("Choose a phase first, or drag over a part of a gesture.");
-  return isMeant() && saveSpan("phases", { ...chosen.span, label });
+  return isMeant(markedAt) && saveSpan("phases", { ...chosen.span, label });
 }
 
 async function stepOnce(onward) {
@@ -88,26 +92,36 @@ async function stepOnce(onward) {
   if (lane.kind === "fixations" && !session.current.gaze)
     return hint("Choose a hand first, or a lane of the timeline.");
   const isOnOne = chosen.span?.isReal && isAtPlayhead(chosen.span);
-  const time_s = isOnOne ? chosen.span.start : session.shot.clock.timeOf(session.frame) - (onward ? 0.01 : 0);
-  const found = await server.post(`runs/${session.run}/next-span`, { lane: laneOf(lane), time_s, onward });
-  if (session.mode !== session.modes.browse) return;
+  const time_s = isOnOne ? chosen.span.start : session.shot.clock.timeOf(session.frame);
+  const before = JSON.stringify(chosen);
+  const found = await server.post(`runs/${session.run}/next-span`, {
+    lane: laneOf(lane),
+    time_s,
+    onward,
+    here: !isOnOne,
+  });
+  if (session.mode !== session.modes.browse || JSON.stringify(chosen) !== before) return;
   if (!found) return hint(`This lane has no ${onward ? "later" : "earlier"} span.`);
   amend({ ...lane, span: realSpan(found), aim: null });
   await seek(framesOf(chosen.span)[0]);
 }
 
-let stepping = Promise.resolve();
-const step = (onward) => () => (stepping = stepping.catch(() => {}).then(() => stepOnce(onward)));
+function step(onward) {
+  markedAt = Infinity;
+  const mine = stepping.then(() => stepOnce(onward));
+  const done = (stepping = mine.catch(() => {}).then(() => done === stepping && (markedAt = performance.now())));
+  return mine;
+}
 
 export const spanActions = {
   spanStart: () => edgeHere("start"),
   spanEnd: () => edgeHere("end"),
-  previousSpan: step(false),
-  nextSpan: step(true),
+  previousSpan: () => step(false),
+  nextSpan: () => step(true),
   gestureAdd: forAHand(addGesture),
   spanRemove: () =>
     isEditable()
-      ? isMeant() && saveSpan(chosen.kind, null)
+      ? isMeant(markedAt) && saveSpan(chosen.kind, null)
       : hint("Choose a gesture or a phase on the timeline first."),
   ...Object.fromEntries(PHASES.map((phase) => [phase, forAHand(() => setPhase(phase))])),
 };

@@ -60,7 +60,7 @@ export class Stage {
     const [old, whole] = [this.region ?? wholeOf(this.shot.picture), wholeOf(this.shot.picture)];
     const shrink = clamp(1 / factor, 24 / old.width, (2 * whole.width) / old.width);
     const [width, height] = [old.width * shrink, old.height * shrink];
-    const region = { x: x + (old.x - x) * shrink, y: y + (old.y - y) * shrink, width, height };
+    const region = { x: x + (this.#view.x - x) * shrink, y: y + (this.#view.y - y) * shrink, width, height };
     this.lookAt(width >= whole.width && height >= whole.height ? null : region);
   }
 
@@ -100,8 +100,16 @@ export class Stage {
     });
   }
 
+  /** The region, moved so as to waste none of the canvas. */
   get #view() {
-    return viewOf(this.canvas, this.region ?? wholeOf(this.shot.picture));
+    const { canvas, shot } = this;
+    const { x, y, scale } = viewOf(canvas, this.region ?? wholeOf(shot.picture));
+    const filling = (middle, extent, room) => {
+      const half = Math.min(room / scale, extent) / 2;
+      return clamp(middle, half, extent - half);
+    };
+    const { width, height } = shot.picture;
+    return { x: filling(x, width, canvas.clientWidth), y: filling(y, height, canvas.clientHeight), scale };
   }
 
   /** A label goes before a ring, and a face or a hand before the torso behind it. */
@@ -131,17 +139,8 @@ export class Stage {
     if (!press.isDrag) return;
     const [across, down] = [dx / this.#view.scale, dy / this.#view.scale];
     if (press.dragged) press.to = [press.dragged.centre[0] + across, press.dragged.centre[1] + down];
-    else if (this.region) this.#pan(across, down);
+    else if (this.region) this.region = { ...this.region, x: this.#view.x - across, y: this.#view.y - down };
     this.draw();
-  }
-
-  #pan(across, down) {
-    const { width, height } = this.shot.picture;
-    this.region = {
-      ...this.region,
-      x: clamp(this.region.x - across, 0, width),
-      y: clamp(this.region.y - down, 0, height),
-    };
   }
 
   #hover(row) {

@@ -116,7 +116,7 @@ function drawMarks() {
   const ofHand = (person, part) => part && stripOf({ kind: "states", person, part });
   const own = (kind && stripOf({ kind, person, part })) || ofHand(person, part);
   for (const strip of strips()) strip.classList.toggle("chosen", strip === own);
-  if (focused !== (focused = [shown.run, person, part, kind].join()))
+  if (focused !== (focused = [shown.run, document.body.dataset.mode, person, part, kind].join()))
     own?.parentElement.scrollIntoView({ block: "nearest" });
 
   marked.className = isEditable() ? "editable" : "";

@@ -1,5 +1,5 @@
-// The pointer on the timeline. The ruler scrubs, a click chooses and a drag selects. Only the grips of the span that
-// is already chosen edit anything.
+// The pointer on the timeline. In Browse a click chooses and a drag selects, and only the grips of the span that is
+// already chosen edit anything. On the ruler, and during a question, it only moves the playhead.
 
 import { byId, clamp } from "./dom.js";
 import { keep } from "./place.js";
@@ -11,7 +11,8 @@ import { setEdge } from "./spans.js";
 import { preview, showFrames, shown, strips, wantedWindow, zoomTimeline } from "./timeline.js";
 
 const SLIP = 6; // screen pixels that a click may travel
-const [LEAST_HEIGHT, FITTED_SHARE, MOST_SHARE] = [24, 0.36, 0.7]; // in pixels, and of the window's height
+const LEAST_HEIGHT = 24;
+const SHARES = { questions: 0.22, browse: 0.34, dragged: 0.7 }; // the most that it takes of the window's height
 
 const timeline = byId("timeline");
 let press = null; // {x, place, lane, span, edge, isDrag}
@@ -28,17 +29,16 @@ const isBrowsing = () => session.mode === session.modes.browse;
 /** The strip of a hand's states stands for the hand, and a selection on it for a gesture. */
 function chooseOn(lane, span = null) {
   const choice = { ...lane, kind: lane.kind !== "states" ? lane.kind : span && lane.part && "gestures", span };
-  if (isBrowsing()) choose(choice);
-  else session.enter("browse", { choice });
+  choose(choice);
 }
 
 function down(event) {
-  const [strip, isRuler] = [event.target.closest(".strip"), event.target.closest("#ruler")];
-  if (event.button || shown?.run !== session.run || !(strip || isRuler)) return;
+  if (event.button || shown?.run !== session.run || !event.target.closest(".track, #ruler")) return;
+  const lane = isBrowsing() && event.target.closest(".strip")?.lane;
   timeline.setPointerCapture(event.pointerId);
   const { span, edge, question } = event.target;
-  press = { x: event.clientX, place: placeAt(event), lane: strip?.lane, span, edge, question, isDrag: false };
-  if (isRuler) seek(frameAt(event));
+  press = { x: event.clientX, place: placeAt(event), lane, span, edge, question, isDrag: false };
+  if (!lane) seek(frameAt(event));
 }
 
 function move(event) {
@@ -58,7 +58,7 @@ function up(event) {
   cancel();
   if (isDrag) return edge && chosen.span && isMeant() && setEdge(edge, time);
   if (!lane) return;
-  if (!edge && (span || isBrowsing())) chooseOn(lane, span);
+  if (!edge) chooseOn(lane, span);
   const frame = frameAt(event);
   seek(span ? clamp(frame, ...framesOf(span)) : frame);
 }
@@ -99,16 +99,19 @@ export const laneActions = { laneUp: () => changeLane(-1), laneDown: () => chang
 
 /** It fits its lanes until it is dragged. It does not shrink within a run, or the picture would jump at every zoom. */
 function startSizing(kept) {
-  let [dragged, fitted, run] = [kept.height ?? null, 0, null];
+  let [dragged, fitted, fittedFor] = [kept.height ?? null, 0, null];
   const resize = () => {
-    const height = dragged ?? Math.min(fitted, FITTED_SHARE * innerHeight);
-    timeline.style.height = `${clamp(height, LEAST_HEIGHT, MOST_SHARE * innerHeight)}px`;
+    const height = dragged ?? Math.min(fitted, SHARES[document.body.dataset.mode] * innerHeight);
+    timeline.style.height = `${clamp(height, LEAST_HEIGHT, SHARES.dragged * innerHeight)}px`;
   };
-  session.on("lanes", () => {
-    fitted = Math.max(run === shown.run ? fitted : 0, timeline.firstElementChild.offsetHeight);
-    run = shown.run;
+  const fit = () => {
+    const now = `${shown?.run} ${document.body.dataset.mode}`;
+    fitted = Math.max(fittedFor === now ? fitted : 0, byId("grid").offsetHeight);
+    fittedFor = now;
     resize();
-  });
+  };
+  session.on("lanes", fit);
+  session.on("mode", fit);
   addEventListener("resize", resize);
   const divider = byId("divider");
   divider.onpointerdown = ({ pointerId, clientY }) => {
