@@ -1,5 +1,6 @@
 """A run's tracks and answers as they stand at one revision, to which more answers can be added."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from handspan.corrections.anchors import spares_for, with_surest_anchors
-from handspan.corrections.applying import edit_for
+from handspan.corrections.applying import Setting, edit_for
 from handspan.corrections.authors import without_login
 from handspan.corrections.click_paths import ClickFollower
+from handspan.corrections.continuing import links_from
+from handspan.corrections.lineage import owner_now, spans_now
 from handspan.corrections.parameters import CLICK_PATHS
 from handspan.corrections.questions import Asker
 from handspan.corrections.tracks import CorrectedTracks, overlap
@@ -54,6 +57,7 @@ class CorrectedRun:
         self.settings = settings_of(self.facts)
         self.history = History(*map(without_login, self.journal.history()))
         self.tracks = self._as_solved()
+        self._links = [*map(LINK.load, self.facts["links"])]  # shared with the asker, and added to by answers
         self._kept: dict[object, Any] = {}
         self._replay()
 
@@ -89,8 +93,8 @@ class CorrectedRun:
 
     @cached_property
     def asker(self) -> Asker:
-        links, sightings = [*map(LINK.load, self.facts["links"])], [*map(SIGHTING.load, self.facts["sightings"])]
-        return Asker(self.tracks, self.times, self.settings.stills, links, sightings)
+        sightings = [*map(SIGHTING.load, self.facts["sightings"])]
+        return Asker(self.tracks, self.times, self.settings.stills, self._links, sightings)
 
     @cached_property
     def decoded(self) -> Array:
@@ -103,22 +107,23 @@ class CorrectedRun:
         return self.file.whole_table("heads", self.tracks.frames.stop)
 
     def about_spans(self, *kinds: str) -> Iterator[tuple[Answer, int | None]]:
-        """The answers about spans of time that apply, each with its person after later merges and splits."""
-        answers = list(zip(self.tracks.answers, self.tracks.edits, strict=True))
-        moves = [(place, edit) for place, (_, edit) in enumerate(answers) if edit.moved_to is not None]
-        for place, (answer, edit) in enumerate(answers):
+        """The answers about spans of time that apply, each with its person after later splits, merges and swaps."""
+        for place, (answer, edit) in enumerate(zip(self.tracks.answers, self.tracks.edits, strict=True)):
             if answer.span and (answer.kind in kinds or not kinds) and not edit.unfit:
-                person = edit.person
-                for later, move in moves:
-                    if later > place and move.person == person and answer.frame in move.frames:
-                        person = move.moved_to
-                yield answer, person
+                yield from spans_now(self.tracks, place, self.times)
 
     def outcomes(self) -> list[Outcome]:
-        """Of the standing answers. Skips are not among them."""
+        """Of the standing answers, without skips."""
+        return [outcome for _, outcome in self.placed_outcomes()]
+
+    def placed_outcomes(self) -> Iterator[tuple[int, Outcome]]:
+        """Each with its place among the tracks' answers. An edit's person is who that is now."""
         answers = [(step, answer) for step in self.history.standing for answer in step.answers]
-        given = zip(answers, self.tracks.edits, strict=True)
-        return [Outcome(step, answer, edit) for (step, answer), edit in given if answer.is_correction]
+        for place, ((step, answer), edit) in enumerate(zip(answers, self.tracks.edits, strict=True)):
+            if edit.person is not None and (answer.span or answer.kind in ("part", "swap")):
+                edit = replace(edit, person=owner_now(self.tracks, place, answer.frame, edit.person))
+            if answer.is_correction:
+                yield place, Outcome(step, answer, edit)
 
     def keep_spare_anchors(self, frames: range) -> None:
         """Before some frames are tracked again, note where in those the people of each answer are."""
@@ -145,6 +150,9 @@ class CorrectedRun:
         step, self.revision = self.journal.add(revision, author, given, applied)
         self.history.standing.append(step)
         self.history.undone.clear()
+        for answer, (edit, _) in zip(given, applied, strict=True):
+            if answer.kind == "merge" and edit.ignores:
+                warnings.warn(f"One of the two was ignored, so all of person {edit.moved_to} is now.", stacklevel=4)
         return [edit for edit, _ in applied]
 
     def _as_solved(self) -> CorrectedTracks:
@@ -160,16 +168,20 @@ class CorrectedRun:
             for place, answer in enumerate(step.answers):
                 answer = with_surest_anchors(self.tracks, answer, spares.get((step.number, place), {}))
                 if step.number in stored:
-                    self.tracks.add(answer, stored[step.number][place])
+                    self._lay(answer, stored[step.number][place])
                 else:
-                    outcome = self._apply(answer, self.journal.click_path(step.number, place))
+                    outcome = self._apply(answer, self.journal.click_path(step.number, place), step.is_early)
                     fresh.setdefault(step.number, []).append(outcome)
                 if answer.kind == "gaze" and not is_of_this_gaze(step.number):  # not stored: that gaze may come back
                     self.tracks.edits[-1] = replace(self.tracks.edits[-1], unfit=OTHER_GAZE)
         if fresh:
             self.journal.keep(self.revision, fresh)
 
-    def _apply(self, answer: Answer, stored_path: Array) -> Applied:
+    def _lay(self, answer: Answer, edit: Edit) -> None:
+        self.tracks.add(answer, edit)
+        self._links += links_from(answer, edit)
+
+    def _apply(self, answer: Answer, stored_path: Array, is_early: bool = False) -> Applied:
         follower = ClickFollower(
             answer,
             stored_path,
@@ -179,6 +191,6 @@ class CorrectedRun:
             sightings=lambda: self.asker.open_sightings(),
             heads=lambda: self.heads,
         )
-        edit = edit_for(answer, self.tracks, self.file.evidence, self.times, follower.follow)
-        self.tracks.add(answer, edit)
+        edit = edit_for(answer, Setting(self.tracks, self.file.evidence, self.times, follower.follow, is_early))
+        self._lay(answer, edit)
         return edit, follower.new_path

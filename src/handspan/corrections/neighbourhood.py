@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from handspan.corrections.anchors import face_width_of
 from handspan.corrections.parameters import PROPAGATION
 from handspan.model.evidence import Evidence
 from handspan.model.geometry import Array
@@ -16,6 +17,7 @@ class Neighbourhood:
 
     def __init__(self, frames: range, frame: int, rows: Array, evidence: Evidence, times: Array) -> None:
         self.frames, self.at, self.rows, self.hands = frames, frame - frames.start, rows, evidence.hands
+        self.here = rows[rows["frame"] == frame]
         self.seconds = np.nan_to_num(np.abs(times[frames.start : frames.stop] - times[frame]))  # from the answer
         places = evidence.frames["frame"] - frames.start
         self.sizes = np.zeros((len(frames), 2))  # of each image, in pixels; 0 where a frame has none
@@ -23,6 +25,8 @@ class Neighbourhood:
         self._continues_shot = np.zeros(len(frames), bool)
         self._continues_shot[places] = ~evidence.frames["cut"]
         self._series: dict[tuple[int, Part], tuple[Array, Array]] = {}  # as edited, and as it was
+        # Answered rows on these frames were said of a span. They move with a swap, where a click would end it.
+        self.only_stated = np.zeros(len(frames), bool)
 
     def series(self, person: int, part: Part) -> Array:
         """One part's row on every frame, blank where the person is not in view."""
@@ -39,7 +43,22 @@ class Neighbourhood:
         places = self.rows["frame"][self.rows["person"] == person] - self.frames.start
         return np.bincount(places, minlength=len(self.frames)) > 0
 
-    def span(self, edited: list[Array], holds: Array | None = None, steps: Array | None = None) -> slice:
+    def has_face(self, person: int) -> Array:
+        """A mask of the frames on which someone's head has a place in the image, whether or not the face shows."""
+        faces = self.series(person, Part.FACE)
+        return ~np.isnan(faces["centre"][:, 0]) & (faces["state"] != State.OUTSIDE)
+
+    def face_width(self, person: int) -> float:
+        """In pixels, on the answer's frame or else the nearest. For someone new it is another's."""
+        own = self.here[self.here["person"] == person]
+        if not len(own):
+            faces = self.rows[(self.rows["person"] == person) & (self.rows["part"] == Part.FACE)]
+            own = faces[np.argsort(np.abs(faces["frame"] - self.frames[self.at]), kind="stable")[:1]]
+        return face_width_of(own if len(own) else self.here[:1], tuple(self.sizes[self.at]))
+
+    def span(
+        self, edited: list[Array], holds: Array | None = None, steps: Array | None = None, swapping: bool = False
+    ) -> slice:
         """The unbroken interval around the answer in which the mask `holds` is true.
 
         It also ends at a cut, where `steps` (from each frame to the next, so one fewer) is false, and halfway to any
@@ -47,7 +66,8 @@ class Neighbourhood:
         """
         good = self._continues_shot[1:] & (True if steps is None else steps)
         holds = np.ones(len(self.frames), bool) if holds is None else holds
-        answered = np.flatnonzero(np.any([series["source"] == Origin.ANSWER for series in edited], axis=0))
+        is_answered = np.any([series["source"] == Origin.ANSWER for series in edited], axis=0)
+        answered = np.flatnonzero(is_answered & ~(self.only_stated & swapping))
         before = np.flatnonzero(~(good & holds[:-1])[: self.at])
         after = self.at + np.flatnonzero(~(good & holds[1:])[self.at :])
         start = max([0, *(before[-1:] + 1), *((answered[answered < self.at][-1:] + self.at) // 2 + 1)])

@@ -55,8 +55,12 @@ class Roster:
         if edit.person is None or edit.unfit:
             return
         self.next_person = max(self.next_person, edit.person + 1, (edit.moved_to or 0) + 1)
-        if answer.kind == "name":
-            self.names[edit.person] = answer.text or person_name(edit.person)
+        if edit.ignores and edit.moved_to is not None:
+            self.ignored.add(edit.moved_to)
+        if answer.kind == "name" and answer.text in (None, person_name(edit.person)):
+            self.names.pop(edit.person, None)
+        elif answer.kind == "name":
+            self.names[edit.person] = str(answer.text)
         elif answer.kind == "ignore":
             self.ignored.add(edit.person)
         elif answer.kind == "keep":
@@ -65,8 +69,15 @@ class Roster:
             self.apart.add(frozenset({edit.person, edit.moved_to or edit.other or 0}))
         elif answer.kind == "merge" and edit.moved_to is None:
             self.confirmed.add((answer.frame, edit.person))
-        elif answer.kind == "merge" and edit.moved_to is not None and edit.person in self.names:
-            self.names.setdefault(edit.moved_to, self.names.pop(edit.person))
+        elif answer.kind == "merge" and edit.moved_to is not None:
+            self._absorb(edit.person, edit.moved_to)
+
+    def _absorb(self, gone: int, person: int) -> None:
+        if gone in self.names:
+            self.names.setdefault(person, self.names.pop(gone))
+        pairs = (frozenset(person if each == gone else each for each in pair) for pair in self.apart)
+        self.apart = {pair for pair in pairs if len(pair) == 2}
+        self.confirmed = {(frame, person if each == gone else each) for frame, each in self.confirmed}
 
 
 class CorrectedTracks:
@@ -78,6 +89,7 @@ class CorrectedTracks:
         self.roster = Roster(next_person)
         self.answers: list[Answer] = []
         self.edits: list[Edit] = []
+        self.moves: list[tuple[int, Edit]] = []  # those that give rows to another person or hand, with their places
         self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or who matters in them, may change
         self._ready: OrderedDict[range, Array] = OrderedDict()
         self._worked_out: dict[Callable[..., Any], Any] = {}
@@ -94,6 +106,8 @@ class CorrectedTracks:
         if not answer.is_correction:
             return
         self._worked_out.clear()
+        if edit.moved_to is not None or edit.handovers:
+            self.moves.append((len(self.edits) - 1, edit))
         self.roster.note(answer, edit)
         for block in self.blocks if answer.kind in ("ignore", "keep") else self.blocks_over(edit.frames):
             self.versions[block] += 1
