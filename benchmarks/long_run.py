@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -153,10 +154,13 @@ def the_page(work: Path, peer: Path | None) -> Iterator[str]:
 def _page_on(run: Path, seconds_of_video: int) -> Iterator[str]:
     yield f"| The page, on {seconds_of_video} s | Median | 95th percentile |"
     yield "|---|---|---|"
-    opened = handspan.open(run)  # questions about missed people come first, and take other keys than are timed here
-    if missed := [asked for asked in opened.questions() if asked.reason == "someone"]:
+    opened = handspan.open(run)  # questions about people take other keys than are timed here
+    if of_people := [asked for asked in opened.questions() if asked.part is None]:
         internals(opened).add_answers(
-            lambda maker: (maker.nobody(each.start_frame, each.end_frame, each.x, each.y) for each in missed)
+            lambda maker: (
+                maker.skip(each) if each.person else maker.nobody(each.start_frame, each.end_frame, each.x, each.y)
+                for each in of_people
+            )
         )
     command = [*HANDSPAN, "review", run, "--no-browser"]
     with launch_chromium() as browser:
@@ -174,12 +178,13 @@ def _page_on(run: Path, seconds_of_video: int) -> Iterator[str]:
 
 
 def _page_actions(page: Any, frames: int) -> Iterator[str]:
-    chance = random.Random(0)
+    chance, sides = random.Random(0), cycle((-1, 1))
 
     def click() -> None:
         """At random near the person, where mostly no stored hand explains it, so that images must be read."""
         box, view = page.locator("#stage").bounding_box(), json.loads(page.get_attribute("#stage", "data-view"))
-        x, y = (100 * view["scale"] * chance.uniform(-1, 1) for _ in range(2))
+        # To either side in turn, since the page takes two quick clicks in one place for a double click.
+        x, y = next(sides) * (10 + 90 * view["scale"] * chance.random()), 100 * view["scale"] * chance.uniform(-1, 1)
         page.mouse.click(box["x"] + box["width"] / 2 + x, box["y"] + box["height"] / 2 + y)
 
     def jump() -> None:
@@ -189,13 +194,13 @@ def _page_actions(page: Any, frames: int) -> Iterator[str]:
     page.evaluate(STOPWATCH)
     for name, action, thinking_ms in (
         ("From a confirmation to the next question", lambda: page.keyboard.press("Enter"), 700),
-        ("The same, from a click that is followed on the pictures", click, 700),
+        ("The same, from a click that is followed on the pictures, after half a second of thought", click, 500),
         ("The same, after two seconds of thought", click, 2000),
         ("Stepping forward", lambda: page.keyboard.press("ArrowRight"), 150),
         ("Stepping back", lambda: page.keyboard.press("ArrowLeft"), 150),
         ("Jumping to any frame", jump, 150),
     ):
-        if frames < 1000 and thinking_ms > 500:  # so short a run has too few questions
+        if frames < 1000 and thinking_ms >= 500:  # so short a run has too few questions
             continue
         if name.startswith("Stepping"):
             page.keyboard.press("b")

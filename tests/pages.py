@@ -8,6 +8,15 @@ import pytest
 
 from tests.helpers import COMMAND, chromium
 
+# The page ignores double presses, so a test says how much time passes: `think(ms)`, and `freeze()` for none but that.
+CLOCK = """{
+    const real = performance.now.bind(performance);
+    let [ahead, frozen] = [0, null];
+    performance.now = () => (frozen ?? real()) + ahead;
+    Object.defineProperty(Event.prototype, "timeStamp", { get: () => performance.now() });
+    Object.assign(window, { think: (ms) => (ahead += ms), freeze: () => (frozen = real()) });
+}"""
+
 
 @pytest.fixture
 def serve():
@@ -33,11 +42,12 @@ def browser():
 def visit(browser):
     """Open an address in a new tab. Any script error or request to another server fails the test."""
     problems = []
-    with browser.new_context(viewport={"width": 1400, "height": 860}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 650}) as context:
+        context.add_init_script(CLOCK)
 
         def visit(address):
             page = context.new_page()
-            page.set_default_timeout(10_000)
+            page.set_default_timeout(8_000)
             page.on("pageerror", lambda error: problems.append(error.message))
             page.on(
                 "request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url)

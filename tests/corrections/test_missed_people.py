@@ -61,6 +61,7 @@ def test_the_page_marks_the_place(doubted, serve, visit):
     first, page = doubted.questions()[0], visit(serve("review", "talk.handspan", "--no-browser")[1])
     assert page.inner_text("#panel h2") == "Is there someone at the mark?"
     assert [float(value) for value in page.get_attribute("#stage", "data-mark").split(",")] == [first.x, first.y]
+    page.evaluate("think(1000)")
     page.keyboard.press("n")
     expect(page.locator("#panel h2")).not_to_have_text("Is there someone at the mark?")
     assert looked_at(doubted) == {("", "background")}

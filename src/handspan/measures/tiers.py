@@ -25,10 +25,13 @@ def tiers_of(run: CorrectedRun, kinds: Container[str] | None = None) -> list[Tie
     return sorted((tier for analysis in analyses for tier in analysis.tiers() if tier.kind in kinds), key=place)
 
 
-def lanes_of(run: CorrectedRun, edges_s: Array) -> Iterator[Tier]:
-    """The tiers to draw on a timeline whose columns have these edges, with only the spans that show."""
+def lanes_of(run: CorrectedRun, edges_s: Array, without: Container[str] = ()) -> Iterator[Tier]:
+    """The tiers to draw on a timeline whose columns have these edges, with only the spans that show.
+
+    `without` names kinds that are not wanted, which are then not worked out.
+    """
     for measure in all_measures():
-        kinds = {kind.name for kind in measure.tier_kinds if kind.is_lane}
+        kinds = {kind.name for kind in measure.tier_kinds if kind.is_lane and kind.name not in without}
         if kinds and (analysis := analysis_class(measure).if_any(run)):
             for tier in analysis.tiers_for_timeline(edges_s):
                 if tier.kind in kinds:

@@ -95,14 +95,14 @@ class ReviewService:
         with self.changed:
             return overlays.gaze_on(self._tracked(run), range(start, stop)[:MOST_FRAMES])
 
-    def timeline(self, run: int, start: Frame, stop: Frame, columns: int) -> Json:
+    def timeline(self, run: int, start: Frame, stop: Frame, columns: int, brief: bool = False) -> Json:
         frames, columns = range(start, stop), min(max(columns, 1), MOST_COLUMNS)
         with self.changed:
             corrected, questions = self._tracked(run), self.study.overview(run).questions
             shown = [asked for asked in questions if overlap(range(asked.start_frame, asked.end_frame + 1), frames)]
             return {
                 "lanes": hand_lanes(corrected.tracks, frames, columns),
-                "tiers": tier_lanes(corrected, frames, columns),
+                "tiers": tier_lanes(corrected, frames, columns, brief),
                 "questions": [_question(run, asked) for asked in shown[:MARKED_QUESTIONS]],
             }
 

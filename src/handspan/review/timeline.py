@@ -54,8 +54,11 @@ def hand_lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[Jso
     return found
 
 
-def tier_lanes(run: CorrectedRun, frames: range, columns: int) -> list[Json]:
-    """Each has spans of start, end and label, in seconds; or None for them, where they are too fine to show."""
+def tier_lanes(run: CorrectedRun, frames: range, columns: int, brief: bool) -> list[Json]:
+    """Each has spans of start, end and label, in seconds; or None for them, where they are too fine to show.
+
+    A `brief` timeline goes with questions. It has no gestures, phases or fixations, which would hold up the next answer.
+    """
     shown = overlap(frames, run.tracks.frames)
     if not shown or np.isnan(run.times[0]):
         return []
@@ -63,8 +66,9 @@ def tier_lanes(run: CorrectedRun, frames: range, columns: int) -> list[Json]:
     edges_s = np.append(run.times[firsts], run.frame_edges[shown[-1], 1])
     start_s, end_s = edges_s[[0, -1]].tolist()
     is_near = end_s - start_s <= FINEST_COLUMN_S * columns
-    tiers = [(tier, True) for tier in lanes_of(run, edges_s)]
-    tiers += [(tier, is_near) for tier in fine_tiers(run, start_s, end_s if is_near else start_s)]
+    tiers = [(tier, True) for tier in lanes_of(run, edges_s, without=["gestures"] * brief)]
+    if not brief:
+        tiers += [(tier, is_near) for tier in fine_tiers(run, start_s, end_s if is_near else start_s)]
     return [
         lane_of(run, tier)._asdict() | {"name": tier.name, "spans": tier.spans if shows else None}
         for tier, shows in tiers

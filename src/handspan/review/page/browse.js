@@ -19,7 +19,8 @@ const SOURCES = { detected: "detected", tracked: "followed", answer: "as answere
 const selection = box("stack");
 
 const isActive = () => session.mode === browse;
-const isChosen = (row) => row.person === chosen.person && row.part === chosen.part;
+const isStressed = (row) =>
+  [chosen, chosen.pointedOut].some((each) => row.person === each?.person && row.part === each.part);
 const inView = () => [...new Set(session.shot.rows.map((row) => row.person))];
 const isAimingGaze = () => chosen.aim === "gaze" || chosen.aim === "limb";
 
@@ -72,7 +73,11 @@ function showPanel() {
 }
 
 session.on("shot", () => isActive() && (showPanel(), showPeople()));
-session.on("choice", () => (showPanel(), session.stage.draw()));
+session.on("choice", () => {
+  showPanel();
+  session.stage.draw();
+  if (chosen.part || chosen.span || chosen.aim) byId("panel").scrollTop = 0;
+});
 
 const savePart = (answer, { person }) => answer && save(answer, { people: [person], rows: portraits() });
 
@@ -137,7 +142,7 @@ export const browse = {
   },
   selection: () => chosen.span && framesOf(chosen.span),
   focus: () => chosen,
-  isStressed: isChosen,
+  isStressed,
   canTake: (row, byLabel) => (isAimingGaze() ? isGazeTarget(row, byLabel) : !chosen.aim && session.stage.overlays),
   click,
   drop,
@@ -154,7 +159,7 @@ export const browse = {
       choosePart(inView()[(inView().indexOf(chosen.person) + 1) % inView().length], chosen.part ?? "left_hand"),
     wearer: () => choosePart(0, isHand(chosen.part) ? chosen.part : "right_hand"),
     move: () => (chosen.part ? (amend({ aim: "part" }), pause()) : hint("Choose the part to move first.")),
-    add: () => (choose({ aim: "person" }), (byId("panel").scrollTop = 0), pause()),
+    add: () => (choose({ aim: "person" }), pause()),
     cancel: () => (session.stage.cancel(), chosen.aim ? amend({ aim: null }) : choose()),
     browse: () => {},
   },

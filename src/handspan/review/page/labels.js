@@ -29,12 +29,16 @@ export function placeLabels(labels, { faces, hands, canvas }) {
   for (const label of labels) {
     const { about, width, height } = label;
     const covered = (box, others) => others.reduce((total, other) => total + shared(box, other), 0);
-    const boxes = SIDES.map(([right, down]) => ({
-      x: about.x + right * ((about.width + width) / 2 + GAP),
-      y: about.y + down * ((about.height + height) / 2 + GAP),
-      width,
-      height,
-    })).filter((box) => !covered(box, faces) && shared(box, canvas) > 0.9 * width * height);
+    const around = (anchor) =>
+      SIDES.map(([right, down]) => ({
+        x: anchor.x + right * ((anchor.width + width) / 2 + GAP),
+        y: anchor.y + down * ((anchor.height + height) / 2 + GAP),
+        width,
+        height,
+      }));
+    const boxes = [about, ...faces.filter((face) => shared(face, about))] // what is on a face is labelled beside that face
+      .flatMap(around)
+      .filter((box) => !covered(box, faces) && shared(box, canvas) > 0.9 * width * height);
     const costs = boxes.map((box, place) => 2 * covered(box, placed) + covered(box, hands) + 10 * place);
     if (boxes.length) placed.push({ ...label, ...boxes[costs.indexOf(Math.min(...costs))] });
   }

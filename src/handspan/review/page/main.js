@@ -67,7 +67,7 @@ function perform(action) {
 
 async function start() {
   session.modes = { questions, browse, audit };
-  session.setState(await server.get("state"));
+  await session.catchUp();
   if (session.state.runs.some((run) => run.problem)) await refresh();
   const [{ auditing, runs }, kept] = [session.state, keptPlace()];
   session.run =

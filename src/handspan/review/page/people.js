@@ -25,7 +25,13 @@ const say = (answer, ...people) => save(answer, { people, rows: portraits() });
 class Card {
   #about = null;
   #picture = element("canvas", { width: PORTRAIT_PIXELS, height: PORTRAIT_PIXELS });
-  #name = element("input", { maxLength: 80, onchange: () => this.#rename(), onkeydown: (event) => this.#key(event) });
+  #name = element("textarea", {
+    rows: 1,
+    spellcheck: false,
+    maxLength: 80,
+    onchange: () => this.#rename(),
+    onkeydown: (event) => this.#key(event),
+  });
   #share = paragraph();
   #jump = element(
     "button",
@@ -49,9 +55,9 @@ class Card {
   element = box(
     "person",
     this.#jump,
-    box("line", this.#name, this.#share),
+    this.#name,
     box("line", this.#split, this.#ignore),
-    box("line whole", this.#others, this.#merge),
+    box("line whole", this.#share, this.#others, this.#merge),
   );
 
   show(about, everyone) {
@@ -61,7 +67,7 @@ class Card {
     if (document.activeElement !== this.#name) this.#name.value = name;
     this.#name.ariaLabel = `Name of ${personName(name)}`;
     this.#name.disabled = this.#split.disabled = !person;
-    this.#share.textContent = `${frames < 0.01 * (stop - start) ? "Under 1%" : percent(frames / (stop - start), 0)} in view`;
+    this.#share.textContent = `${frames < 0.01 * (stop - start) ? "<1%" : percent(frames / (stop - start), 0)} in view`;
     this.#jump.title = this.#jump.ariaLabel = `Go to where ${personName(name)} next appears`;
     this.#ignore.textContent = ignored ? "Keep" : "Ignore";
     this.#others.ariaLabel = `Who ${personName(name)} really is`;
@@ -88,7 +94,9 @@ class Card {
     return say({ person: addressOf(this.#about.person), ...answer }, this.#about.person);
   }
 
-  #key({ key }) {
+  #key(event) {
+    const { key } = event;
+    if (key === "Enter") event.preventDefault();
     if (key === "Escape") this.#name.value = this.#about.name;
     if (key === "Escape" || key === "Enter") this.#name.blur();
   }
@@ -105,15 +113,16 @@ class Card {
   }
 
   #goToNext() {
-    const { person, appearances, portrait } = this.#about;
+    const { appearances, portrait } = this.#about;
     const [first] = appearances.find(([first]) => first > session.frame) ?? appearances[0];
-    choose({ person, part: portrait.part });
+    choose({ pointedOut: portrait }); // choosing them would push the cards from under a second click
     return seek(first);
   }
 }
 
 export async function showPeople() {
-  const { run, revision } = session.shot;
+  const { run } = session.shot;
+  const revision = `${session.shot.revision} ${session.current.problem}`; // portraits come once the video is back
   if (listed.run === run && listed.revision === revision) return;
   if (listed.run !== run) (([cards, listed] = [new Map(), { run, people: [] }]), peopleList.replaceChildren());
   listed.revision = revision;

@@ -4,7 +4,7 @@ import { box, byId, element, paragraph, update } from "./dom.js";
 import { isInPicture, rowOf } from "./parts.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
-import { counted, partName, personTitle, plural, roughly, whose } from "./words.js";
+import { counted, framesInWords, partName, personTitle, plural, roughly, whose } from "./words.js";
 
 const UP_NEXT = 4;
 const PRIMARY = { className: "primary" };
@@ -89,7 +89,7 @@ export function questionPanel(asked, inset, upNext, open) {
   update(
     rest,
     session.shot.frame === frame
-      ? paragraph(`Doubtful for ${plural(last - first + 1, "frame")}, from ${first} to ${last}.`)
+      ? paragraph(`Doubtful for ${framesInWords(first, last)}.`)
       : button("questions", `This is another frame. Back to ${frame}`, { className: "astray" }),
     outlook(),
     upNext.length && element("h3", {}, session.current.gaze ? "Up next: first what affects gaze" : "Up next"),

@@ -113,7 +113,7 @@ async function answer(make, { needsPicture = true } = {}) {
   if (reply) answered.set(`${question.run} ${reply.step.number}`, question);
   if (!isActive()) return (asked = reply ? null : asked);
   if (asked.question !== question || coming) return; // the user has opened another meanwhile
-  const isUnchanged = session.shot.revision === session.current.revision;
+  const isUnchanged = session.shot.revision === session.current.revision && !session.current.problem;
   await (reply ? ask() : isUnchanged ? inset.start(asked, regionAround) : ask(stillOpen(question)));
 }
 
@@ -160,6 +160,7 @@ async function askSkipped() {
 
 /** Whether newer tracks show what is being asked about as the user sees it now. */
 function keepsTheQuestion(fresh) {
+  if (fresh.frame !== session.shot.frame) return true;
   return ["face", "left_hand", "right_hand"].every((part) => {
     const [before, after] = [session.shot, fresh].map((shot) => rowOf({ person: asked?.person, part }, shot));
     if (!before?.centre || !after?.centre) return before?.state === after?.state && !before?.centre === !after?.centre;

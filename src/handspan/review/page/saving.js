@@ -5,7 +5,7 @@ import * as server from "./server.js";
 import { session } from "./session.js";
 import { isMeant } from "./slips.js";
 import { complain, hint, report, showSaving } from "./status.js";
-import { plural } from "./words.js";
+import { framesInWords } from "./words.js";
 
 let line = Promise.resolve();
 let waiting = 0;
@@ -32,7 +32,7 @@ export function inTurn(send, failure = "Not saved") {
     if (!(error instanceof server.Refusal)) throw error;
     if (error.reason === "stopped") complain("Handspan stopped before it had acknowledged the last change.");
     else complain(`${failure}. ${error.message}`);
-    if (error.reason === "stale") await server.quietly(server.get("state").then((state) => session.setState(state)));
+    if (["stale", "refused"].includes(error.reason)) await server.quietly(session.catchUp());
     return null;
   });
   const done = turn.finally(() => showSaving(--waiting > 0));
@@ -43,11 +43,11 @@ export function inTurn(send, failure = "Not saved") {
 function takeIn(reply, verb) {
   const { run, kind, words, reach } = reply.step;
   const where = reply.runs.length > 1 ? ` in ${reply.runs[run].name}` : "";
-  const spreads = ["part", "swap"].includes(kind) && reach;
-  const extent = spreads ? ` It reached ${plural(reach[1] - reach[0] + 1, "frame")}, ${reach[0]} to ${reach[1]}.` : "";
-  report(`${verb}${where}: ${words}.${extent}`);
+  const isUndone = verb === "Undone";
+  const extent = ["part", "swap"].includes(kind) && reach ? ` It reached ${framesInWords(...reach)}.` : "";
+  report(`${verb}${where}: ${isUndone ? `“${words}”` : words}.${extent}`);
   session.setState(reply);
-  session.emit("step", { ...reply.step, isUndone: verb === "Undone" });
+  session.emit("step", { ...reply.step, isUndone });
   return reply;
 }
 

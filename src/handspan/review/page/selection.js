@@ -7,6 +7,7 @@ const NOTHING = {
   part: null,
   kind: null, // of the lane, such as `gestures` or `fixations`
   span: null, // {start, end, label, isReal} in seconds; one that is not real was only drawn out
+  pointedOut: null, // a row to stress while nothing is chosen
   aim: null, // what the next click on the picture will save: `part`, `person`, `gaze` or `limb`
 };
 

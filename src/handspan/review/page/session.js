@@ -41,6 +41,10 @@ class Session extends EventTarget {
     this.emit("state");
   }
 
+  async catchUp() {
+    this.setState(await server.get("state"));
+  }
+
   enter(name, ...details) {
     this.mode?.leave?.();
     this.mode = this.modes[name];

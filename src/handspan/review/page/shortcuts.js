@@ -93,7 +93,8 @@ let perform = () => {};
 function actionOf(event) {
   const key = KEY_NAMES[event.key] ?? (event.key?.length === 1 ? event.key.toUpperCase() : event.key);
   const isOwnKey = event.target.matches?.("button, summary") && ["Enter", "Space"].includes(key);
-  if (isOwnKey || event.target.closest?.("input, select") || document.querySelector("dialog[open]")) return null;
+  if (isOwnKey || event.target.closest?.("input, select, textarea") || document.querySelector("dialog[open]"))
+    return null;
   // Many keyboards need AltGr or Option for brackets.
   const isBrowsers = !/[[\]]/.test(key) && (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "Z"));
   return isBrowsers ? null : (event.shiftKey && BY_KEY.get(`Shift+${key}`)) || BY_KEY.get(key);

@@ -20,7 +20,7 @@ addEventListener("pointerdown", ({ timeStamp, x, y }) => note({ at: timeStamp, x
 
 /** Whether the input being handled may edit what has been on screen since `shownAt`. If not, the user is told. */
 export function isMeant(shownAt = -Infinity) {
-  if (input.isDouble) hint(`A double ${input.key ? "press" : "click"} counts once, so the second saved nothing.`);
+  if (input.isDouble) hint(`That was the second of a double ${input.key ? "press" : "click"}, so it saved nothing.`);
   else if (input.at < shownAt + GLANCE_MS) hint("That came before the new picture could be seen, so it saved nothing.");
   else return true;
   return false;

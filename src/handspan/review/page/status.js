@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-const READING_MS = 5000;
+const READING_MS = 3000;
 let stays = 0; // the time until which the warning outlasts further input
 
 function write(id, text, className = "") {

@@ -18,7 +18,7 @@ const grips = ["start", "end"].map((edge) => element("div", { className: `grip $
 const marked = element("div", { id: "marked" }, grips);
 const reach = element("div", { id: "reach" });
 
-/** {run, revision, start, stop, clock, hasSound, lanes, tiers, questions}, once it has loaded. */
+/** {run, revision, start, stop, isBrief, clock, hasSound, lanes, tiers, questions}, once it has loaded. */
 export let shown = null;
 let wanted = null; // {run, start, length}
 let isLoading = false;
@@ -50,9 +50,11 @@ export function zoomTimeline(factor, pivot = session.frame) {
 }
 
 async function load() {
-  const key = ({ run, start, stop, revision }) => [run, start, stop, revision].join();
+  const key = ({ run, start, stop, revision, problem, isBrief }) =>
+    [run, start, stop, revision, problem, isBrief].join();
   while (!isLoading) {
-    const asked = { ...wantedWindow(), revision: session.state.runs[wanted.run].revision };
+    const { revision, problem } = session.state.runs[wanted.run];
+    const asked = { ...wantedWindow(), revision, problem, isBrief: session.mode === session.modes.questions };
     if (shown && key(shown) === key(asked)) return;
     isLoading = true;
     const found = await server.quietly(fetchLanes(asked)).finally(() => (isLoading = false));
@@ -63,12 +65,17 @@ async function load() {
 }
 
 async function fetchLanes(asked) {
-  const query = `start=${asked.start}&stop=${asked.stop}&columns=${byId("ruler").clientWidth}`;
+  const query = `start=${asked.start}&stop=${asked.stop}&columns=${byId("ruler").clientWidth}&brief=${asked.isBrief}`;
   const [found, clock] = await Promise.all([
     server.get(`runs/${asked.run}/timeline?${query}`),
     server.clock(asked.run),
   ]);
-  return { ...asked, ...found, clock, hasSound: await hasSound({ ...asked, clock }) };
+  return {
+    ...asked,
+    ...found,
+    clock,
+    hasSound: (shown?.run === asked.run && shown.hasSound) || (await hasSound({ ...asked, clock })),
+  };
 }
 
 function clear() {
@@ -78,7 +85,12 @@ function clear() {
 
 function drawLanes() {
   byId("lanes").replaceChildren(...lanesOf(shown));
-  Object.assign(byId("timeline").dataset, { start: shown.start, stop: shown.stop, revision: shown.revision });
+  Object.assign(byId("timeline").dataset, {
+    start: shown.start,
+    stop: shown.stop,
+    revision: shown.revision,
+    brief: shown.isBrief,
+  });
   session.emit("lanes");
   drawToWidth();
   checkChosenSpan();
@@ -116,7 +128,7 @@ function drawMarks() {
   const ofHand = (person, part) => part && stripOf({ kind: "states", person, part });
   const own = (kind && stripOf({ kind, person, part })) || ofHand(person, part);
   for (const strip of strips()) strip.classList.toggle("chosen", strip === own);
-  if (focused !== (focused = [shown.run, document.body.dataset.mode, person, part, kind].join()))
+  if (focused !== (focused = [shown.run, shown.isBrief, person, part, kind].join()))
     own?.parentElement.scrollIntoView({ block: "nearest" });
 
   marked.className = isEditable() ? "editable" : "";

@@ -12,7 +12,7 @@ import { preview, showFrames, shown, strips, wantedWindow, zoomTimeline } from "
 
 const SLIP = 6; // screen pixels that a click may travel
 const LEAST_HEIGHT = 24;
-const SHARES = { questions: 0.22, browse: 0.34, dragged: 0.7 }; // the most that it takes of the window's height
+const SHARES = { brief: 0.22, full: 0.34, dragged: 0.7 }; // the most that it takes of the window's height
 
 const timeline = byId("timeline");
 let press = null; // {x, place, lane, span, edge, isDrag}
@@ -101,17 +101,16 @@ export const laneActions = { laneUp: () => changeLane(-1), laneDown: () => chang
 function startSizing(kept) {
   let [dragged, fitted, fittedFor] = [kept.height ?? null, 0, null];
   const resize = () => {
-    const height = dragged ?? Math.min(fitted, SHARES[document.body.dataset.mode] * innerHeight);
+    const height = dragged ?? Math.min(fitted, (shown?.isBrief ? SHARES.brief : SHARES.full) * innerHeight);
     timeline.style.height = `${clamp(height, LEAST_HEIGHT, SHARES.dragged * innerHeight)}px`;
   };
   const fit = () => {
-    const now = `${shown?.run} ${document.body.dataset.mode}`;
+    const now = `${shown.run} ${shown.isBrief}`;
     fitted = Math.max(fittedFor === now ? fitted : 0, byId("grid").offsetHeight);
     fittedFor = now;
     resize();
   };
   session.on("lanes", fit);
-  session.on("mode", fit);
   addEventListener("resize", resize);
   const divider = byId("divider");
   divider.onpointerdown = ({ pointerId, clientY }) => {

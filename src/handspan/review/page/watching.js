@@ -19,8 +19,6 @@ const ENDINGS = {
 
 let ending = null;
 
-const catchUp = async () => session.setState(await server.get("state"));
-
 /** Also has the server look for missing videos, and solve what a tracker has added. */
 export const refresh = async () => session.setState(await server.post("refresh"));
 
@@ -42,17 +40,20 @@ async function poll() {
   const isTracking = runs.some((run) => run.stop < run.total);
   // Solving can renumber people, so it waits until the user has nothing else to do.
   if (isTracking && !asking && !open && session.mode === session.modes.questions) await refresh();
-  else if (learning || asking || isTracking) await catchUp();
+  else if (learning || asking || isTracking) await session.catchUp();
 }
 
 server.connection.onLost = showEnding;
 byId("ending").oncancel = (event) => event.preventDefault();
 
 export async function watch() {
-  addEventListener("focus", () => ending || server.quietly(catchUp()));
+  addEventListener("focus", () => ending || server.quietly(session.catchUp()));
   // A picture that fails may be the first sign that its video has gone, and one that comes, that it is back.
   let hadProblem = false;
-  session.on("shot", () => hadProblem !== (hadProblem = Boolean(session.shot.problem)) && server.quietly(catchUp()));
+  session.on(
+    "shot",
+    () => hadProblem !== (hadProblem = Boolean(session.shot.problem)) && server.quietly(session.catchUp()),
+  );
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     await server.quietly(poll());

@@ -11,6 +11,9 @@ export const whose = (name, part) => `${personName(name)}'s ${partName(part)}`;
 /** To begin a heading. A name that a user gave keeps its letters. */
 export const personTitle = (name) => (personName(name) === name ? name : sentence(personName(name)));
 
+export const framesInWords = (first, last) =>
+  first === last ? `frame ${first} only` : `${plural(last - first + 1, "frame")}, ${first} to ${last}`;
+
 /** An estimate, to two figures. */
 export const roughly = (count) => Math.round(Number(count.toPrecision(2)));
 
