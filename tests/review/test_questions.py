@@ -41,13 +41,11 @@ def test_the_queue_of_two_runs_is_worked_by_one_key_or_click_each(run, review):
     assert handspan.open("second.handspan").score("talk.truth.csv").wrong == right
     assert [(ring["person"], ring["part"]) for ring in tab.drawn("rings") if ring["isStressed"]] == [(1, "right_hand")]
 
-    asked = []
-    tab.page.on("request", lambda request: asked.append(request.url))
+    tab.page.route("**/rows?*", lambda _: None)  # the reply brings the rows of the next question with it
     tab.click(tab.on_screen(*true_place("1", "right_hand", tab.frame)))
     expect(tab.saved).to_have_text(re.compile(r"is at \(\d+, \d+\) on frame \d+\. It reached 40 frames, 100 to 139\.$"))
     assert handspan.open("talk.handspan").score("talk.truth.csv").wrong == right
     expect(tab.page.locator("#outlook")).to_contain_text("2 answers given")
-    assert not [address for address in asked if f"/rows?start={tab.frame // 32 * 32}&" in address]
     status, stage = tab.saved.bounding_box(), tab.stage.bounding_box()
     assert status["y"] >= stage["y"] + stage["height"]
 

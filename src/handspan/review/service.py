@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
@@ -113,7 +113,7 @@ class ReviewService:
     def answer(self, run: int, revision: str, answer: Json, seen: Seen | None = None) -> Json:
         """`revision` is the latest that the page has heard of, and `seen` what it showed of those concerned."""
 
-        def checked(maker: AnswerMaker) -> list[Answer]:
+        def checked(maker: AnswerMaker) -> Iterable[Answer]:
             require_as_seen(maker.run, answer, seen, is_behind=maker.run.revision != revision)
             return answers_for(answer, maker)
 

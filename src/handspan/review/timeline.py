@@ -57,7 +57,7 @@ def hand_lanes(tracks: CorrectedTracks, frames: range, columns: int) -> list[Jso
 def tier_lanes(run: CorrectedRun, frames: range, columns: int, brief: bool) -> list[Json]:
     """Each has spans of start, end and label, in seconds; or None for them, where they are too fine to show.
 
-    A `brief` timeline goes with questions. It has no gestures, phases or fixations, which would hold up the next answer.
+    A `brief` timeline goes with questions. It has no gestures, phases or fixations, which would delay the answers.
     """
     shown = overlap(frames, run.tracks.frames)
     if not shown or np.isnan(run.times[0]):
