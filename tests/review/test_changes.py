@@ -15,7 +15,7 @@ from handspan.demo.scene import Moment
 from handspan.model.tracks import Origin, Part, State
 from handspan.run import internals
 from tests.corrections.test_propagation import Mitten
-from tests.helpers import cli, lose_hand, tamper
+from tests.helpers import cli, lose_hand, part, swap_hands, tamper
 from tests.review.tab import Tab, expect
 
 LEARNING = {"working": False, "message": "Learned <b>nothing</b> yet", "changed": []}
@@ -39,19 +39,25 @@ def shift_hands(rows):
 
 
 def test_an_answer_is_refused_only_if_it_would_land_on_something_else(run, review):
+    def hands(person):
+        return [part(run.table(), person, side).loc[10, ["x", "y"]].tolist() for side in ("left_hand", "right_hand")]
+
     tab = review()
     tab.browse(10)
-    tab.press("l")
+    shown = hands("1")[0]
     solve_anew(tab, shift_hands)
-    tab.press("Enter")
-    expect(tab.warning).to_have_text("Not saved. The track of person 1's left hand has just changed. Look again.")
-    solve_anew(tab, shift_hands)
-    tab.press("h")
-    assert run.table("answers").state.tolist() == ["hidden"]
+    tab.press("l", "Enter")
+    assert hands("1")[0] == pytest.approx(shown, abs=0.1)
+
+    shown = hands("2")
+    solve_anew(tab, swap_hands(2, 0, 180))  # what the user is about to ask for
+    tab.press("p", "s")
+    assert np.allclose(hands("2"), shown[::-1], atol=0.1)
+    tab.press("z", "z")
     solve_anew(tab, exchange_people)
-    tab.press("r", "h")
+    tab.press("h")
     expect(tab.warning).to_contain_text("no longer person 1")
-    assert len(run.table("answers")) == 1
+    assert run.table("answers").empty
 
 
 def test_a_tab_neither_overrules_nor_undoes_what_it_has_not_seen(run, review):
@@ -60,7 +66,7 @@ def test_a_tab_neither_overrules_nor_undoes_what_it_has_not_seen(run, review):
     tab.press("r", "h")
     run.answer(frame=10, person="1", part="left_hand", x=400, y=300)
     tab.press("l", "o")
-    expect(tab.warning).to_contain_text("has just changed")
+    expect(tab.warning).to_contain_text("Another answer has just changed person 1's left hand")
     run.undo()
     tab.press("z")
     expect(tab.warning).to_contain_text("Not undone")

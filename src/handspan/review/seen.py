@@ -1,10 +1,12 @@
-"""Whether an answer still lands on what its author saw.
+"""Making an answer land on what its author saw.
 
 Tracks change under the page through other tabs, a tracker and learning, mostly in ways that leave an answer true. So
-an answer comes with what was on screen, and is refused only if that has changed.
+an answer comes with what was on screen. It is refused only if it would land on someone else, on another span, or on an
+answer that its author has not seen.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -12,13 +14,14 @@ import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.parameters import ANCHORS
-from handspan.model.geometry import Array
-from handspan.model.tracks import HANDS, WEARER, Origin, Part, State, names
+from handspan.model.geometry import Array, Size
+from handspan.model.tracks import WEARER, Origin, Part, State, names
 from handspan.review.requests import Frame, Json
 from handspan.review.spans import Interval, Lane, is_same_span, spans_in
 from handspan.review.wording import part_words, person_words
 from handspan.store.journal import StaleError
 
+OTHER_HAND = {"left_hand": "right_hand", "right_hand": "left_hand"}
 STILL_THERE = 0.5  # of a part's semi-minor axis, so its middle is well within the ring that was shown
 
 
@@ -48,36 +51,45 @@ class Seen:
     span: SeenSpan | None = None
 
 
-def require_as_seen(run: CorrectedRun, said: Json, seen: Seen | None, is_behind: bool) -> None:
-    """`is_behind`: the run has changed in a way that the page has not heard of."""
+def as_meant(run: CorrectedRun, said: Json, seen: Seen | None, is_behind: bool) -> list[Json]:
+    """What to save, as one step. `is_behind`: the run has changed in a way that the page has not heard of."""
     if is_behind and (seen is None or set(seen.people) - {WEARER, *(row.person for row in seen.rows)}):
         raise StaleError("The run has been changed elsewhere. Look again.")
     if seen is None:
-        return
-    for (person, frame), group in groupby(seen.rows, lambda row: (row.person, row.frame)):
-        before, here = list(group), run.tracks.at(frame)
-        now = {names(Part)[row["part"]]: row for row in here[here["person"] == person]}
-        who = person_words(before[0].name)
-        if person != WEARER and not _is_same_person(before, now):
-            raise StaleError(f"The tracks have changed, and the one shown is no longer {who}. Look again.")
-        for row in before:
-            if _rests_on(said, row, now.get(row.part), is_behind) and not _is_unchanged(row, now.get(row.part)):
-                raise StaleError(f"The track of {part_words(row.name, row.part)} has just changed. Look again.")
+        return [said]
     if seen.span:
         spans = spans_in(run, seen.span.lane, *seen.span.interval)
         if not any(is_same_span(span, seen.span.interval) for span in spans):
             raise StaleError("The chosen span has just changed. Look again.")
+    concerned = [(row, now) for row, now in _then_and_now(run, seen.rows) if _is_about(said, row)]
+    changed = [(row, now) for row, now in concerned if not _is_unchanged(row, now)]
+    is_relative = said.get("kind") == "swap" or (said.get("state", "visible") == "visible" and said.get("x") is None)
+    for row, now in changed:
+        if (is_relative or is_behind) and now is not None and now["source"] == Origin.ANSWER:
+            raise StaleError(f"Another answer has just changed {part_words(row.name, row.part)}. Look again.")
+    return [_spelled_out(said, row, run.size) for row, _ in concerned] if changed and is_relative else [said]
 
 
-def _rests_on(said: Json, before: SeenPart, now: Array | None, is_behind: bool) -> bool:
-    """Whether the answer means something else once this part has changed."""
-    if said.get("kind") == "swap":
-        return before.part in (names(Part)[hand] for hand in HANDS)
-    if said.get("kind") != "part" or said.get("part") != before.part or said.get("frame") != before.frame:
-        return False
-    is_confirmation = said.get("state", "visible") == "visible" and said.get("x") is None
-    overrules_unseen = is_behind and now is not None and now["source"] == Origin.ANSWER
-    return bool(is_confirmation or overrules_unseen)
+def _then_and_now(run: CorrectedRun, rows: list[SeenPart]) -> Iterator[tuple[SeenPart, Array | None]]:
+    for (person, frame), group in groupby(rows, lambda row: (row.person, row.frame)):
+        before, here = list(group), run.tracks.at(frame)
+        now = {names(Part)[row["part"]]: row for row in here[here["person"] == person]}
+        if person != WEARER and not _is_same_person(before, now):
+            who = person_words(before[0].name)
+            raise StaleError(f"The tracks have changed, and the one shown is no longer {who}. Look again.")
+        yield from ((row, now.get(row.part)) for row in before)
+
+
+def _is_about(said: Json, row: SeenPart) -> bool:
+    is_of_part = said.get("kind") == "part" and said.get("part") == row.part
+    return said.get("frame") == row.frame and (is_of_part or (said.get("kind") == "swap" and row.part in OTHER_HAND))
+
+
+def _spelled_out(said: Json, row: SeenPart, size: Size) -> Json:
+    """A confirmation or a swap in terms of the picture, which holds whatever the tracks have become."""
+    part = OTHER_HAND[row.part] if said["kind"] == "swap" else row.part
+    place = dict(zip("xy", np.clip(row.centre, 0, size).tolist(), strict=True)) if row.centre else {}
+    return said | {"kind": "part", "part": part, "state": row.state} | place
 
 
 def _is_unchanged(before: SeenPart, now: Array | None) -> bool:

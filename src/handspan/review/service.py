@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
-from itertools import count
+from itertools import chain, count
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.corrections.making import AnswerMaker
@@ -20,7 +20,7 @@ from handspan.model.spans import Span
 from handspan.review import overlays
 from handspan.review.answering import answers_for
 from handspan.review.requests import Frame, Json, Seconds
-from handspan.review.seen import Seen, require_as_seen
+from handspan.review.seen import Seen, as_meant
 from handspan.review.spans import Lane, span_beyond
 from handspan.review.steps import StepReport, latest_step, question_behind
 from handspan.review.study import Overview, Study
@@ -114,8 +114,9 @@ class ReviewService:
         """`revision` is the latest that the page has heard of, and `seen` what it showed of those concerned."""
 
         def checked(maker: AnswerMaker) -> Iterable[Answer]:
-            require_as_seen(maker.run, answer, seen, is_behind=maker.run.revision != revision)
-            return answers_for(answer, maker)
+            first, *rest = as_meant(maker.run, answer, seen, is_behind=maker.run.revision != revision)
+            # Each is made once the one before has had its effect. A refusal before any has spares reading the run anew.
+            return chain(answers_for(first, maker), (made for said in rest for made in answers_for(said, maker)))
 
         with self.changed:
             self._tracked(run)

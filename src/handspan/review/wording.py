@@ -43,17 +43,19 @@ def in_words(answer: Answer, edit: Edit, roster: Roster) -> str:
         case "ignore" | "keep":
             return f"{who} is {'ignored' if answer.kind == 'ignore' else 'no longer ignored'}"
         case "merge" if edit.moved_to is not None:
-            return f"{who} is merged into {called(edit.moved_to)}"
+            return f"{who} is merged into {called(edit.moved_to)}{', and ignored, as one of them was' * edit.ignores}"
         case "merge":
             return f"it is still {who} {when}"
         case "apart":
             return f"{who} and {called(edit.other)} are different people"
         case "split":
-            return f"{who} is someone else, {called(edit.moved_to)}, from {frame}"
+            return (
+                f"{who} is someone else, {called(edit.moved_to)}, from {frame}{', and is still ignored' * edit.ignores}"
+            )
         case "nobody":
             return f"no one is missed {'at the mark ' * (answer.x is not None)}from {frame} to {answer.until}"
         case "skip":
-            return f"the question about {part} from {frame} is skipped"
+            return f"the question about {part} from {frame} to {answer.until} is skipped"
         case "unskip":
             return "the skipped questions are asked again"
         case "gesture":
