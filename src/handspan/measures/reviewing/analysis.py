@@ -51,7 +51,7 @@ class ReviewAnalysis(Analysis):
         for place, outcome in self.run.placed_outcomes():
             is_looked_up = outcome.answer.span and not outcome.edit.unfit
             pieces = spans_now(self.run.tracks, place, self.run.times) if is_looked_up else ()
-            idle = [self._why_idle(*piece) for piece in pieces]
+            idle = [self.why_idle(*piece) for piece in pieces]
             yield outcome._replace(edit=replace(outcome.edit, unfit=idle[0])) if idle and all(idle) else outcome
 
     def questions(self) -> Rows:
@@ -90,7 +90,7 @@ class ReviewAnalysis(Analysis):
             questions = analysis.weighed(questions)
         return questions
 
-    def _why_idle(self, answer: Answer, person: int | None) -> str | None:
+    def why_idle(self, answer: Answer, person: int | None) -> str | None:
         for name, measure in MEASURES.items():
             if any(kind.name == answer.kind for kind in measure.answer_kinds):
                 analysis = analysis_class(measure).if_any(self.run)
