@@ -147,10 +147,6 @@ class Asker:
             self._open = len(self._tracks.edits), [each for each in unclaimed if self._who(each.anchor) is None]
         return self._open[1]
 
-    def prepare(self, block: range) -> None:
-        """Work out a block's questions now, rather than when all are next asked for."""
-        self._by_block[block]
-
     def _in_block(self, block: range, rows: Array) -> _BlockQuestions:
         reach, tracks = QUESTIONS.quiet_frames, self._tracks
         clicked = {answer.frame for answer in tracks.answers if answer.kind in ("part", "swap")}

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -92,6 +93,7 @@ class CorrectedTracks:
         self.edits: list[Edit] = []
         self.moves: list[tuple[int, Edit]] = []  # those that give rows to another person or hand, with their places
         self.versions = dict.fromkeys(blocks, 0)  # rise whenever a block's rows, or its questions, may change
+        self.derived = WeakSet[ByBlock[Any]]()
         self._ready: OrderedDict[range, Array] = OrderedDict()
         self._worked_out: dict[Callable[..., Any], Any] = {}
 
@@ -156,6 +158,12 @@ class ByBlock[Value]:
     def __init__(self, tracks: CorrectedTracks, work_out: Callable[[range, Array], Value]) -> None:
         self._tracks, self._work_out = tracks, work_out
         self._kept: dict[range, tuple[int, Value]] = {}
+        tracks.derived.add(self)
+
+    def renew(self, block: range) -> None:
+        """Work out now what was wanted before, rather than when it is next asked for."""
+        if block in self._kept:
+            self[block]
 
     def __getitem__(self, block: range) -> Value:
         version = self._tracks.versions[block]

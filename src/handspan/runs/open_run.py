@@ -34,7 +34,7 @@ class OpenRun:
 
     def __init__(self, file: Path | RunFile, video: Path | None = None, author: str | None = None) -> None:
         self.file = file if isinstance(file, RunFile) else RunFile(file)
-        self.path, self._video, self._author = self.file.path.absolute(), video and video.absolute(), author
+        self.path, self.named_video, self._author = self.file.path.absolute(), video and video.absolute(), author
         self.file.verify()
         self.facts = self.file.facts()
         if "settings" not in self.facts:
@@ -105,19 +105,19 @@ class OpenRun:
     def source(self) -> Source:
         from handspan.video.opening import reopen_source
 
-        with explaining_os_errors(self._video or self.path):
-            return reopen_source(find_video(self.facts, self.path, self._video), self.facts, self.file.clock)
+        with explaining_os_errors(self.named_video or self.path):
+            return reopen_source(find_video(self.facts, self.path, self.named_video), self.facts, self.file.clock)
 
     def video_path(self) -> Path:
         """Where the video is, or else where it was."""
         with suppress(HandspanError, OSError):
-            return find_video(self.facts, self.path, self._video).resolve()
+            return find_video(self.facts, self.path, self.named_video).resolve()
         return last_place(self.facts["location"])
 
     def copy(self, path: Path) -> OpenRun:
         """A copy to try things on, which knows where the video is."""
         self.file.copy_to(path)
-        copy = OpenRun(path, self._video, self._author)
+        copy = OpenRun(path, self.named_video, self._author)
         copy._images = self._images_if_any()
         return copy
 
@@ -159,7 +159,7 @@ class OpenRun:
 
     def inputs(self) -> list[Path]:
         """What no output may replace: the run, its video, and the files that its gaze came with."""
-        places = likely_places(self.facts["location"], self.path) + ([self._video] if self._video else [])
+        places = likely_places(self.facts["location"], self.path) + ([self.named_video] if self.named_video else [])
         videos = [path for place in places for path in paths_of(self.facts, place)]
         of_gaze = [Path(name).expanduser() for name in self.facts.get("gaze", {}).get("files", [])]
         folders = {video.parent for video in videos if video.is_file()}  # where those are if all has moved
