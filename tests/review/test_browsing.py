@@ -130,7 +130,11 @@ def test_the_panel_tells_a_sample_s_target_from_its_fixation_s(looked, review):
     tab.browse(30)
     expect(tab.panel).to_contain_text("On this frame: person 2's torso")
     expect(tab.panel.get_by_text("Its fixation")).to_contain_text("person 1's face")
-    expect(tab.strip("gaze")).to_contain_text("2 left hand")
+    gaze = tab.strip("gaze")
+    expect(gaze).to_contain_text("2 left hand")
+    tab.drag(tab.on_strip(gaze, 15), tab.on_strip(gaze, 45.3))
+    tab.press("g", "x")
+    expect(tab.saved).to_have_text("Saved: the gaze is ambiguous from 0:00.500 to 0:01.500.")
 
 
 def test_no_label_covers_a_face(looked, review):
@@ -163,6 +167,7 @@ def test_names_stay_text_and_a_refused_one_does_not_stay(run, review):
 
 def test_a_merge_takes_a_button_and_a_refused_one_does_not_stay(run, review):
     run.split(2, 120)
+    run.ignore(2)
     tab = review()
     tab.browse(0)
     card = tab.page.locator(".person").nth(2)
@@ -173,11 +178,12 @@ def test_a_merge_takes_a_button_and_a_refused_one_does_not_stay(run, review):
     who.focus()
     tab.press("ArrowDown")
     expect(who).to_have_value("1")
-    assert len(run.table("answers")) == 1
+    assert len(run.table("answers")) == 2
     tab.click(merge)
     expect(tab.warning).to_contain_text("they are two people")
     expect(who).to_have_value("")
     who.select_option("2")
-    tab.click(merge)
-    expect(tab.saved).to_have_text("Saved: person 3 is merged into person 2.")
+    with pytest.warns(UserWarning, match="was ignored"):
+        tab.click(merge)
+    expect(tab.saved).to_have_text("Saved: person 3 is merged into person 2, and ignored, as one of them was.")
     expect(tab.page.locator(".person")).to_have_count(2)

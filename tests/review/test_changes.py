@@ -111,6 +111,11 @@ def test_a_moved_video_is_named_and_an_answer_that_was_saved_says_so(doubtful, r
     with pytest.warns(UserWarning, match="has moved"):
         tab.click(tab.on_screen(560, 200))
     expect(tab.saved).to_contain_text("Saved: person 2's")
+    expect(tab.title).to_have_text("No question can be shown")
+    away.rename("talk.mp4")
+    tab.click(tab.panel.get_by_role("button", name="Look again"))
+    expect(tab.title).to_contain_text("hand")
+    Path("talk.mp4").rename(away)
     blank = tab.page.locator("#blank")
     tab.reload()
     expect(blank).to_contain_text("its video, talk.mp4, has moved")

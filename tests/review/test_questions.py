@@ -56,6 +56,9 @@ def test_a_click_that_slips_over_another_ring_places_the_hand_that_was_asked_abo
     tab.drag(tab.middle(1, "face"), tab.middle(1, "torso"))
     tab.click((5, 200))
     expect(tab.warning).to_contain_text("beside the picture")
+    tab.page.evaluate("freeze(); think(1000); dispatchEvent(new Event('focus'))")
+    tab.click(tab.middle(1, "torso"), after_ms=0)
+    expect(tab.warning).to_contain_text("brought the window forward")
     assert answers().empty
     tab.click(tab.middle(1, "face"), slip=(5, 3))
     (answer,) = answers().itertuples()

@@ -7,13 +7,13 @@ import { peopleList, portraits, showPeople } from "./people.js";
 import { keep } from "./place.js";
 import { isPlaying, pause, seek } from "./playback.js";
 import { mayEdit, save } from "./saving.js";
-import { amend, choose, chosen, framesOf, isHand, isOfGaze } from "./selection.js";
+import { amend, choose, chosen, framesOf, isAimingGaze, isHand, isOfGaze } from "./selection.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
 import { spanActions, spanPanel } from "./spans.js";
 import { hint } from "./status.js";
 import { laneActions } from "./timeline_input.js";
-import { partName, percent, personTitle, sentence, whose } from "./words.js";
+import { partTitle, percent, sentence, whose } from "./words.js";
 
 const SOURCES = { detected: "detected", tracked: "followed", answer: "as answered", learned: "learned from answers" };
 const selection = box("stack");
@@ -22,7 +22,6 @@ const isActive = () => session.mode === browse;
 const isStressed = (row) =>
   [chosen, chosen.pointedOut].some((each) => row.person === each?.person && row.part === each.part);
 const inView = () => [...new Set(session.shot.rows.map((row) => row.person))];
-const isAimingGaze = () => chosen.aim === "gaze" || chosen.aim === "limb";
 
 /** A stretch of time that was only drawn out stays, so that it can be given to another hand. */
 function choosePart(person, part) {
@@ -39,7 +38,7 @@ function partPanel() {
   const row = rowOf(chosen);
   const disabled = !row;
   return [
-    element("h2", {}, `${personTitle(session.nameOf(chosen.person))}, ${partName(chosen.part)}`),
+    element("h2", {}, partTitle(session.nameOf(chosen.person), chosen.part)),
     paragraph(
       row
         ? sentence(`${row.state}, ${SOURCES[row.source] ?? row.source}, confidence ${percent(row.confidence, 0)}.`)

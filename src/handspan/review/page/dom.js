@@ -14,6 +14,8 @@ export function element(tag, properties = {}, ...children) {
 
 export const box = (className, ...children) => element("div", { className }, children);
 export const paragraph = (...children) => element("p", {}, children);
+export const listEntry = (what, where, onclick) =>
+  element("button", { onclick }, element("span", {}, what), element("span", {}, where));
 
 /** Children that are already right stay in place, so a button is not replaced between its press and its release. */
 export function update(parent, ...children) {

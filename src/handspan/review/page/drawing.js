@@ -4,7 +4,7 @@ import { blankContext } from "./dom.js";
 import { placeLabels } from "./labels.js";
 import { partName } from "./words.js";
 
-const COLOURS = ["#56b4e9", "#e69f00", "#00be87", "#f0e442", "#cc79a7", "#d55e00"];
+const COLOURS = ["#56b4e9", "#e69f00", "#00be87", "#f0e442", "#cc79a7", "#d55e00", "#9d8cff", "#b6e36b"];
 const [GAZE, WHITE] = ["#ff6e82", "#ffffff"];
 const LETTERS = { left_hand: "L", right_hand: "R" };
 const [GAZE_RADIUS, MARK_RADIUS, LABEL_HEIGHT] = [13, 34, 18];

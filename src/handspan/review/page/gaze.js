@@ -3,7 +3,7 @@
 import { box, element, paragraph } from "./dom.js";
 import { pause } from "./playback.js";
 import { addressOf, save } from "./saving.js";
-import { amend, choose, chosen, isAtPlayhead, isOfGaze, realSpan, seenSpan } from "./selection.js";
+import { amend, choose, chosen, isAimingGaze, isAtPlayhead, isOfGaze, realSpan, seenSpan } from "./selection.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
 import { isMeant } from "./slips.js";
@@ -11,7 +11,6 @@ import { hint } from "./status.js";
 import { clockTime, gazeTarget, targetWords } from "./words.js";
 
 const fromTo = ({ start, end }) => `${clockTime(start)} to ${clockTime(end)}`;
-const isAiming = () => chosen.aim === "gaze" || chosen.aim === "limb";
 
 /** What `G` would correct: the chosen stretch while the picture is of it, or else the fixation on screen. */
 function toCorrect() {
@@ -79,7 +78,7 @@ export function gazeClick(row) {
 }
 
 const whileAiming = (act) => () =>
-  isAiming() ? act() : session.current.gaze && hint("To correct the gaze, press G first.");
+  isAimingGaze() ? act() : session.current.gaze && hint("To correct the gaze, press G first.");
 
 export const gazeActions = {
   gaze() {

@@ -3,7 +3,7 @@
 import { byId, element, paragraph, update } from "./dom.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
-import { refresh } from "./watching.js";
+import { lookAgainButton } from "./watching.js";
 import { counted, percent, plural } from "./words.js";
 
 function notices() {
@@ -46,15 +46,10 @@ function showHeader() {
   document.body.classList.toggle("with-learning", Boolean(state.learning));
 }
 
-async function lookAgain() {
-  await refresh();
-  await session.show(session.run, session.frame);
-}
-
 function showProblem() {
   const { problem } = session.shot;
   byId("blank").hidden = !problem;
-  update(byId("blank"), problem && [paragraph(problem), element("button", { onclick: lookAgain }, "Look again")]);
+  update(byId("blank"), problem && [paragraph(problem), lookAgainButton()]);
 }
 
 export function startHeader(openRun) {

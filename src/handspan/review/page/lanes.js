@@ -93,7 +93,8 @@ function questionMark(question, shown) {
 
 function handLane(hand, shown) {
   const { person, name, part } = hand;
-  const tiers = shown.tiers.filter((tier) => tier.person === person && tier.part === part);
+  const own = shown.tiers.filter((tier) => tier.person === person && tier.part === part);
+  const tiers = own.filter((tier) => person || tier.spans?.length); // the wearer has no torso, and so no gestures
   const questions = shown.questions.filter((question) => question.person === name && question.part === part);
   const marks = [questions.map((question) => questionMark(question, shown)), sourceMarks(hand)];
   const states = strip("states", { kind: "states", person, part }, stateCanvas(hand), marks);

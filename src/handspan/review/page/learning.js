@@ -1,26 +1,23 @@
 // What has been learned from the answers, at the foot of the panel, with a way to each stretch that it changed.
 
-import { box, byId, element, paragraph, update } from "./dom.js";
+import { box, byId, listEntry, paragraph, update } from "./dom.js";
+import { drawnSpan } from "./selection.js";
 import * as server from "./server.js";
 import { session } from "./session.js";
-import { counted, partName, personName } from "./words.js";
+import { counted, partTitle } from "./words.js";
 
 const MOST_LISTED = 8;
 
 async function goTo({ run, person, part, start_frame: first, end_frame: last }) {
   const clock = await server.clock(run);
-  const span = clock.isTimed
-    ? { start: clock.timeOf(first), end: clock.timeOf(last + 1), label: "", isReal: false }
-    : null;
+  const span = clock.isTimed ? drawnSpan(clock.timeOf(first), clock.timeOf(last + 1)) : null;
   const choice = { person: session.numberOf(person, run), part, kind: span && "gestures", span };
   await session.enter("browse", { run, frame: first, choice });
 }
 
 function entry(change) {
-  const { runs } = session.state;
-  const what = `${runs.length > 1 ? `${runs[change.run].name}: ` : ""}${personName(change.person)}, ${partName(change.part)}`;
-  const frames = `${change.start_frame} to ${change.end_frame}`;
-  return element("button", { onclick: () => goTo(change) }, element("span", {}, what), element("span", {}, frames));
+  const what = session.inRun(change.run, partTitle(change.person, change.part));
+  return listEntry(what, `${change.start_frame} to ${change.end_frame}`, () => goTo(change));
 }
 
 export function showLearning() {

@@ -15,7 +15,7 @@ import { complain, hint } from "./status.js";
 import { startTimeline } from "./timeline.js";
 import { startTimelineInput } from "./timeline_input.js";
 import { startTransport, transportActions } from "./transport.js";
-import { refresh, watch } from "./watching.js";
+import { hasProblems, refresh, watch } from "./watching.js";
 
 const { stage } = session;
 const OUR_FAULT = "Something went wrong in this page. What was shown as saved is safe. Reload to go on.";
@@ -68,14 +68,10 @@ function perform(action) {
 async function start() {
   session.modes = { questions, browse, audit };
   await session.catchUp();
-  if (session.state.runs.some((run) => run.problem)) await refresh();
+  if (hasProblems()) await refresh();
   const [{ auditing, runs }, kept] = [session.state, keptPlace()];
-  session.run =
-    kept.run ??
-    Math.max(
-      runs.findIndex((run) => !run.problem),
-      0,
-    );
+  const firstShown = runs.findIndex((run) => !run.problem);
+  session.run = kept.run ?? Math.max(firstShown, 0);
   session.frame = kept.frame ?? 0;
   keep("mode", () => document.body.dataset.mode);
   keep("region", () => stage.region);

@@ -1,10 +1,11 @@
 // The panel of question mode. A question is worded from the frame on screen, so that yes means what is shown.
 
-import { box, byId, element, paragraph, update } from "./dom.js";
+import { box, byId, element, listEntry, paragraph, update } from "./dom.js";
 import { isInPicture, rowOf } from "./parts.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
-import { counted, framesInWords, partName, personTitle, plural, roughly, whose } from "./words.js";
+import { hasProblems, lookAgainButton } from "./watching.js";
+import { counted, framesInWords, partTitle, personTitle, plural, roughly, whose } from "./words.js";
 
 const UP_NEXT = 4;
 const PRIMARY = { className: "primary" };
@@ -26,12 +27,16 @@ function aboutHand(asked) {
     hidden: `Is ${hand} hidden?`,
     outside: `Is ${hand} outside the picture?`,
   };
+  const otherwise =
+    row?.state !== "visible"
+      ? "If you can see it, click the middle of the hand."
+      : asked.question.reason === "swapped"
+        ? "If it is the other hand, swap sides."
+        : "If it is elsewhere, click the middle of the hand.";
   const disabled = !row;
   return {
     title: row ? titles[row.state] : `Where is ${hand}?`,
-    advice: row
-      ? `If ${row.state === "visible" ? "it is elsewhere" : "you can see it"}, click the middle of the hand.`
-      : `${personTitle(name)} is not tracked on this frame.`,
+    advice: row ? otherwise : `${personTitle(name)} is not tracked on this frame.`,
     buttons: [
       button("confirm", !row || row.state === "visible" ? "Yes" : `Yes, it is ${row.state}`, { ...PRIMARY, disabled }),
       button("hidden", "Hidden", { disabled }),
@@ -73,12 +78,8 @@ function outlook() {
 }
 
 function entry(question, open) {
-  const { runs } = session.state;
-  const what = question.part
-    ? `${personTitle(question.person)}, ${partName(question.part)}`
-    : ABOUT_PEOPLE[question.reason];
-  const [label, place] = [(runs.length > 1 ? `${runs[question.run].name}: ` : "") + what, `frame ${question.frame}`];
-  return element("button", { onclick: () => open(question) }, element("span", {}, label), element("span", {}, place));
+  const what = question.part ? partTitle(question.person, question.part) : ABOUT_PEOPLE[question.reason];
+  return listEntry(session.inRun(question.run, what), `frame ${question.frame}`, () => open(question));
 }
 
 export function questionPanel(asked, inset, upNext, open) {
@@ -104,7 +105,7 @@ export function questionPanel(asked, inset, upNext, open) {
 export function emptyPanel(askSkipped) {
   const { skipped, runs } = session.state;
   const reasons = [
-    [runs.some((run) => run.problem), "The questions of a run that cannot be shown are left out."],
+    [hasProblems(), "The questions of a run that cannot be shown are left out."],
     [runs.some((run) => run.stop < run.total), "Tracking has not finished, so more may come."],
     [true, "Your answers are in the run, and in every export from it."],
   ];
@@ -112,6 +113,7 @@ export function emptyPanel(askSkipped) {
     byId("panel"),
     element("h2", {}, runs.every((run) => run.problem) ? "No question can be shown" : "No questions left"),
     paragraph(reasons.find(([applies]) => applies)[1]),
+    hasProblems() && lookAgainButton(),
     outlook(),
     skipped && element("button", { onclick: askSkipped }, `Ask the ${counted(skipped)} skipped again`),
     button("browse", "Browse the video"),

@@ -22,9 +22,11 @@ export function choose(choice = {}) {
 export const amend = (changes) => choose({ ...chosen, ...changes });
 export const isHand = (part) => Boolean(part?.endsWith("_hand"));
 export const isOfGaze = (kind) => kind === "gaze" || kind === "fixations";
+export const isAimingGaze = () => chosen.aim === "gaze" || chosen.aim === "limb";
 export const laneOf = ({ kind, person, part }) => [kind, person, part];
 export const isSameLane = (one, other) => laneOf(one).join() === laneOf(other).join();
 export const realSpan = ([start, end, label]) => ({ start, end, label, isReal: true });
+export const drawnSpan = (start, end) => ({ start, end, label: "", isReal: false });
 export const intervalOf = ({ start, end }) => [start, end];
 export const framesOf = (span) => session.shot.clock.framesOf(intervalOf(span));
 

@@ -54,6 +54,11 @@ class Session extends EventTarget {
     return this.mode.enter(...details);
   }
 
+  /** With the run's name before it, if there are several. */
+  inRun(run, text) {
+    return this.state.runs.length > 1 ? `${this.state.runs[run].name}: ${text}` : text;
+  }
+
   // The page knows people by number, which a change of name leaves alone. The wearer is 0.
   nameOf(person, run = this.run) {
     return this.state.runs[run].names[person] ?? (person ? String(person) : "wearer");

@@ -1,4 +1,4 @@
-// Telling an edit that was meant from the second half of a double press, or from one aimed at what was shown before.
+// Telling an edit that was meant from half of a double press, a click to focus, or one aimed at what was shown before.
 
 import { hint } from "./status.js";
 
@@ -14,6 +14,9 @@ function note(next) {
   input = { ...next, isDouble, first: isDouble ? input.first : next.at };
 }
 
+let focusedAt = -Infinity;
+addEventListener("focus", ({ timeStamp }) => (focusedAt = timeStamp));
+
 // Each is dated by the browser as it happens, however late a busy page hears of it.
 addEventListener("keydown", ({ timeStamp, key }) => note({ at: timeStamp, key: key?.toLowerCase() }), true);
 addEventListener("pointerdown", ({ timeStamp, x, y }) => note({ at: timeStamp, x, y }), true);
@@ -22,6 +25,8 @@ addEventListener("pointerdown", ({ timeStamp, x, y }) => note({ at: timeStamp, x
 export function isMeant(shownAt = -Infinity) {
   if (input.isDouble) hint(`That was the second of a double ${input.key ? "press" : "click"}, so it saved nothing.`);
   else if (input.at < shownAt + GLANCE_MS) hint("That came before the new picture could be seen, so it saved nothing.");
+  else if (!input.key && Math.abs(input.at - focusedAt) < GLANCE_MS)
+    hint("That click brought the window forward, so it saved nothing.");
   else return true;
   return false;
 }

@@ -4,7 +4,18 @@ import { box, element, paragraph } from "./dom.js";
 import { portraits } from "./people.js";
 import { seek } from "./playback.js";
 import { addressOf, mayEdit, save } from "./saving.js";
-import { amend, chosen, framesOf, intervalOf, isAtPlayhead, isHand, laneOf, realSpan, seenSpan } from "./selection.js";
+import {
+  amend,
+  chosen,
+  drawnSpan,
+  framesOf,
+  intervalOf,
+  isAtPlayhead,
+  isHand,
+  laneOf,
+  realSpan,
+  seenSpan,
+} from "./selection.js";
 import * as server from "./server.js";
 import { session } from "./session.js";
 import { button } from "./shortcuts.js";
@@ -49,7 +60,7 @@ async function saveSpan(kind, span, fields = {}) {
 export function setEdge(edge, time) {
   const span = { ...chosen.span, [edge]: time };
   if (span.start >= span.end) return complain(`${isEditable() ? "Not saved. " : ""}A span must start before it ends.`);
-  if (!isEditable()) return amend({ span: { ...span, label: "", isReal: false } });
+  if (!isEditable()) return amend({ span: drawnSpan(span.start, span.end) });
   return Math.abs(time - chosen.span[edge]) > 1e-3 && saveSpan(chosen.kind, span);
 }
 
@@ -60,7 +71,7 @@ function edgeHere(edge) {
   const drawn = chosen.span?.isReal === false ? chosen.span : null;
   if (drawn && (edge === "start" ? now() < drawn.end : now() > drawn.start)) return setEdge(edge, now());
   const first = Math.max(frame - (edge === "end"), 0);
-  const span = { start: clock.timeOf(first), end: clock.timeOf(first + 1), label: "", isReal: false };
+  const span = drawnSpan(clock.timeOf(first), clock.timeOf(first + 1));
   amend({ kind: chosen.kind ?? (isHand(chosen.part) ? "gestures" : null), span });
 }
 

@@ -59,6 +59,7 @@ async function load() {
     isLoading = true;
     const found = await server.quietly(fetchLanes(asked)).finally(() => (isLoading = false));
     if (!found) return shown?.run === wanted.run || clear();
+    if (shown?.run !== found.run) byId("timeline").scrollTop = 0;
     shown = found;
     drawLanes();
   }

@@ -4,7 +4,7 @@
 import { byId, clamp } from "./dom.js";
 import { keep } from "./place.js";
 import { seek } from "./playback.js";
-import { choose, chosen, framesOf, isAtPlayhead, isSameLane } from "./selection.js";
+import { choose, chosen, drawnSpan, framesOf, isAtPlayhead, isSameLane } from "./selection.js";
 import { session } from "./session.js";
 import { isMeant } from "./slips.js";
 import { setEdge } from "./spans.js";
@@ -16,6 +16,7 @@ const SHARES = { brief: 0.22, full: 0.34, dragged: 0.7 }; // the most that it ta
 
 const timeline = byId("timeline");
 let press = null; // {x, place, lane, span, edge, isDrag}
+let clicked = null; // the press that a double click ended with
 
 function placeAt({ clientX }) {
   const { left, width } = byId("ruler").getBoundingClientRect();
@@ -26,10 +27,12 @@ const frameAt = (event) => Math.min(Math.floor(placeAt(event)), shown.stop - 1);
 const edgeAt = (place) => shown.clock.timeOf(Math.round(place));
 const isBrowsing = () => session.mode === session.modes.browse;
 
+/** The picture stays on what was just chosen, since a correction of gaze is for the span that is on screen. */
+const seekWithin = (span, frame) => seek(span ? clamp(frame, ...framesOf(span)) : frame);
+
 /** The strip of a hand's states stands for the hand, and a selection on it for a gesture. */
 function chooseOn(lane, span = null) {
-  const choice = { ...lane, kind: lane.kind !== "states" ? lane.kind : span && lane.part && "gestures", span };
-  choose(choice);
+  choose({ ...lane, kind: lane.kind !== "states" ? lane.kind : span && lane.part && "gestures", span });
 }
 
 function down(event) {
@@ -44,13 +47,11 @@ function down(event) {
 function move(event) {
   if (!press || !(press.isDrag ||= !press.lane || Math.abs(event.clientX - press.x) > SLIP)) return;
   const [from, to] = [edgeAt(press.place), edgeAt(placeAt(event))];
+  const selects = press.lane && !press.edge && from !== to && shown.clock.isTimed;
   if (press.edge) preview({ ...chosen.span, [press.edge]: (press.time = to) });
-  else if (press.lane && from !== to && shown.clock.isTimed)
-    chooseOn(press.lane, { start: Math.min(from, to), end: Math.max(from, to), label: "", isReal: false });
-  seek(frameAt(event));
+  if (selects) chooseOn(press.lane, drawnSpan(Math.min(from, to), Math.max(from, to)));
+  seekWithin(selects && chosen.span, frameAt(event));
 }
-
-let clicked = null; // the press that a double click ended with
 
 function up(event) {
   if (!press) return;
@@ -59,8 +60,7 @@ function up(event) {
   if (isDrag) return edge && chosen.span && isMeant() && setEdge(edge, time);
   if (!lane) return;
   if (!edge) chooseOn(lane, span);
-  const frame = frameAt(event);
-  seek(span ? clamp(frame, ...framesOf(span)) : frame);
+  seekWithin(span, frameAt(event));
 }
 
 function cancel() {

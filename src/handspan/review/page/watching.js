@@ -21,6 +21,14 @@ let ending = null;
 
 /** Also has the server look for missing videos, and solve what a tracker has added. */
 export const refresh = async () => session.setState(await server.post("refresh"));
+export const hasProblems = () => session.state.runs.some((run) => run.problem);
+
+async function lookAgain() {
+  await refresh();
+  await session.show(session.run, session.frame);
+}
+
+export const lookAgainButton = () => element("button", { onclick: lookAgain }, "Look again");
 
 function showEnding(reason) {
   const next = reason === "stopped" && session.state?.asking ? "tracked" : reason;
@@ -47,7 +55,8 @@ server.connection.onLost = showEnding;
 byId("ending").oncancel = (event) => event.preventDefault();
 
 export async function watch() {
-  addEventListener("focus", () => ending || server.quietly(session.catchUp()));
+  // The user may be back from putting a file in its place.
+  addEventListener("focus", () => ending || server.quietly(hasProblems() ? refresh() : session.catchUp()));
   // A picture that fails may be the first sign that its video has gone, and one that comes, that it is back.
   let hadProblem = false;
   session.on(

@@ -10,6 +10,7 @@ export const whose = (name, part) => `${personName(name)}'s ${partName(part)}`;
 
 /** To begin a heading. A name that a user gave keeps its letters. */
 export const personTitle = (name) => (personName(name) === name ? name : sentence(personName(name)));
+export const partTitle = (name, part) => `${personTitle(name)}, ${partName(part)}`;
 
 export const framesInWords = (first, last) =>
   first === last ? `frame ${first} only` : `${plural(last - first + 1, "frame")}, ${first} to ${last}`;
