@@ -70,7 +70,7 @@ function markingPanel() {
     paragraph(
       part
         ? "Their own left and right. Mark the middle of the hand, if a third or more of it shows."
-        : "Mark everyone who matters, then finish the frame.",
+        : "Mark everyone you see, then finish the frame.",
     ),
     box(
       "choices",

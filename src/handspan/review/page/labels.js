@@ -36,9 +36,10 @@ export function placeLabels(labels, { faces, hands, canvas }) {
         width,
         height,
       }));
-    const boxes = [about, ...faces.filter((face) => shared(face, about))] // what is on a face is labelled beside that face
+    // What is on a face or a hand may be labelled beside that.
+    const boxes = [about, ...[...faces, ...hands].filter((part) => shared(part, about))]
       .flatMap(around)
-      .filter((box) => !covered(box, faces) && shared(box, canvas) > 0.9 * width * height);
+      .filter((box) => !covered(box, faces) && shared(box, canvas) > 0.999 * width * height);
     const costs = boxes.map((box, place) => 2 * covered(box, placed) + covered(box, hands) + 10 * place);
     if (boxes.length) placed.push({ ...label, ...boxes[costs.indexOf(Math.min(...costs))] });
   }

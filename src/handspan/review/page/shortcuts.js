@@ -20,7 +20,7 @@ const GROUPS = {
     torso: ["T", "The torso"],
     nextPerson: ["P", "The next person"],
     wearer: ["W", "The wearer's hands"],
-    cancel: ["Escape", "Cancel, or choose nothing"],
+    cancel: ["Esc", "Cancel, or choose nothing"],
   },
   "Editing, in Browse": {
     move: ["M", "Move the chosen part to the next click"],
@@ -82,6 +82,7 @@ const KEY_NAMES = {
   " ": "Space",
   "=": "+",
   Delete: "D",
+  Escape: "Esc",
 };
 const REPEATING = new Set([
   ...["back", "forward", "farBack", "farForward", "zoomIn", "zoomOut"],
