@@ -1,4 +1,4 @@
-// A close view that loops around a question's frame. Under the pointer it holds the frame on the stage, and takes clicks.
+// A close view that loops around a question's frame. Under the pointer it holds the stage's frame and takes clicks.
 
 import { element } from "./dom.js";
 import { rowOf } from "./parts.js";

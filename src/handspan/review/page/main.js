@@ -13,6 +13,7 @@ import { session } from "./session.js";
 import { listen } from "./shortcuts.js";
 import { complain, hint } from "./status.js";
 import { startTimeline } from "./timeline.js";
+import { startTimelineHeight } from "./timeline_height.js";
 import { startTimelineInput } from "./timeline_input.js";
 import { startTransport, transportActions } from "./transport.js";
 import { hasProblems, refresh, watch } from "./watching.js";
@@ -80,7 +81,8 @@ async function start() {
   if (!auditing) {
     startTransport(kept);
     startTimeline(kept);
-    startTimelineInput(kept);
+    startTimelineHeight(kept);
+    startTimelineInput();
   }
   session.on("state", () => (showLearning(), session.shot && session.mode.refresh()));
   showLearning();

@@ -1,5 +1,6 @@
 // What all parts of the page share: the server's state, the stage, and the way to show a frame.
-// Its events are `state`, `shot` (another picture is on screen), `choice`, `step` (one was saved), and `playback`.
+// Its events are `state`, `mode`, `shot` (another picture is on screen), `choice`, `step` (one was saved), `lanes`
+// (they were drawn) and `playback`.
 
 import { byId, clamp } from "./dom.js";
 import * as server from "./server.js";

@@ -2,7 +2,6 @@
 // already chosen edit anything. On the ruler, and during a question, it only moves the playhead.
 
 import { byId, clamp } from "./dom.js";
-import { keep } from "./place.js";
 import { seek } from "./playback.js";
 import { choose, chosen, drawnSpan, framesOf, isAtPlayhead, isSameLane } from "./selection.js";
 import { session } from "./session.js";
@@ -11,8 +10,6 @@ import { setEdge } from "./spans.js";
 import { preview, showFrames, shown, strips, wantedWindow, zoomTimeline } from "./timeline.js";
 
 const SLIP = 6; // screen pixels that a click may travel
-const LEAST_HEIGHT = 24;
-const SHARES = { brief: 0.22, full: 0.34, dragged: 0.7 }; // the most that it takes of the window's height
 
 const timeline = byId("timeline");
 let press = null; // {x, place, lane, span, edge, isDrag}
@@ -97,33 +94,7 @@ function changeLane(step) {
 
 export const laneActions = { laneUp: () => changeLane(-1), laneDown: () => changeLane(1) };
 
-/** It fits its lanes until it is dragged. It does not shrink within a run, or the picture would jump at every zoom. */
-function startSizing(kept) {
-  let [dragged, fitted, fittedFor] = [kept.height ?? null, 0, null];
-  const resize = () => {
-    const height = dragged ?? Math.min(fitted, (shown?.isBrief ? SHARES.brief : SHARES.full) * innerHeight);
-    timeline.style.height = `${clamp(height, LEAST_HEIGHT, SHARES.dragged * innerHeight)}px`;
-  };
-  const fit = () => {
-    const now = `${shown.run} ${shown.isBrief}`;
-    fitted = Math.max(fittedFor === now ? fitted : 0, byId("grid").offsetHeight);
-    fittedFor = now;
-    resize();
-  };
-  session.on("lanes", fit);
-  addEventListener("resize", resize);
-  const divider = byId("divider");
-  divider.onpointerdown = ({ pointerId, clientY }) => {
-    const bottom = clientY + timeline.offsetHeight;
-    divider.setPointerCapture(pointerId);
-    divider.onpointermove = (event) => ((dragged = bottom - event.clientY), resize());
-  };
-  divider.onlostpointercapture = () => (divider.onpointermove = null);
-  divider.ondblclick = () => ((dragged = null), resize());
-  keep("height", () => dragged);
-}
-
-export function startTimelineInput(kept) {
+export function startTimelineInput() {
   Object.assign(timeline, {
     onpointerdown: down,
     onpointermove: move,
@@ -135,5 +106,4 @@ export function startTimelineInput(kept) {
   addEventListener("keydown", ({ key }) => key === "Escape" && press && cancel());
   byId("timeline-in").onclick = () => shown && zoomTimeline(1 / 2);
   byId("timeline-out").onclick = () => shown && zoomTimeline(2);
-  startSizing(kept);
 }
