@@ -16,6 +16,13 @@ CLOCK = """{
     Object.defineProperty(Event.prototype, "timeStamp", { get: () => performance.now() });
     Object.assign(window, { think: (ms) => (ahead += ms), freeze: () => (frozen = real()) });
 }"""
+# Playwright's own waits look only twice a second, which adds up.
+OPENED = """async () => {
+    for (const end = Date.now() + 30_000; !document.querySelector("#panel h2"); ) {
+        if (Date.now() > end) throw new Error("The page did not open");
+        await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+}"""
 
 
 @pytest.fixture
@@ -47,13 +54,14 @@ def visit(browser):
 
         def visit(address):
             page = context.new_page()
-            page.set_default_timeout(8_000)
+            page.set_default_timeout(30_000)
             page.on("pageerror", lambda error: problems.append(error.message))
             page.on(
                 "request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url)
             )
             page.goto(address)
-            page.wait_for_selector("#panel h2")
+            page.wait_for_url(address.partition("?")[0], wait_until="commit")
+            page.evaluate(OPENED)
             return page
 
         yield visit

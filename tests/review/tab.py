@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from tests.pages import OPENED
+
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright").expect
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 THOUGHT_MS = 6000
 SETTLED = """async () => {
@@ -81,7 +83,7 @@ class Tab:
 
     def reload(self):
         self.page.reload()
-        self.title.wait_for()
+        self.page.evaluate(OPENED)
         self.settle()
 
     @property

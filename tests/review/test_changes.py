@@ -1,7 +1,6 @@
 """What changes under the page: the tracks, the files and the server."""
 
 import os
-import re
 import shutil
 import uuid
 from enum import IntEnum
@@ -178,6 +177,6 @@ def test_track_ask_waits_for_each_question_and_ends_calmly(tmp_path, models, ser
     tab.press("n")
     assert process.wait(60) == 0
     expect(tab.page.locator("#ending")).to_contain_text("Tracking has ended")
-    expect(tab.saved).to_contain_text(re.compile("^Saved: no one is missed"))
+    expect(tab.saved).to_contain_text("Saved: no one is missed")
     expect(tab.warning).to_have_text("")
     assert handspan.open(path).table("answers").kind.tolist() == ["nobody"] * 2

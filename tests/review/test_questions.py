@@ -199,7 +199,9 @@ def test_enter_says_that_there_is_someone_at_the_mark(talk, review):
 
 def test_a_reload_keeps_the_question(doubtful, review):
     tab = review()
-    tab.click(tab.page.get_by_role("button", name="Person 1, right hand").first)
+    tab.think()
+    tab.strip("states", 1, "right_hand").locator(".question").first.dblclick()
+    expect(tab.title).to_contain_text("person 1's right hand")
     tab.press("ArrowRight")
     title, frame = tab.title.inner_text(), tab.frame
     tab.reload()

@@ -1,7 +1,5 @@
 """Spans, the ruler, playback and the page's layout."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -164,5 +162,5 @@ def test_the_page_fits_a_small_screen_and_a_reload_keeps_the_place(looked, revie
     tab.reload()
     assert place() == before
     tab.press("?")
-    expect(page.locator("#help")).to_contain_text(re.compile("Swap left and right"))
+    expect(page.locator("#help")).to_contain_text("Swap left and right")
     expect(page.locator("#help")).to_be_in_viewport(ratio=1)
