@@ -3,7 +3,6 @@
 import os
 import shutil
 import uuid
-from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -74,10 +73,7 @@ def test_a_tab_neither_overrules_nor_undoes_what_it_has_not_seen(run, review):
     assert run.table("answers").kind.tolist() == ["part", "name", "part"]
 
 
-def test_learning_is_noticed_and_leaves_the_question_alone(lost, review, monkeypatch):
-    sources = IntEnum("Origin", {each.name: each.value for each in Origin} | {"LEARNED": 3})
-    for module in ("timeline", "overlays"):
-        monkeypatch.setattr(f"handspan.review.{module}.Origin", sources)
+def test_learning_is_noticed_and_leaves_the_question_alone(lost, review):
     tab = review()
     expect(tab.page.locator("#learning")).to_be_hidden()
     tab.service.learning = LEARNING
@@ -87,7 +83,7 @@ def test_learning_is_noticed_and_leaves_the_question_alone(lost, review, monkeyp
 
     def learn(rows):
         found = (rows["person"] == 1) & (rows["part"] == Part.RIGHT_HAND) & np.isin(rows["frame"], range(100, 140))
-        rows["state"][found], rows["confidence"][found], rows["source"][found] = State.VISIBLE, 1, sources.LEARNED
+        rows["state"][found], rows["confidence"][found], rows["source"][found] = State.VISIBLE, 1, Origin.LEARNED
         lose_hand(2, Part.LEFT_HAND, 0, 90)(rows)
 
     solve_anew(tab, learn)
