@@ -1,10 +1,8 @@
 """What changes under the page: the tracks, the files and the server."""
 
 import os
-import re
 import shutil
 import uuid
-from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -75,10 +73,7 @@ def test_a_tab_neither_overrules_nor_undoes_what_it_has_not_seen(run, review):
     assert run.table("answers").kind.tolist() == ["part", "name", "part"]
 
 
-def test_learning_is_noticed_and_leaves_the_question_alone(lost, review, monkeypatch):
-    sources = IntEnum("Origin", {each.name: each.value for each in Origin} | {"LEARNED": 3})
-    for module in ("timeline", "overlays"):
-        monkeypatch.setattr(f"handspan.review.{module}.Origin", sources)
+def test_learning_is_noticed_and_leaves_the_question_alone(lost, review):
     tab = review()
     expect(tab.page.locator("#learning")).to_be_hidden()
     tab.service.learning = LEARNING
@@ -88,7 +83,7 @@ def test_learning_is_noticed_and_leaves_the_question_alone(lost, review, monkeyp
 
     def learn(rows):
         found = (rows["person"] == 1) & (rows["part"] == Part.RIGHT_HAND) & np.isin(rows["frame"], range(100, 140))
-        rows["state"][found], rows["confidence"][found], rows["source"][found] = State.VISIBLE, 1, sources.LEARNED
+        rows["state"][found], rows["confidence"][found], rows["source"][found] = State.VISIBLE, 1, Origin.LEARNED
         lose_hand(2, Part.LEFT_HAND, 0, 90)(rows)
 
     solve_anew(tab, learn)
@@ -111,6 +106,11 @@ def test_a_moved_video_is_named_and_an_answer_that_was_saved_says_so(doubtful, r
     with pytest.warns(UserWarning, match="has moved"):
         tab.click(tab.on_screen(560, 200))
     expect(tab.saved).to_contain_text("Saved: person 2's")
+    expect(tab.title).to_have_text("No question can be shown")
+    away.rename("talk.mp4")
+    tab.click(tab.panel.get_by_role("button", name="Look again"))
+    expect(tab.title).to_contain_text("hand")
+    Path("talk.mp4").rename(away)
     blank = tab.page.locator("#blank")
     tab.reload()
     expect(blank).to_contain_text("its video, talk.mp4, has moved")
@@ -173,6 +173,6 @@ def test_track_ask_waits_for_each_question_and_ends_calmly(tmp_path, models, ser
     tab.press("n")
     assert process.wait(60) == 0
     expect(tab.page.locator("#ending")).to_contain_text("Tracking has ended")
-    expect(tab.saved).to_contain_text(re.compile("^Saved: no one is missed"))
+    expect(tab.saved).to_contain_text("Saved: no one is missed")
     expect(tab.warning).to_have_text("")
     assert handspan.open(path).table("answers").kind.tolist() == ["nobody"] * 2

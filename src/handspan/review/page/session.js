@@ -1,5 +1,6 @@
 // What all parts of the page share: the server's state, the stage, and the way to show a frame.
-// Its events are `state`, `shot` (another picture is on screen), `choice`, `step` (one was saved), and `playback`.
+// Its events are `state`, `mode`, `shot` (another picture is on screen), `choice`, `step` (one was saved), `lanes`
+// (they were drawn) and `playback`.
 
 import { byId, clamp } from "./dom.js";
 import * as server from "./server.js";
@@ -52,6 +53,11 @@ class Session extends EventTarget {
     document.body.dataset.mode = name;
     this.emit("mode");
     return this.mode.enter(...details);
+  }
+
+  /** With the run's name before it, if there are several. */
+  inRun(run, text) {
+    return this.state.runs.length > 1 ? `${this.state.runs[run].name}: ${text}` : text;
   }
 
   // The page knows people by number, which a change of name leaves alone. The wearer is 0.
