@@ -30,8 +30,8 @@ def serve():
     """Start a command that serves the page. Gives its process and the address it printed."""
     with ExitStack() as stack:
 
-        def serve(*arguments, **options):
-            command = [*COMMAND, *map(str, arguments)]
+        def serve(*arguments, learning=False, **options):
+            command = [*COMMAND, *map(str, arguments), *["--no-learning"] * (arguments[0] == "review" and not learning)]
             process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options))
             stack.callback(process.kill)
             return process, re.search(r"http://\S+", process.stderr.readline())[0]

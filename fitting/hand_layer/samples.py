@@ -14,7 +14,7 @@ from fitting.heads.images import random_figure
 from handspan.demo.scene import Moment, Scene
 from handspan.evaluation.labels import read_labels
 from handspan.evaluation.score import judge
-from handspan.learning.surroundings import CELL_CENTRES, View, shown_cells, to_cells
+from handspan.learning.surroundings import CELL_CENTRES, Surroundings, shown_cells, to_cells
 from handspan.model.geometry import Crop, depth_inside, distance_from_segment, length
 from handspan.model.lessons import SIDE
 from handspan.model.tracks import HANDS, NO_TRACKLET, Part, State
@@ -54,7 +54,9 @@ def people_in(clip: Path, run: handspan.Run) -> Iterator[Person]:
             hands = [_known(own[part], said.get((image.frame, int(own["person"][0]), part))) for part in HANDS]
             kinds, points = (np.array(column) for column in zip(*hands, strict=True))
             if own["axes"][Part.FACE, 1] > 0 and kinds.any():
-                view = View(image.frame, own["centre"][Part.FACE].tolist(), 2 * float(own["axes"][0, 1]), image.size)
+                view = Surroundings(
+                    image.frame, own["centre"][Part.FACE].tolist(), 2 * float(own["axes"][0, 1]), image.size
+                )
                 yield Person(image, view.crop, kinds, points)
 
 
@@ -77,7 +79,7 @@ def drawn_people(count: int) -> Iterator[Person]:
     for figure in islice((each for each in map(random_figure, repeat(random)) if not each.away), count):
         image = Image.from_rgb(0, 0, Scene(lambda _, figure=figure: Moment({"1": figure}), 1).image(0))
         points = np.array([[figure.hand_centre(side), (np.nan, np.nan)] for side in (0, 1)])
-        yield Person(image, View(0, figure.face, figure.width, image.size).crop, np.full(2, SEEN), points)
+        yield Person(image, Surroundings(0, figure.face, figure.width, image.size).crop, np.full(2, SEEN), points)
 
 
 def random_sample(person: Person, other: Person, random: np.random.Generator) -> Sample:

@@ -31,9 +31,13 @@ def wrong(run):
     return run.score("gloves.csv").wrong
 
 
-def click(run, frame, hand="left_hand", person="1"):
-    labels = pd.read_csv("gloves.csv", dtype={"person": str})
-    run.answer(frame, person, hand, **part(labels, "1", hand).loc[frame, ["x", "y"]].to_dict())
+def truth(frame):
+    """Of the left hand."""
+    return part(pd.read_csv("gloves.csv", dtype={"person": str}), "1", "left_hand").loc[frame, ["x", "y"]].to_dict()
+
+
+def click(run, frame, person="1"):
+    run.answer(frame, person, "left_hand", **truth(frame))
 
 
 def losing_the_left_hand(path):

@@ -74,11 +74,11 @@ def _models(parser: Parser) -> None:
 
 def _review(parser: Parser) -> None:
     from handspan.model.options import options_of
-    from handspan.review.options import PageOptions
+    from handspan.model.settings import MODELS_OPTION
+    from handspan.review.options import ReviewOptions
 
     parser.option("runs", Path, "RUN", "runs, or a folder of them, whose questions share a queue", nargs="+")
-    parser.flag("--audit", "label random frames blind, to measure the run's accuracy")
-    parser.declared(options_of(PageOptions))
+    parser.declared(options_of(ReviewOptions) | MODELS_OPTION)
     parser.video()
     parser.author()
 

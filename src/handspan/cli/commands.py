@@ -110,15 +110,15 @@ def score(run: Path, truth: Path, answers: int | None) -> None:
         print(*curve_lines(OpenRun(run), truth, answers), sep="\n")
 
 
-def review(runs: list[Path], audit: bool, video: Path | None, author: str | None, **page: Any) -> None:
+def review(runs: list[Path], video: Path | None, author: str | None, models: Path | None, **page: Any) -> None:
     """Open the review page, to answer questions and correct tracks."""
     from handspan.review import session
-    from handspan.review.options import PageOptions
+    from handspan.review.options import ReviewOptions
     from handspan.runs.locating import named_runs
     from handspan.runs.open_run import OpenRun
 
     opened = {name: OpenRun(run, video, author) for name, run in named_runs(runs).items()}
-    session.review(opened, audit, PageOptions(**page))
+    session.review(opened, ReviewOptions(**page), models)
 
 
 def live(source: str | None, list_cameras: bool, **options: Any) -> None:

@@ -5,18 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import groupby
 
-from handspan.learning.surroundings import View
+from handspan.learning.surroundings import Surroundings
 from handspan.networks.patches import Patches, PatchNetwork
 from handspan.video.image import Image
 from handspan.video.source import Source
 
 
 def described(
-    source: Source, views: Iterable[View], network: PatchNetwork, threads: int
-) -> Generator[tuple[View, Patches]]:
+    source: Source, views: Iterable[Surroundings], network: PatchNetwork, threads: int
+) -> Generator[tuple[Surroundings, Patches]]:
     """By frame. A view whose frame cannot be decoded is left out."""
 
-    def describe(shown: tuple[View, Image]) -> tuple[View, Patches]:
+    def describe(shown: tuple[Surroundings, Image]) -> tuple[Surroundings, Patches]:
         view, image = shown
         return view, network.describe(image, view.crop, view.shown)
 
@@ -24,7 +24,7 @@ def described(
         yield from pool.map(describe, images, buffersize=4 * threads)
 
 
-def _with_images(source: Source, views: list[View]) -> Generator[tuple[View, Image]]:
+def _with_images(source: Source, views: list[Surroundings]) -> Generator[tuple[Surroundings, Image]]:
     on_frame = {frame: list(own) for frame, own in groupby(views, lambda view: view.frame)}
     spans: list[list[int]] = []
     for frame in on_frame:

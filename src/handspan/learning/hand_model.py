@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handspan.learning.parameters import HAND_MODEL
-from handspan.learning.surroundings import CELL_CENTRES, View, to_cells, to_pixels
+from handspan.learning.surroundings import CELL_CENTRES, Surroundings, to_cells, to_pixels
 from handspan.model.geometry import Array, length
 from handspan.model.lessons import PLACES, READING
 from handspan.networks.patches import CELLS, Patches
@@ -20,7 +20,7 @@ _ADJOINING = (_GAPS < 1.5).astype(np.float32)
 
 
 class Example(NamedTuple):
-    view: View
+    view: Surroundings
     patches: Patches
     side: int
     centre: Array | None  # in pixels; None if the hand is unseen
@@ -50,7 +50,7 @@ class HandModel:
             cells = np.hstack([cells, np.argsort(-ranks, axis=1, kind="stable")[:, :RIVALS]])
             self._fit(examples, cells, np.take_along_axis(wanted, cells, axis=1))
 
-    def read(self, view: View, patches: Patches) -> Array:
+    def read(self, view: Surroundings, patches: Patches) -> Array:
         """One row of `READING`."""
         reading = np.zeros((), READING)
         reading["frame"], reading["face"], reading["width"] = view.frame, view.face, view.width
@@ -69,7 +69,7 @@ class HandModel:
         looks = patches.features[cells] - self._mean
         return np.hstack([looks / np.linalg.norm(looks, axis=1, keepdims=True), self._places[cells]])
 
-    def _logits(self, view: View, patches: Patches) -> Array:
+    def _logits(self, view: Surroundings, patches: Patches) -> Array:
         return _of_layer(view, patches) + self._weights @ self._design(patches, slice(None)).T
 
     def _fit(self, examples: Sequence[Example], cells: Array, wanted: Array) -> None:
@@ -106,7 +106,7 @@ class HandModel:
             ahead = self._weights + momentum * (self._weights - last)
 
 
-def _of_layer(view: View, patches: Patches) -> Array:
+def _of_layer(view: Surroundings, patches: Patches) -> Array:
     return np.where(view.shown, HAND_MODEL.layer_weight * patches.logits, np.float32(-100))
 
 

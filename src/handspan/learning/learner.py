@@ -14,7 +14,7 @@ from handspan.learning.describing import described
 from handspan.learning.hand_model import Example, HandModel
 from handspan.learning.parameters import HAND_MODEL, PLAN
 from handspan.learning.plan import Plan, evenly, plans_for, showings, view_of
-from handspan.learning.surroundings import View
+from handspan.learning.surroundings import Surroundings
 from handspan.learning.teaching import Teaching, teaching_of
 from handspan.model.geometry import Array
 from handspan.model.lessons import READING, Lesson
@@ -37,7 +37,7 @@ class Learner:
         self._study, self._models = study, models
         self._threads = threads or os.process_cpu_count() or 1
         self._teachings: dict[OpenRun, tuple[str, Teaching]] = {}  # each with the revision that it is of
-        self._answered: dict[tuple[str, View], Patches] = {}  # by the video's fingerprint
+        self._answered: dict[tuple[str, Surroundings], Patches] = {}  # by the video's fingerprint
 
     def learn(self, run: OpenRun, progress: Progress = silently) -> None:
         run.warn_if_unfinished()
@@ -77,7 +77,9 @@ class Learner:
             progress("Learning", min(done + 1, len(to_read)), len(to_read))
         return np.array([readings[view] for view in sorted(readings)], READING)
 
-    def _model(self, plan: Plan, known: Mapping[View, Patches], lent: list[tuple[OpenRun, Array]]) -> HandModel | None:
+    def _model(
+        self, plan: Plan, known: Mapping[Surroundings, Patches], lent: list[tuple[OpenRun, Array]]
+    ) -> HandModel | None:
         examples = [*_examples(plan.examples, known, 1.0)]
         for other, rows in lent:
             try:
@@ -86,7 +88,7 @@ class Learner:
                 warnings.warn(f"{error} Meanwhile its answers teach no other recording.", stacklevel=2)
         return HandModel(examples) if examples else None
 
-    def _described(self, run: OpenRun, rows: Array, more: Sequence[View] = ()) -> dict[View, Patches]:
+    def _described(self, run: OpenRun, rows: Array, more: Sequence[Surroundings] = ()) -> dict[Surroundings, Patches]:
         video, views = run.facts["fingerprint"], {*map(view_of, rows), *more}
         known = {view: self._answered[video, view] for view in views if (video, view) in self._answered}
         if missing := views - known.keys():
@@ -129,7 +131,7 @@ class Learner:
         return Networks(shared_runtime(folder, run.settings.precision)).patches
 
 
-def _examples(rows: Array, known: Mapping[View, Patches], weight: float) -> Iterator[Example]:
+def _examples(rows: Array, known: Mapping[Surroundings, Patches], weight: float) -> Iterator[Example]:
     for row in rows:
         for side in range(2):
             if (view := view_of(row)) in known and (row["answered"][side] or row["confidence"][side] > PLAN.sure):

@@ -6,7 +6,7 @@ import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.learning.parameters import PLAN
-from handspan.learning.surroundings import View
+from handspan.learning.surroundings import Surroundings
 from handspan.model.geometry import Array, box_area, shared_area
 from handspan.model.lessons import BELOW_FACE, SIDE
 from handspan.model.tracks import Origin, Part, State
@@ -56,9 +56,9 @@ def showings(run: CorrectedRun) -> Array:
     return np.concatenate(pieces)
 
 
-def view_of(showing: Array) -> View:
+def view_of(showing: Array) -> Surroundings:
     face, size = showing["face"].tolist(), showing["size"].tolist()
-    return View(int(showing["frame"]), tuple(face), float(showing["width"]), tuple(size))
+    return Surroundings(int(showing["frame"]), tuple(face), float(showing["width"]), tuple(size))
 
 
 def evenly(rows: Array, most: int) -> Array:

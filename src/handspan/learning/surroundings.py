@@ -11,7 +11,7 @@ from handspan.networks.patches import CELLS
 CELL_CENTRES = np.stack(np.meshgrid(*[np.arange(CELLS) + 0.5] * 2), axis=-1).reshape(-1, 2)
 
 
-class View(NamedTuple):
+class Surroundings(NamedTuple):
     """One person's surroundings on one frame."""
 
     frame: int

@@ -89,7 +89,7 @@ class _Background:
             with self._service.changed:
                 run, overviews = self._study.using(place), self._study.overviews()
                 steps = teaching_steps(run.corrected)
-                if self._service.learning and not run.corrected.lesson:
+                if not run.corrected.lesson:
                     self._report(message="", changed=[])
             if steps != self._teaching.get(place) and run.finished:
                 names = [{*map(as_key, overview.facts["names"].values())} for overview in overviews]
@@ -139,7 +139,7 @@ class _Background:
 
     def _report(self, **news: object) -> None:
         with self._service.changed:
-            self._service.learning = (self._service.learning or {"working": False, "message": "", "changed": []}) | news
+            self._service.learning = (self._service.learning or {}) | news
 
 
 def _lesson_for(place: int, runs: Runs, models: Path | None, as_flags: bool) -> Lesson | None:

@@ -4,14 +4,14 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
 from handspan.evaluation import audit
 from handspan.model.errors import HandspanError
 from handspan.review.app import build_app
-from handspan.review.options import PageOptions
+from handspan.review.options import ReviewOptions
 from handspan.review.server import serving
 from handspan.review.service import ReviewService
 from handspan.runs.open_run import OpenRun
@@ -19,11 +19,12 @@ from handspan.runs.open_run import OpenRun
 TRACKING_SHARE = 4  # times as long as solving took, before the next stop; solving covers the whole run so far
 
 
-def review(runs: Mapping[str, OpenRun], auditing: bool, page: PageOptions) -> None:
+def review(runs: Mapping[str, OpenRun], page: ReviewOptions, models: Path | None) -> None:
     """Serve the page until Ctrl-C."""
-    for run in runs.values() if auditing else ():
+    for run in runs.values() if page.audit else ():
         audit.next_frame(run)
-    service = ReviewService(runs, auditing)
+    service = ReviewService(runs, page.audit)
+    service.learning = None if page.audit or page.no_learning else {"working": False, "message": "", "changed": []}
     service.study.look_for_videos()
     problems = list(filter(None, map(service.study.problem, service.study.places)))
     if len(problems) == len(runs):  # better reported here than as an empty page
@@ -32,8 +33,11 @@ def review(runs: Mapping[str, OpenRun], auditing: bool, page: PageOptions) -> No
         for problem in problems:
             warnings.warn(problem, stacklevel=2)
         service.state()  # while the browser starts
-        while True:
-            threading.Event().wait(0.5)  # an endless wait cannot be interrupted on Windows
+        from handspan.review.learning import learning_meanwhile  # here, so that the first question does not wait
+
+        with learning_meanwhile(service, models) if service.learning else nullcontext():
+            while True:
+                threading.Event().wait(0.5)  # an endless wait cannot be interrupted on Windows
 
 
 @contextmanager

@@ -22,7 +22,7 @@ function entry(change) {
 
 export function showLearning() {
   const { learning } = session.state;
-  byId("learning").hidden = !learning;
+  byId("learning").hidden = !(learning?.working || learning?.message);
   if (!learning) return;
   const { working, message, changed } = learning;
   Object.assign(byId("learned"), {
