@@ -52,20 +52,26 @@ def every_tenth_frame(work: Path, peer: Path | None) -> Iterator[str]:
 
 
 def ten_copies(work: Path, peer: Path | None) -> Iterator[str]:
-    """The answers follow the queue, as far as the first copy's labels allow. The other copies are scored."""
+    """The answers follow the queue, as far as the first copy's labels allow. The other copies are scored.
+
+    A copy that is tracked as someone else counts as wrong throughout, so it is also tried with those merged first.
+    """
     video, first, others = joined_copies(work.parent)
+    yield "| People | Hands in the nine other copies | Wrong at first | After ten answers | After learning |"
+    yield "|---|---|---|---|---|"
     with left_out(PODIUM.stem), _weights_without(PODIUM.stem, work):
-        run = handspan.track(video, work / "copies.handspan")
-        opened, wrong = internals(run), [run.score(others)]
-        oracle = Oracle(opened, first, "ranked", 0)
-        for _ in range(ANSWERS):
-            oracle.answer()
-        wrong.append(run.score(others))
-        run.learn()
-        wrong.append(run.score(others))
-    yield "| Hands in the nine other copies | Wrong at first | After ten answers | After learning |"
-    yield "|---|---|---|---|"
-    yield f"| {wrong[0].hands} | {' | '.join(str(score.wrong) for score in wrong)} |"
+        tracked = internals(handspan.track(video, work / "copies.handspan"))
+        for name in ("As tracked", "Merged into one"):
+            run = handspan.Run(tracked.copy(work / f"{name}.handspan"))
+            for person in run.people.person[1:] if name != "As tracked" else ():
+                run.merge(run.people.person[0], person)
+            oracle, scores = Oracle(internals(run), first, "ranked", 0), [run.score(others)]
+            for _ in range(ANSWERS):
+                oracle.answer()
+            scores.append(run.score(others))
+            run.learn()
+            scores.append(run.score(others))
+            yield f"| {name} | {scores[0].hands} | {' | '.join(str(score.wrong) for score in scores)} |"
 
 
 def learning_time(work: Path, peer: Path | None) -> Iterator[str]:

@@ -16,7 +16,8 @@ from fitting.trials import Trial, altered_trials, real_trials
 from handspan.evaluation.score import outcome_of
 from handspan.model.tracks import State
 from handspan.tracking.solve import calibration
-from handspan.tracking.solve.learned import MODEL, UNSEEN, candidates_in
+from handspan.tracking.solve.candidates import FIRST_READ, UNSEEN, candidates_in
+from handspan.tracking.solve.learned import MODEL
 
 SHRINKAGE = 0.5
 
@@ -41,7 +42,7 @@ def choices_in(trial: Trial) -> Iterator[Choice]:
                 each = np.repeat(rows[found.rows[at]], found.usable.shape[-1])
                 each["state"], each["state"][UNSEEN] = State.VISIBLE, State.HIDDEN
                 for name, points in (("centre", found.centres), ("wrist", found.wrists)):
-                    each[name][UNSEEN + 1 :] = points[at][UNSEEN + 1 :]
+                    each[name][FIRST_READ:] = points[at][FIRST_READ:]
                 is_right = np.array([outcome_of(label, row) in ("hit", "absent") for row in each])
                 yield Choice(trial.clip, {name: features[name][at] for name in features}, found.usable[at], is_right)
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of
@@ -51,6 +53,10 @@ def altered_trials(work: Path) -> Iterator[Trial]:
     sources = [*clips("talking"), *clips("signing")[::ALTERED_SIGNING], DATA / "scenes" / "debate.avi"]
     for seed, clip in enumerate(sources):
         for path in (altered(clip, tracked(clip, work), work, seed), degraded(clip, work, seed)):
+            unspoilt = pd.read_csv(truth_of(path)).query("point == 'centre'")
+            if (unspoilt.part == "face").all():
+                continue
+            unspoilt.to_csv(truth_of(path), index=False)
             with left_out(clip.stem):
                 run = internals(handspan.track(path, path.with_suffix(".handspan")))
             yield from _trials(clip.stem, "altered", run, truth_of(path), (2,))

@@ -177,10 +177,13 @@ class CorrectedRun:
 
         return with_readings(rows, readings, self.decoded, self.times)
 
+    def solved(self, block: range) -> Array:
+        """The tracker's own rows."""
+        return self.file.block(self.facts["solved"], block)
+
     def _as_solved(self) -> CorrectedTracks:
-        file, solved = self.file, self.facts["solved"]
         last_person = max((person for person, _ in self.facts["people"]), default=0)
-        return CorrectedTracks(file.block_ranges(solved), lambda block: file.block(solved, block), last_person + 1)
+        return CorrectedTracks(self.file.block_ranges(self.facts["solved"]), self.solved, last_person + 1)
 
     def _replay(self) -> None:
         """Lay the standing answers over the tracks, working out anew those whose tracks have been solved again."""

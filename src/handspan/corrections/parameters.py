@@ -63,6 +63,8 @@ class ClickPathParameters(NamedTuple):
     most_frames: Annotated[int, "The frames allowed each way, however small the images"] = 600
     rejoining: Annotated[float, "The path may end where it comes this near the tracked part, in face widths"] = 0.15
     sure_confidence: Annotated[float, "The path ends at another tracklet with more confidence than this, 0 to 1"] = 0.9
+    slipping: Annotated[float, "The chance that a hand's path loses the hand with no sign of that, 0 to 1"] = 0.3
+    slipping_s: Annotated[float, "The time constant with which that happens"] = 1.0
     head_reach: Annotated[float, "A click this near a detected but untracked head follows it, in head widths"] = 0.6
     head_trust: Annotated[float, "The confidence in a path taken from such a head, 0 to 1"] = 0.9
 

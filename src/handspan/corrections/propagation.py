@@ -37,7 +37,7 @@ class Propagator:
         elif part not in HANDS or not (
             self._swap_sides(part, click, point)
             or self._reassign_tracklet(series, click, point)
-            or self._adjust_followed(series, click, point)
+            or self._adjust(series, click, point)
         ):
             self._follow(series, click, point, follow)
         self._shift(series, slice(self._at, self._at + 1), click - series[point][self._at])
@@ -93,9 +93,10 @@ class Propagator:
         decay_s = PROPAGATION.guess_decay_s if row["tracklet"] == NO_TRACKLET else PROPAGATION.tracklet_decay_s
         self._raise_confidence(series, span, decay_s)
 
-    def _adjust_followed(self, series: Array, click: Array, point: str) -> bool:
-        """A click on the rim of a hand that is surely followed is still that hand. Gives whether it was one."""
-        if is_on_it := self._is_sure(series) and self._distance(series, click, point) < PROPAGATION.clasped:
+    def _adjust(self, series: Array, click: Array, point: str) -> bool:
+        """A click on the rim of a visible hand is still that hand. Gives whether it was one."""
+        is_visible = bool(series["state"][self._at] == State.VISIBLE)
+        if is_on_it := is_visible and self._distance(series, click, point) < PROPAGATION.clasped:
             self._confirm(series, click, point)
         return is_on_it
 
@@ -201,6 +202,8 @@ class Propagator:
         rows["state"] = np.where(share_inside(rows, around.sizes[span]) >= A_THIRD, State.VISIBLE, State.OUTSIDE)
         rows["source"], rows["doubt"] = Origin.TRACKED, Doubt.WHERE
         rows["confidence"] = [PROPAGATION.most_confidence * found[place][1] for place in sorted(found)]
+        if series["part"][0] in HANDS:  # a path that has slipped onto the background goes on matching well
+            rows["confidence"] *= 1 + CLICK_PATHS.slipping * np.expm1(-around.seconds[span] / CLICK_PATHS.slipping_s)
 
     def _set_shape(self, rows: Array, positions: Array, point: str) -> None:
         """Give one part's rows the usual outline, with their `point` at `positions` (n, 2)."""

@@ -16,7 +16,7 @@ from handspan.learning.parameters import HAND_MODEL, PLAN
 from handspan.learning.plan import Plan, evenly, plans_for, showings, view_of
 from handspan.learning.surroundings import Surroundings
 from handspan.learning.teaching import Teaching, teaching_of
-from handspan.model.geometry import Array
+from handspan.model.geometry import Array, length
 from handspan.model.lessons import READING, Lesson
 from handspan.model.progress import Progress, silently
 from handspan.networks.patches import Patches, PatchNetwork
@@ -86,7 +86,10 @@ class Learner:
                 examples += _examples(rows, self._described(other, rows), HAND_MODEL.borrowed_weight)
             except MissingVideoError as error:
                 warnings.warn(f"{error} Meanwhile its answers teach no other recording.", stacklevel=2)
-        return HandModel(examples) if examples else None
+        if not examples:
+            return None
+        agreed = [*_agreed(plan.examples, known, HandModel(examples))]
+        return HandModel(examples + agreed)
 
     def _described(self, run: OpenRun, rows: Array, more: Sequence[Surroundings] = ()) -> dict[Surroundings, Patches]:
         video, views = run.facts["fingerprint"], {*map(view_of, rows), *more}
@@ -131,9 +134,21 @@ class Learner:
         return Networks(shared_runtime(folder, run.settings.precision)).patches
 
 
+def _agreed(rows: Array, known: Mapping[Surroundings, Patches], first: HandModel) -> Iterator[Example]:
+    """The tracker and the model err in different ways, so a place that both give is likely to be right."""
+    for row in rows:
+        if (view := view_of(row)) in known:
+            reading = first.read(view, known[view])
+            centres, is_likely = reading["centres"][:, 0], reading["chances"][:, 0] > HAND_MODEL.agreed_chance
+            is_there = row["visible"] & (length(row["centres"] - centres) < PLAN.tolerance * view.width)
+            for side in np.flatnonzero(is_likely & is_there & ~row["answered"] & ~row["sure"]).tolist():
+                yield Example(view, known[view], side, centres[side], HAND_MODEL.agreed_weight, None)
+
+
 def _examples(rows: Array, known: Mapping[Surroundings, Patches], weight: float) -> Iterator[Example]:
     for row in rows:
         for side in range(2):
-            if (view := view_of(row)) in known and (row["answered"][side] or row["confidence"][side] > PLAN.sure):
+            if (view := view_of(row)) in known and (row["answered"][side] or row["sure"][side]):
                 share = weight * (1 if row["answered"][side] else HAND_MODEL.sure_weight)
-                yield Example(view, known[view], side, row["centres"][side] if row["visible"][side] else None, share)
+                centre, surprise = row["centres"][side] if row["visible"][side] else None, float(row["surprise"][side])
+                yield Example(view, known[view], side, centre, share, surprise if row["answered"][side] else None)

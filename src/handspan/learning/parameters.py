@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from handspan.model.parameters import Records
-from handspan.tracking.solve.learned import LEARNED
+from handspan.tracking.solve.candidates import CANDIDATES
 
 
 class PlanParameters(NamedTuple):
@@ -13,8 +13,9 @@ class PlanParameters(NamedTuple):
     doubtful: Annotated[float, "A frame is read only if one of the person's hands has less confidence, 0 to 1"] = 0.97
     most_answered: Annotated[int, "The most answered frames of one person that are examples"] = 150
     most_borrowed: Annotated[int, "The same, from all other recordings of that person together"] = 100
-    most_sure: Annotated[int, "The most frames of one person that are examples for their sure hands"] = 60
-    fewest_sure: Annotated[int, "If fewer of those are read anyway, others make up this number"] = 4
+    most_unanswered: Annotated[int, "The most other frames of one person whose hands may be examples"] = 150
+    fewest_sure: Annotated[int, "If fewer of those have a sure hand, more frames are read for one"] = 4
+    tolerance: Annotated[float, "An answer this near the tracker's hand finds it right, in face widths"] = 0.5
     least_shown: Annotated[float, "A person is read only if more than this share of their surroundings is in view"] = (
         0.1
     )
@@ -36,10 +37,15 @@ class HandModelParameters(NamedTuple):
     place_spread: Annotated[float, "How far a hand's usual place reaches, in cells"] = 2.5
     click_spread: Annotated[float, "How far from an example's centre its hand is taken to be, in cells"] = 0.55
     sure_weight: Annotated[float, "Of a sure hand as an example, where an answer has 1"] = 0.25
+    agreed_weight: Annotated[float, "Of a hand that the tracker is unsure of, but a first fit finds in its place"] = (
+        0.15
+    )
+    agreed_chance: Annotated[float, "The chance that the first fit must give to that place, 0 to 1"] = 0.4
+    record_prior: Annotated[float, "The tracker's record counts this many more answers that were as it expected"] = 2.0
     borrowed_weight: Annotated[float, "Of an answer in another recording"] = 0.5
 
 
 PLAN = PlanParameters()
 HAND_MODEL = HandModelParameters()
 
-RECORDS: Records = {"plan": PLAN, "hand_model": HAND_MODEL, "weighing": LEARNED}
+RECORDS: Records = {"plan": PLAN, "hand_model": HAND_MODEL, "candidates": CANDIDATES}

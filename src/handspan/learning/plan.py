@@ -7,9 +7,9 @@ import numpy as np
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.learning.parameters import PLAN
 from handspan.learning.surroundings import Surroundings
-from handspan.model.geometry import Array, box_area, shared_area
+from handspan.model.geometry import Array, box_area, length, same_frame, shared_area
 from handspan.model.lessons import BELOW_FACE, SIDE
-from handspan.model.tracks import Origin, Part, State
+from handspan.model.tracks import NO_TRACKLET, Origin, Part, State
 
 # What learning needs of one person on one frame.
 SHOWING = np.dtype(
@@ -22,6 +22,8 @@ SHOWING = np.dtype(
         ("cost", "<f4"),  # the share of their surroundings that lies in the image
         ("answered", "?", 2),
         ("visible", "?", 2),
+        ("sure", "?", 2),
+        ("surprise", "<f4", 2),  # of an answered hand: 1 if the tracker had it right, less its confidence in that
         ("confidence", "<f4", 2),
         ("centres", "<f4", (2, 2)),
     ]
@@ -38,7 +40,7 @@ class Plan(NamedTuple):
 def showings(run: CorrectedRun) -> Array:
     """Wherever someone who is not ignored has a face, in the tracks as they are without anything learned."""
     pieces = [np.zeros(0, SHOWING)]
-    for _, rows in run.answered.kept_blocks():
+    for block, rows in run.answered.kept_blocks():
         rows = rows.reshape(-1, len(Part))
         rows = rows[(rows["axes"][:, Part.FACE, 1] > 0) & np.isin(rows["frame"][:, 0], run.decoded["frame"])]
         faces, hands, found = rows[:, Part.FACE], rows[:, Part.LEFT_HAND :], np.zeros(len(rows), SHOWING)
@@ -49,11 +51,28 @@ def showings(run: CorrectedRun) -> Array:
         found["answered"] = (hands["source"] == Origin.ANSWER) & (hands["confidence"] == 1)
         found["visible"] = hands["state"] == State.VISIBLE
         found["confidence"], found["centres"] = hands["confidence"], hands["centre"]
+        # A place that only an arm or a followed click gives is too often wrong to learn from, whatever its confidence.
+        found["sure"] = (hands["confidence"] > PLAN.sure) & ((hands["tracklet"] != NO_TRACKLET) | ~found["visible"])
+        if len(asked := np.flatnonzero(found["answered"].any(axis=1))):
+            found["surprise"][asked] = _surprise(rows[asked], run.solved(block)) * found["answered"][asked]
         corners = np.array([-SIDE, 2 * BELOW_FACE - SIDE, SIDE, 2 * BELOW_FACE + SIDE]) / 2
         boxes = np.tile(found["face"], 2) + found["width"][:, None] * corners
         found["cost"] = shared_area(boxes, np.hstack([0 * found["size"], found["size"]])) / box_area(boxes)
         pieces.append(found[found["cost"] > PLAN.least_shown])
     return np.concatenate(pieces)
+
+
+def _surprise(people: Array, solved: Array) -> Array:
+    """Both have rows by part. Numbers may have changed, so people are matched by their face; 0 without a match."""
+    solved = solved.reshape(-1, len(Part))
+    index, among = same_frame(people["frame"][:, 0], solved["frame"][:, 0])
+    gaps = length(people["centre"][index] - solved["centre"][among]) / (2 * people["axes"][index, :1, 1])
+    now, was = (each[:, Part.LEFT_HAND :] for each in (people[index], solved[among]))
+    is_visible, was_visible = now["state"] == State.VISIBLE, was["state"] == State.VISIBLE
+    is_right = np.where(is_visible, was_visible & (gaps[:, Part.LEFT_HAND :] < PLAN.tolerance), ~was_visible)
+    found, is_same = np.zeros((len(people), 2)), gaps[:, Part.FACE] < PLAN.tolerance
+    found[index[is_same]] = (is_right - was["confidence"])[is_same]
+    return found
 
 
 def view_of(showing: Array) -> Surroundings:
@@ -86,16 +105,17 @@ def plans_for(run: CorrectedRun, by_person: dict[int, Array]) -> dict[int, Plan]
         lengths = seconds[doubtful[person]["frame"]]
         shares = np.clip(rate * needs[person], lengths / PLAN.longest_gap_s, lengths / PLAN.shortest_gap_s)
         to_read = doubtful[person][np.diff(np.floor(np.cumsum(shares) + 0.5), prepend=0) > 0]
-        sure = evenly(_sure_among(to_read), PLAN.most_sure)
-        more = evenly(_sure_among(rows[~np.isin(rows["frame"], sure["frame"])]), max(PLAN.fewest_sure - len(sure), 0))
+        others = evenly(to_read[~to_read["answered"].any(axis=1)], PLAN.most_unanswered)
+        lacking = max(PLAN.fewest_sure - len(_sure_among(others)), 0)
+        more = evenly(_sure_among(rows[~np.isin(rows["frame"], others["frame"])]), lacking)
         to_read = np.concatenate([to_read, answered[person]])
         to_read = to_read[np.unique(to_read["frame"], return_index=True)[1]]
-        plans[person] = Plan(np.concatenate([answered[person], sure, more]), to_read)
+        plans[person] = Plan(np.concatenate([answered[person], others, more]), to_read)
     return plans
 
 
 def _sure_among(rows: Array) -> Array:
-    return rows[(rows["confidence"] > PLAN.sure).any(axis=1) & ~rows["answered"].any(axis=1)]
+    return rows[rows["sure"].any(axis=1) & ~rows["answered"].any(axis=1)]
 
 
 def _allowed_crops(run: CorrectedRun) -> float:
