@@ -10,7 +10,7 @@ import pandas as pd
 import handspan
 from benchmarks.accuracy import tracked
 from benchmarks.material import DATA, clips, truth_of
-from fitting.altered import altered, degraded
+from fitting.altered import altered, degraded, in_dark_gloves
 from fitting.heads.folds import left_out
 from handspan.evaluation.labels import Labels, read_labels
 from handspan.evaluation.score import Verdict, judge
@@ -52,7 +52,8 @@ def altered_trials(work: Path) -> Iterator[Trial]:
     """The tracker fails in few real clips, too few to learn from when to believe it."""
     sources = [*clips("talking"), *clips("signing")[::ALTERED_SIGNING], DATA / "scenes" / "debate.avi"]
     for seed, clip in enumerate(sources):
-        for path in (altered(clip, tracked(clip, work), work, seed), degraded(clip, work, seed)):
+        with_hands = (alter(clip, tracked(clip, work), work, seed) for alter in (altered, in_dark_gloves))
+        for path in (*with_hands, degraded(clip, work, seed)):
             unspoilt = pd.read_csv(truth_of(path)).query("point == 'centre'")
             if (unspoilt.part == "face").all():
                 continue

@@ -25,7 +25,6 @@ class Example(NamedTuple):
     side: int
     centre: Array | None  # in pixels; None if the hand is unseen
     weight: float
-    surprise: float | None  # at the tracker, if this is an answer
 
 
 def _usual_places() -> Array:
@@ -39,7 +38,7 @@ def _usual_places() -> Array:
 
 class HandModel:
     def __init__(self, examples: Sequence[Example]) -> None:
-        self._places, self._record = _usual_places(), [_record_of(examples, side) for side in range(2)]
+        self._places = _usual_places()
         self._mean = np.mean([each.patches.features[each.view.shown].mean(axis=0) for each in examples], axis=0)
         self._weights = np.zeros((2, len(self._mean) + self._places.shape[1]), np.float32)
         wanted = np.array([_wanted(each) for each in examples])
@@ -55,7 +54,6 @@ class HandModel:
         """One row of `READING`."""
         reading = np.zeros((), READING)
         reading["frame"], reading["face"], reading["width"] = view.frame, view.face, view.width
-        reading["record"] = self._record
         chances = np.exp(self._logits(view, patches).astype(float))
         reading["unseen"] = unseen = 1 / (1 + chances.sum(axis=1))
         for side, left in enumerate(chances * unseen[:, None]):
@@ -106,16 +104,6 @@ class HandModel:
         for _ in range(STEPS):
             last, self._weights = self._weights, ahead + rate * (pulled_by(wanted - chances_at(ahead)) - ahead)
             ahead = self._weights + momentum * (self._weights - last)
-
-
-def _record_of(examples: Sequence[Example], side: int) -> float:
-    """The tracker's, on one hand. Answers about the other hand count half."""
-    answers = [
-        (each.weight / (1 + (each.side != side)), each.surprise) for each in examples if each.surprise is not None
-    ]
-    return sum(weight * each for weight, each in answers) / (
-        sum(weight for weight, _ in answers) + HAND_MODEL.record_prior
-    )
 
 
 def _of_layer(view: Surroundings, patches: Patches) -> Array:

@@ -14,6 +14,7 @@ from handspan.learning.describing import described
 from handspan.learning.hand_model import Example, HandModel
 from handspan.learning.parameters import HAND_MODEL, PLAN
 from handspan.learning.plan import Plan, evenly, plans_for, showings, view_of
+from handspan.learning.record import record_of
 from handspan.learning.surroundings import Surroundings
 from handspan.learning.teaching import Teaching, teaching_of
 from handspan.model.geometry import Array, length
@@ -69,11 +70,18 @@ class Learner:
         examples = np.concatenate([plan.examples for plan in plans.values()])
         known = self._described(run, examples, [*to_read][:READ_AHEAD])
         models = {person: self._model(plan, known, borrowed.get(person, [])) for person, plan in plans.items()}
+        records = {
+            person: record_of(
+                np.concatenate([rows["check"] for _, rows in ((run, plan.examples), *borrowed.get(person, []))])
+            )
+            for person, plan in plans.items()
+        }
         later = described(source, to_read.keys() - known.keys(), network, self._threads)
         readings = {}
         for done, (view, patches) in enumerate(chain(known.items(), later)):
             if view in to_read and (model := models[to_read[view]]):
                 readings[view] = model.read(view, patches)
+                readings[view]["record"] = records[to_read[view]]
             progress("Learning", min(done + 1, len(to_read)), len(to_read))
         return np.array([readings[view] for view in sorted(readings)], READING)
 
@@ -142,13 +150,18 @@ def _agreed(rows: Array, known: Mapping[Surroundings, Patches], first: HandModel
             centres, is_likely = reading["centres"][:, 0], reading["chances"][:, 0] > HAND_MODEL.agreed_chance
             is_there = row["visible"] & (length(row["centres"] - centres) < PLAN.tolerance * view.width)
             for side in np.flatnonzero(is_likely & is_there & ~row["answered"] & ~row["sure"]).tolist():
-                yield Example(view, known[view], side, centres[side], HAND_MODEL.agreed_weight, None)
+                yield Example(view, known[view], side, centres[side], HAND_MODEL.agreed_weight)
 
 
 def _examples(rows: Array, known: Mapping[Surroundings, Patches], weight: float) -> Iterator[Example]:
     for row in rows:
         for side in range(2):
             if (view := view_of(row)) in known and (row["answered"][side] or row["sure"][side]):
-                share = weight * (1 if row["answered"][side] else HAND_MODEL.sure_weight)
-                centre, surprise = row["centres"][side] if row["visible"][side] else None, float(row["surprise"][side])
-                yield Example(view, known[view], side, centre, share, surprise if row["answered"][side] else None)
+                share = weight * (
+                    1
+                    if row["answered"][side]
+                    else HAND_MODEL.sure_weight
+                    if row["visible"][side]
+                    else HAND_MODEL.unseen_weight
+                )
+                yield Example(view, known[view], side, row["centres"][side] if row["visible"][side] else None, share)

@@ -37,11 +37,13 @@ class HandModelParameters(NamedTuple):
     place_spread: Annotated[float, "How far a hand's usual place reaches, in cells"] = 2.5
     click_spread: Annotated[float, "How far from an example's centre its hand is taken to be, in cells"] = 0.55
     sure_weight: Annotated[float, "Of a sure hand as an example, where an answer has 1"] = 0.25
+    unseen_weight: Annotated[float, "The same where the tracker is sure that it is unseen"] = 0.05
     agreed_weight: Annotated[float, "Of a hand that the tracker is unsure of, but a first fit finds in its place"] = (
         0.15
     )
     agreed_chance: Annotated[float, "The chance that the first fit must give to that place, 0 to 1"] = 0.4
-    record_prior: Annotated[float, "The tracker's record counts this many more answers that were as it expected"] = 2.0
+    record_variance: Annotated[float, "Of how much the tracker's confidence is off for one person"] = 2.0
+    other_side: Annotated[float, "The weight in that of an answer about the other hand"] = 0.5
     borrowed_weight: Annotated[float, "Of an answer in another recording"] = 0.5
 
 

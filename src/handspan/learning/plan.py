@@ -11,6 +11,8 @@ from handspan.model.geometry import Array, box_area, length, same_frame, shared_
 from handspan.model.lessons import BELOW_FACE, SIDE
 from handspan.model.tracks import NO_TRACKLET, Origin, Part, State
 
+# What an answer shows of the tracker's own row. `claimed` is its confidence, and 0 if there is no such answer.
+CHECK = np.dtype([("visible", "?"), ("claimed", "<f4"), ("right", "?")])
 # What learning needs of one person on one frame.
 SHOWING = np.dtype(
     [
@@ -23,7 +25,7 @@ SHOWING = np.dtype(
         ("answered", "?", 2),
         ("visible", "?", 2),
         ("sure", "?", 2),
-        ("surprise", "<f4", 2),  # of an answered hand: 1 if the tracker had it right, less its confidence in that
+        ("check", CHECK, 2),
         ("confidence", "<f4", 2),
         ("centres", "<f4", (2, 2)),
     ]
@@ -54,7 +56,8 @@ def showings(run: CorrectedRun) -> Array:
         # A place that only an arm or a followed click gives is too often wrong to learn from, whatever its confidence.
         found["sure"] = (hands["confidence"] > PLAN.sure) & ((hands["tracklet"] != NO_TRACKLET) | ~found["visible"])
         if len(asked := np.flatnonzero(found["answered"].any(axis=1))):
-            found["surprise"][asked] = _surprise(rows[asked], run.solved(block)) * found["answered"][asked]
+            found["check"][asked] = _checks(rows[asked], run.solved(block))
+            found["check"]["claimed"] *= found["answered"]
         corners = np.array([-SIDE, 2 * BELOW_FACE - SIDE, SIDE, 2 * BELOW_FACE + SIDE]) / 2
         boxes = np.tile(found["face"], 2) + found["width"][:, None] * corners
         found["cost"] = shared_area(boxes, np.hstack([0 * found["size"], found["size"]])) / box_area(boxes)
@@ -62,16 +65,17 @@ def showings(run: CorrectedRun) -> Array:
     return np.concatenate(pieces)
 
 
-def _surprise(people: Array, solved: Array) -> Array:
-    """Both have rows by part. Numbers may have changed, so people are matched by their face; 0 without a match."""
+def _checks(people: Array, solved: Array) -> Array:
+    """Both have rows by part. Numbers may have changed, so people are matched by their face."""
     solved = solved.reshape(-1, len(Part))
     index, among = same_frame(people["frame"][:, 0], solved["frame"][:, 0])
     gaps = length(people["centre"][index] - solved["centre"][among]) / (2 * people["axes"][index, :1, 1])
     now, was = (each[:, Part.LEFT_HAND :] for each in (people[index], solved[among]))
     is_visible, was_visible = now["state"] == State.VISIBLE, was["state"] == State.VISIBLE
     is_right = np.where(is_visible, was_visible & (gaps[:, Part.LEFT_HAND :] < PLAN.tolerance), ~was_visible)
-    found, is_same = np.zeros((len(people), 2)), gaps[:, Part.FACE] < PLAN.tolerance
-    found[index[is_same]] = (is_right - was["confidence"])[is_same]
+    found, is_same = np.zeros((len(people), 2), CHECK), gaps[:, Part.FACE] < PLAN.tolerance
+    for name, values in (("visible", was_visible), ("claimed", was["confidence"]), ("right", is_right)):
+        found[name][index[is_same]] = values[is_same]
     return found
 
 

@@ -15,7 +15,7 @@ READING = np.dtype(
         ("frame", "<i4"),
         ("face", "<f4", 2),  # which tells whose hands these are
         ("width", "<f4"),  # of that face
-        ("record", "<f4", 2),  # how much more often than it claimed the tracker was right on the answered hands
+        ("record", "<f4", (2, 2)),  # of the tracker on each hand, where it says unseen and visible
         ("unseen", "<f4", 2),  # the chance of that, for the left and the right hand
         ("chances", "<f4", (2, PLACES)),  # that it is at each of its likeliest places
         ("centres", "<f4", (2, PLACES, 2)),

@@ -124,7 +124,7 @@ class _Person:
             "tracked_unseen": is_trackers & ~visible,
             "followed": is_trackers & followed,
             "tracker_confidence": is_trackers * np.log(confidence / (1 - confidence)),
-            "tracker_record": is_trackers * self._readings["record"][near][..., None],
+            "tracker_record": is_trackers * np.take_along_axis(self._readings["record"][near], visible * 1, 2),
             "tracker_moved_on": is_trackers * self._moved_on(),
             "near_answer": is_trackers * np.exp(-from_answer_s / CANDIDATES.memory_s),
             "near_arm": is_read * _alike(places - tracked, CANDIDATES.same_hand),
