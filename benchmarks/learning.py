@@ -44,7 +44,7 @@ def every_tenth_frame(work: Path, peer: Path | None) -> Iterator[str]:
             counts[name].update(hands=len(after), before=Score.of(before).wrong, after=Score.of(after).wrong)
     yield "| Clips | Hands scored | Wrong after spreading | After learning too | Ratio |"
     yield "|---|---|---|---|---|"
-    for name, count in counts.items():
+    for name, count in sorted(counts.items()):
         scored, before, after = count["hands"], count["before"], count["after"]
         yield f"| {name} | {scored} | {before} | {after} | {after / max(before, 1):.2f} |"
     chances, is_right = (pd.Series(column) for column in zip(*hands, strict=True))

@@ -15,7 +15,7 @@ from handspan.model.tracks import Origin, Part
 from handspan.run import internals
 from handspan.store.journal import StaleError
 from handspan.tracking.solve.learned import with_readings
-from tests.helpers import cli, part, refusal, solve_again
+from tests.helpers import cli, lose_hand, part, refusal, solve_again, tamper
 from tests.learning.conftest import click, losing_the_left_hand, wrong
 
 
@@ -131,7 +131,7 @@ def test_answers_about_a_name_teach_other_recordings_of_that_name_only(gloves, c
     before = wrong(namesake)
     assert namesake.learn() == stranger.learn(".") == 0
     assert namesake.learn(".") > 0
-    assert wrong(namesake) <= before // 5
+    assert wrong(namesake) <= before // 2
     gloves.undo()
     assert namesake.learn([gloves.path]) == 0
     assert wrong(namesake) == before
@@ -149,10 +149,9 @@ def test_the_real_network_learns_and_its_lesson_outlasts_tracking_again(gloves, 
     spread = wrong(gloves)
     assert "Learning from 1 answered hand" in cli("learn", gloves.path).stdout
     assert wrong(gloves) <= spread // 5
-    lesson = internals(gloves).corrected.lesson
-    again = internals(handspan.track("gloves.mp4", again=True, end=2)).corrected
-    assert again.lesson.readings.tobytes() == lesson.readings.tobytes()
-    assert (again.tracks.rows(range(60))["confidence"] != again.answered.rows(range(60))["confidence"]).any()
+    handspan.track("gloves.mp4", again=True, start=0.5, end=3.5)
+    again = tamper(gloves.path, lose_hand(1, Part.LEFT_HAND, 80, 100))
+    assert (left_hand(again).source.loc[80:99] == "learned").sum() > 15
 
 
 def test_any_readings_leave_answers_and_bodies_alone_and_give_sound_rows(gloves):

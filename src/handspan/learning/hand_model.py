@@ -39,7 +39,9 @@ def _usual_places() -> Array:
 class HandModel:
     def __init__(self, examples: Sequence[Example]) -> None:
         self._places = _usual_places()
-        self._mean = np.mean([each.patches.features[each.view.shown].mean(axis=0) for each in examples], axis=0)
+        self._mean = np.mean(
+            [each.patches.features[each.view.shown].mean(axis=0, dtype=np.float32) for each in examples], axis=0
+        )
         self._weights = np.zeros((2, len(self._mean) + self._places.shape[1]), np.float32)
         wanted = np.array([_wanted(each) for each in examples])
         cells = np.zeros((len(examples), 0), int)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -11,13 +11,15 @@ import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
 from handspan.learning.describing import described
-from handspan.learning.hand_model import Example, HandModel
+from handspan.learning.examples import Described, agreed_in, examples_in
+from handspan.learning.hand_model import HandModel
 from handspan.learning.parameters import HAND_MODEL, PLAN
-from handspan.learning.plan import Plan, evenly, plans_for, showings, view_of
+from handspan.learning.plan import Plan, evenly, plans_for
 from handspan.learning.record import record_of
+from handspan.learning.showings import showings, view_of
 from handspan.learning.surroundings import Surroundings
 from handspan.learning.teaching import Teaching, teaching_of
-from handspan.model.geometry import Array, length
+from handspan.model.geometry import Array
 from handspan.model.lessons import READING, Lesson
 from handspan.model.progress import Progress, silently
 from handspan.networks.patches import Patches, PatchNetwork
@@ -25,7 +27,7 @@ from handspan.runs.locating import MissingVideoError
 from handspan.runs.open_run import OpenRun
 from handspan.store.journal import Journal
 
-# Descriptions held in memory, at half a megabyte each.
+# Descriptions held in memory, at a quarter of a megabyte each.
 READ_AHEAD = 400  # from the pass that gathers examples, so that a short video is decoded only once
 KEPT_EXAMPLES = 600  # of answers, which the next lesson and other recordings need again
 Borrowed = dict[int, list[tuple[OpenRun, Array]]]  # by person, the answered rows of their namesakes
@@ -66,14 +68,12 @@ class Learner:
         source, network, everyone = run.source(), self._network(run, progress), showings(corrected)
         plans = plans_for(corrected, {person: everyone[everyone["person"] == person] for person in people})
         to_read = dict(sorted((view_of(row), person) for person, plan in plans.items() for row in plan.to_read))
-        progress("Learning", 0, len(to_read))
         examples = np.concatenate([plan.examples for plan in plans.values()])
-        known = self._described(run, examples, [*to_read][:READ_AHEAD])
+        total = len(to_read.keys() | map(view_of, examples))
+        known = self._described(run, examples, [*to_read][:READ_AHEAD], lambda done: progress("Learning", done, total))
         models = {person: self._model(plan, known, borrowed.get(person, [])) for person, plan in plans.items()}
         records = {
-            person: record_of(
-                np.concatenate([rows["check"] for _, rows in ((run, plan.examples), *borrowed.get(person, []))])
-            )
+            person: record_of(plan.examples, *(rows for _, rows in borrowed.get(person, [])))
             for person, plan in plans.items()
         }
         later = described(source, to_read.keys() - known.keys(), network, self._threads)
@@ -82,28 +82,31 @@ class Learner:
             if view in to_read and (model := models[to_read[view]]):
                 readings[view] = model.read(view, patches)
                 readings[view]["record"] = records[to_read[view]]
-            progress("Learning", min(done + 1, len(to_read)), len(to_read))
+            progress("Learning", max(done + 1, len(known)), total)
         return np.array([readings[view] for view in sorted(readings)], READING)
 
-    def _model(
-        self, plan: Plan, known: Mapping[Surroundings, Patches], lent: list[tuple[OpenRun, Array]]
-    ) -> HandModel | None:
-        examples = [*_examples(plan.examples, known, 1.0)]
+    def _model(self, plan: Plan, known: Described, lent: list[tuple[OpenRun, Array]]) -> HandModel | None:
+        examples = [*examples_in(plan.examples, known)]
         for other, rows in lent:
             try:
-                examples += _examples(rows, self._described(other, rows), HAND_MODEL.borrowed_weight)
+                examples += examples_in(rows, self._described(other, rows), HAND_MODEL.borrowed_weight)
             except MissingVideoError as error:
                 warnings.warn(f"{error} Meanwhile its answers teach no other recording.", stacklevel=2)
         if not examples:
             return None
-        agreed = [*_agreed(plan.examples, known, HandModel(examples))]
+        agreed = [*agreed_in(plan.examples, known, HandModel(examples))]
         return HandModel(examples + agreed)
 
-    def _described(self, run: OpenRun, rows: Array, more: Sequence[Surroundings] = ()) -> dict[Surroundings, Patches]:
+    def _described(
+        self, run: OpenRun, rows: Array, more: Sequence[Surroundings] = (), report: Callable[[int], None] | None = None
+    ) -> Described:
         video, views = run.facts["fingerprint"], {*map(view_of, rows), *more}
         known = {view: self._answered[video, view] for view in views if (video, view) in self._answered}
         if missing := views - known.keys():
-            known |= described(run.source(), missing, self._network(run), self._threads)
+            for view, patches in described(run.source(), missing, self._network(run), self._threads):
+                known[view] = patches
+                if report:
+                    report(len(known))
         for view in map(view_of, rows[rows["answered"].any(axis=1)]):
             if view in known:
                 self._answered[video, view] = self._answered.pop((video, view), known[view])
@@ -140,28 +143,3 @@ class Learner:
 
         folder = locate_roles(["patches"], self._models, progress)
         return Networks(shared_runtime(folder, run.settings.precision)).patches
-
-
-def _agreed(rows: Array, known: Mapping[Surroundings, Patches], first: HandModel) -> Iterator[Example]:
-    """The tracker and the model err in different ways, so a place that both give is likely to be right."""
-    for row in rows:
-        if (view := view_of(row)) in known:
-            reading = first.read(view, known[view])
-            centres, is_likely = reading["centres"][:, 0], reading["chances"][:, 0] > HAND_MODEL.agreed_chance
-            is_there = row["visible"] & (length(row["centres"] - centres) < PLAN.tolerance * view.width)
-            for side in np.flatnonzero(is_likely & is_there & ~row["answered"] & ~row["sure"]).tolist():
-                yield Example(view, known[view], side, centres[side], HAND_MODEL.agreed_weight)
-
-
-def _examples(rows: Array, known: Mapping[Surroundings, Patches], weight: float) -> Iterator[Example]:
-    for row in rows:
-        for side in range(2):
-            if (view := view_of(row)) in known and (row["answered"][side] or row["sure"][side]):
-                share = weight * (
-                    1
-                    if row["answered"][side]
-                    else HAND_MODEL.sure_weight
-                    if row["visible"][side]
-                    else HAND_MODEL.unseen_weight
-                )
-                yield Example(view, known[view], side, row["centres"][side] if row["visible"][side] else None, share)

@@ -6,11 +6,12 @@ from handspan.learning.parameters import HAND_MODEL
 from handspan.model.geometry import Array
 
 
-def record_of(checks: Array) -> Array:
-    """From `CHECK` by answer and side, the likeliest shift of the confidence's logit, by side and by claim.
+def record_of(*showings: Array) -> Array:
+    """From rows of `SHOWING`, the likeliest shift of the confidence's logit, by side and by claim.
 
     A tracker that misses these hands need not misplace them, so "unseen" and "visible" are claims of their own.
     """
+    checks = np.concatenate(showings)["check"]
     claimed, record = checks["claimed"].clip(0, 0.99), np.zeros((2, 2))
     for side, claim in np.ndindex(record.shape):
         weights = (

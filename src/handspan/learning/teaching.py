@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
-from handspan.learning.plan import SHOWING, showings
+from handspan.learning.showings import SHOWING, showings
 from handspan.model.geometry import Array
 from handspan.model.naming import as_key
 

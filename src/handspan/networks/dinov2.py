@@ -39,7 +39,7 @@ class Dinov2(PatchNetwork):
         request = self._runtime.request(self._identity, _build)
         features, members = request.infer(inputs_for(image.crop(crop, PIXELS), shown)).to_tuple()
         maps = members[VOTERS].mean(axis=0).reshape(2, hand_layer.MAPS, -1).transpose(0, 2, 1)
-        return Patches(features, maps[..., 0], maps[..., 1:].reshape(2, -1, 2, 2))
+        return Patches(features.astype(np.float16), maps[..., 0], maps[..., 1:].reshape(2, -1, 2, 2))
 
 
 def inputs_for(rgb: Array, shown: Array) -> list[Array]:
