@@ -56,7 +56,7 @@ def features_of(samples: list[Sample]) -> np.ndarray:
         return ov.Model([features], inputs)
 
     def describe(sample: Sample) -> np.ndarray:
-        request = runtime.request((SHA256, LAYERS, "alone"), build)
+        request = runtime.own_request((SHA256, LAYERS, "alone"), build)
         return request.infer(inputs_for(sample.rgb, sample.shown))[0].astype(np.float16)
 
     with ThreadPoolExecutor(2) as pool:

@@ -10,9 +10,11 @@ from handspan.networks.patches import Patches, PatchNetwork
 from handspan.video.image import Image
 from handspan.video.source import Source
 
+IMAGES_UNDER_WAY = 12
+
 
 def described(
-    source: Source, views: Iterable[Surroundings], network: PatchNetwork, threads: int
+    source: Source, views: Iterable[Surroundings], network: PatchNetwork, pool: ThreadPoolExecutor
 ) -> Generator[tuple[Surroundings, Patches]]:
     """By frame. A view whose frame cannot be decoded is left out."""
 
@@ -20,8 +22,8 @@ def described(
         view, image = shown
         return view, network.describe(image, view.crop, view.shown)
 
-    with ThreadPoolExecutor(threads) as pool, closing(_with_images(source, sorted(set(views)))) as images:
-        yield from pool.map(describe, images, buffersize=4 * threads)
+    with closing(_with_images(source, sorted(set(views)))) as images:
+        yield from pool.map(describe, images, buffersize=IMAGES_UNDER_WAY)
 
 
 def _with_images(source: Source, views: list[Surroundings]) -> Generator[tuple[Surroundings, Image]]:

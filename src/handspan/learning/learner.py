@@ -4,6 +4,7 @@ import hashlib
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -30,6 +31,7 @@ from handspan.store.journal import Journal
 # Descriptions held in memory, at a quarter of a megabyte each.
 READ_AHEAD = 400  # from the pass that gathers examples, so that a short video is decoded only once
 KEPT_EXAMPLES = 600  # of answers, which the next lesson and other recordings need again
+MOST_THREADS = 4  # each has a copy of the network
 Borrowed = dict[int, list[tuple[OpenRun, Array]]]  # by person, the answered rows of their namesakes
 
 
@@ -38,7 +40,7 @@ class Learner:
 
     def __init__(self, study: Sequence[OpenRun], models: Path | None = None, threads: int | None = None) -> None:
         self._study, self._models = study, models
-        self._threads = threads or os.process_cpu_count() or 1
+        self._pool = ThreadPoolExecutor(min(threads or os.process_cpu_count() or 1, MOST_THREADS))
         self._teachings: dict[OpenRun, tuple[str, Teaching]] = {}  # each with the revision that it is of
         self._answered: dict[tuple[str, Surroundings], Patches] = {}  # by the video's fingerprint
 
@@ -76,7 +78,7 @@ class Learner:
             person: record_of(plan.examples, *(rows for _, rows in borrowed.get(person, [])))
             for person, plan in plans.items()
         }
-        later = described(source, to_read.keys() - known.keys(), network, self._threads)
+        later = described(source, to_read.keys() - known.keys(), network, self._pool)
         readings = {}
         for done, (view, patches) in enumerate(chain(known.items(), later)):
             if view in to_read and (model := models[to_read[view]]):
@@ -103,7 +105,7 @@ class Learner:
         video, views = run.facts["fingerprint"], {*map(view_of, rows), *more}
         known = {view: self._answered[video, view] for view in views if (video, view) in self._answered}
         if missing := views - known.keys():
-            for view, patches in described(run.source(), missing, self._network(run), self._threads):
+            for view, patches in described(run.source(), missing, self._network(run), self._pool):
                 known[view] = patches
                 if report:
                     report(len(known))

@@ -21,9 +21,9 @@ class PlanParameters(NamedTuple):
     )
     shortest_gap_s: Annotated[float, "The least time between two readings of one person"] = 0.09
     longest_gap_s: Annotated[float, "The mean time between them never grows beyond this to save work"] = 1.0
-    per_survey: Annotated[float, "Crops allowed for each run of the person detector, so that learning is quicker"] = 1.5
-    per_body: Annotated[float, "The same for each body that the tracker read"] = 0.26
-    per_hand: Annotated[float, "The same for each hand that it read"] = 0.13
+    per_survey: Annotated[float, "Crops allowed for each run of the person detector, so that learning is quicker"] = 1.2
+    per_body: Annotated[float, "The same for each body that the tracker read"] = 0.2
+    per_hand: Annotated[float, "The same for each hand that it read"] = 0.08
 
 
 class HandModelParameters(NamedTuple):

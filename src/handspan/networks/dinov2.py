@@ -32,11 +32,8 @@ class Dinov2(PatchNetwork):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._identity = runtime, tuple(self.checksums.values())
 
-    def load(self, warm_up: bool = False) -> None:
-        self._runtime.compiled(self._identity, _build)
-
     def describe(self, image: Image, crop: Crop, shown: Array) -> Patches:
-        request = self._runtime.request(self._identity, _build)
+        request = self._runtime.own_request(self._identity, _build)
         features, members = request.infer(inputs_for(image.crop(crop, PIXELS), shown)).to_tuple()
         maps = members[VOTERS].mean(axis=0).reshape(2, hand_layer.MAPS, -1).transpose(0, 2, 1)
         return Patches(features.astype(np.float16), maps[..., 0], maps[..., 1:].reshape(2, -1, 2, 2))

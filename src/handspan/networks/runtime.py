@@ -83,6 +83,15 @@ class Runtime:
             ready[identity] = self.compiled(identity, build).create_infer_request()
         return ready[identity]
 
+    def own_request(self, identity: Hashable, build: Builder) -> Any:
+        """The same, on a copy of the model. Calls to one copy take turns, so threads that share the work need this."""
+        ready = self._requests()
+        if identity not in ready:
+            with self._locks.setdefault(identity, threading.Lock()):
+                model, memory = self._load_compiled(identity, build)
+            ready[identity] = model.create_infer_request(), memory
+        return ready[identity][0]
+
     def compiled(self, identity: Hashable, build: Builder) -> Any:
         """`identity` must change whenever the model does, since it names the model in the cache."""
         with self._locks.setdefault(identity, threading.Lock()):
