@@ -59,7 +59,7 @@ def check(*arguments: str) -> None:
     run(programs / "mypy")
     run(programs / "lint-imports", "--no-cache")
     run(programs / "mkdocs", "build")
-    run(programs / "pytest", "--numprocesses", "2", *arguments)
+    run(programs / "pytest", "--numprocesses", "2", "--dist", "loadgroup", *arguments)
 
 
 def manual() -> None:

@@ -45,7 +45,7 @@ def real_trials(work: Path) -> Iterator[Trial]:
         for clip in clips(name):
             kind = "podium" if clip.stem == "podium" else name
             firsts = FIRSTS_IF_HARD if kind in HARD else FIRSTS
-            yield from _trials(clip.stem, kind, internals(tracked(clip, work)), truth_of(clip), firsts)
+            yield from trials_of(clip.stem, kind, internals(tracked(clip, work)), truth_of(clip), firsts)
 
 
 def altered_trials(work: Path) -> Iterator[Trial]:
@@ -60,7 +60,7 @@ def altered_trials(work: Path) -> Iterator[Trial]:
             unspoilt.to_csv(truth_of(path), index=False)
             with left_out(clip.stem):
                 run = internals(handspan.track(path, path.with_suffix(".handspan")))
-            yield from _trials(clip.stem, "altered", run, truth_of(path), (2,))
+            yield from trials_of(clip.stem, "altered", run, truth_of(path), (2,))
 
 
 def answer_from_labels(run: OpenRun, labels: Labels, frames: Iterable[int]) -> None:
@@ -76,7 +76,7 @@ def answer_from_labels(run: OpenRun, labels: Labels, frames: Iterable[int]) -> N
                 run.add_answers(lambda maker, said=said: [maker.part(*said)])
 
 
-def _trials(clip: str, kind: str, run: OpenRun, truth: Path, firsts: Iterable[int]) -> Iterator[Trial]:
+def trials_of(clip: str, kind: str, run: OpenRun, truth: Path, firsts: Iterable[int]) -> Iterator[Trial]:
     labels = read_labels(truth, len(run.times))
     for first in firsts:
         if answered := list(labels)[first::EVERY]:
