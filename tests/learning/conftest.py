@@ -40,8 +40,8 @@ def click(run, frame, person="1"):
     run.answer(frame, person, "left_hand", **truth(frame))
 
 
-def losing_the_left_hand(path):
-    scripted_run(path, WAVING, video=path.with_name("gloves.mp4"))
+def losing_the_left_hand(path, **options):
+    scripted_run(path, WAVING, video=path.with_name("gloves.mp4"), **options)
     return [tamper(path, lose_hand(1, Part.LEFT_HAND, *frames)) for frames in LOST][-1]
 
 

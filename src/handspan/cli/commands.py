@@ -190,7 +190,12 @@ def learn(runs: list[Path], video: Path | None, models: Path | None) -> None:
         try:
             with progress_bar() as progress:
                 learner.learn(run, progress)
-            print(f"{name}: {learned_in_words(run.corrected) or 'There is no answer about a hand to learn from.'}")
+            idle = (
+                "Nothing is learned in stills."
+                if run.settings.stills
+                else "There is no answer about a hand to learn from."
+            )
+            print(f"{name}: {learned_in_words(run.corrected) or idle}")
         except MissingVideoError as error:  # which holds up no other run
             failed.append(str(error))
         run.release()

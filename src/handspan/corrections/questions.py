@@ -143,8 +143,10 @@ class Asker:
         """What may be a person, has no track, and has not been said to be nobody."""
         if self._open[0] != len(self._tracks.edits):
             self._forget_anchors()
-            unclaimed = [each for each in self._sightings if not self._tracks.roster.rules_out(each.anchor)]
-            self._open = len(self._tracks.edits), [each for each in unclaimed if self._who(each.anchor) is None]
+            roster = self._tracks.roster
+            if any(answer.kind == "nobody" for answer in self._tracks.answers[max(self._open[0], 0) :]):
+                self._sightings = [each for each in self._sightings if not roster.rules_out(each.anchor)]
+            self._open = len(self._tracks.edits), [each for each in self._sightings if self._who(each.anchor) is None]
         return self._open[1]
 
     def _in_block(self, block: range, rows: Array) -> _BlockQuestions:

@@ -32,8 +32,9 @@ class Roster:
 
     def rules_out(self, anchor: Anchor) -> bool:
         """Whether an answer says that nobody was missed at this place."""
-        here = (frames for frames, place in self.empty_places if math.dist(place, (anchor.x, anchor.y)) < anchor.width)
-        return any(anchor.frame in frames for frames in (*self.searched, *here))
+        then = (place for frames, place in self.empty_places if anchor.frame in frames)
+        is_empty = any(math.dist(place, (anchor.x, anchor.y)) < anchor.width for place in then)
+        return is_empty or any(anchor.frame in frames for frames in self.searched)
 
     def name_of(self, person: int) -> str:
         return self.names.get(person, person_name(person))

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
@@ -67,7 +67,8 @@ class Learner:
     def _readings(
         self, run: OpenRun, corrected: CorrectedRun, people: list[int], borrowed: Borrowed, progress: Progress
     ) -> Array:
-        source, network, everyone = run.source(), self._network(run, progress), showings(corrected)
+        self._network(run, progress)  # for the progress of its download
+        everyone = showings(corrected)
         plans = plans_for(corrected, {person: everyone[everyone["person"] == person] for person in people})
         to_read = dict(sorted((view_of(row), person) for person, plan in plans.items() for row in plan.to_read))
         examples = np.concatenate([plan.examples for plan in plans.values()])
@@ -78,7 +79,7 @@ class Learner:
             person: record_of(plan.examples, *(rows for _, rows in borrowed.get(person, [])))
             for person, plan in plans.items()
         }
-        later = described(source, to_read.keys() - known.keys(), network, self._pool)
+        later = self._describe(run, to_read.keys() - known.keys())
         readings = {}
         for done, (view, patches) in enumerate(chain(known.items(), later)):
             if view in to_read and (model := models[to_read[view]]):
@@ -105,7 +106,7 @@ class Learner:
         video, views = run.facts["fingerprint"], {*map(view_of, rows), *more}
         known = {view: self._answered[video, view] for view in views if (video, view) in self._answered}
         if missing := views - known.keys():
-            for view, patches in described(run.source(), missing, self._network(run), self._pool):
+            for view, patches in self._describe(run, missing):
                 known[view] = patches
                 if report:
                     report(len(known))
@@ -145,3 +146,8 @@ class Learner:
 
         folder = locate_roles(["patches"], self._models, progress)
         return Networks(shared_runtime(folder, run.settings.precision)).patches
+
+    def _describe(self, run: OpenRun, views: Iterable[Surroundings]) -> Iterator[tuple[Surroundings, Patches]]:
+        sides = slice(None, None, -1 if run.settings.mirrored else 1)  # the network knows of no mirror
+        for view, patches in described(run.source(), views, self._network(run), self._pool):
+            yield view, patches._replace(logits=patches.logits[sides], offsets=patches.offsets[sides])

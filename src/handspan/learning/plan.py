@@ -27,9 +27,7 @@ def plans_for(run: CorrectedRun, by_person: dict[int, Array]) -> dict[int, Plan]
         person: evenly(rows[rows["answered"].any(axis=1)], PLAN.most_answered) for person, rows in by_person.items()
     }
     spent = sum(float(rows["cost"].sum()) for rows in answered.values())
-    seconds = np.clip(np.nan_to_num(np.diff(run.times, append=np.inf), nan=np.inf), 0, PLAN.shortest_gap_s)
-    if run.settings.stills:
-        seconds[:] = PLAN.shortest_gap_s
+    seconds = np.diff(run.times, append=np.inf).clip(0, PLAN.shortest_gap_s)
     doubtful, needs = {}, {}
     for person, rows in by_person.items():
         doubtful[person] = rows = rows[rows["confidence"].min(axis=1) < PLAN.doubtful]

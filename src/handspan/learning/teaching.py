@@ -28,6 +28,8 @@ def teaching_steps(run: CorrectedRun) -> list[int]:
 
 def teaching_of(run: CorrectedRun) -> Teaching:
     roster, kinds = run.tracks.roster, {answer.kind for answer in run.tracks.answers}
+    if run.settings.stills:  # whose people are numbered anew in each
+        return Teaching(teaching_steps(run), {}, np.zeros(0, SHOWING))
     rows = showings(run) if kinds & OF_HANDS else np.zeros(0, SHOWING)
     names = {as_key(name): person for person, name in roster.names.items() if person not in roster.ignored}
     return Teaching(teaching_steps(run), names, rows[rows["answered"].any(axis=1)])

@@ -4,12 +4,14 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import psutil
 from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky.process_executor import ShutdownExecutorError
 
 from handspan.learning.changes import Change, changes_in, learned_in_words
 from handspan.learning.learner import Learner
@@ -53,6 +55,7 @@ class _Background:
         self._worker: ProcessPoolExecutor | None = None
         self._latest = self._latest_steps()
         self._teaching: dict[int, list[int]] = {}  # by run, the steps that bore on learning when it last changed
+        self._reported = -1, 0  # the run and the step of the lesson that the page tells of
         self._due: dict[int, None] = {}  # runs, in turn
 
     def work(self) -> None:
@@ -62,6 +65,8 @@ class _Background:
                 for place in [*self._due][:1]:
                     del self._due[place]
                     self._learn(place)
+            except ShutdownExecutorError, CancelledError:  # by `stop`
+                return
             except StaleError:  # an undo, which the next look notices
                 self._report(working=False)
             except (HandspanError, BrokenProcessPool) as error:
@@ -89,7 +94,8 @@ class _Background:
             with self._service.changed:
                 run, overviews = self._study.using(place), self._study.overviews()
                 steps = teaching_steps(run.corrected)
-                if not run.corrected.lesson:
+                standing = [step.number for step in run.corrected.history.standing]
+                if self._reported[0] == place and self._reported[1] not in standing:
                     self._report(message="", changed=[])
             if steps != self._teaching.get(place) and run.finished:
                 names = [{*map(as_key, overview.facts["names"].values())} for overview in overviews]
@@ -126,6 +132,7 @@ class _Background:
             with self._service.changed:
                 run = self._study.using(place).corrected
                 run.learn(lesson)
+                self._reported = place, lesson.step
                 longest = sorted(changes, key=lambda change: -change.frames)[:MOST_CHANGES]
                 words = learned_in_words(run, sum(change.frames for change in changes))
                 name = f"{self._study.names[place]}: " * (len(self._study.runs) > 1)
