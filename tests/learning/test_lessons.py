@@ -127,12 +127,13 @@ def test_answers_about_a_name_teach_other_recordings_of_that_name_only(gloves, c
     namesake, stranger = (losing_the_left_hand(Path(f"{name}.handspan").absolute()) for name in ("b", "c"))
     for run, name in ((gloves, "Ada"), (namesake, "ada"), (stranger, "Ben")):
         run.name("1", name)
-    click(gloves, 30, person="Ada")
+    for frame in (30, 90, 150):
+        click(gloves, frame, "Ada")
     before = wrong(namesake)
     assert namesake.learn() == stranger.learn(".") == 0
     assert namesake.learn(".") > 0
     assert wrong(namesake) <= before // 2
-    gloves.undo()
+    gloves.undo(3)
     assert namesake.learn([gloves.path]) == 0
     assert wrong(namesake) == before
 

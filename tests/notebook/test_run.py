@@ -62,8 +62,9 @@ def test_a_dataset_is_what_movement_takes_and_holds_the_tracks(talk):
     run = tamper("talk.handspan", lose_hand(2, 3, 50, 60))
     run.name(2, "Ben")
     poses, hand = run.to_xarray(), part(run.table(), "Ben", "right_hand")
-    ValidPosesInputs.validate(poses)
-    assert poses.position.dims == ValidPosesInputs.DIM_NAMES
+    renamed = poses.rename(keypoints="keypoint", individuals="individual")  # as the manual says to
+    ValidPosesInputs.validate(renamed)
+    assert renamed.position.dims == ValidPosesInputs.DIM_NAMES
     assert (poses.fps, poses.time_unit, poses.individuals.values.tolist()) == (30, "seconds", ["1", "Ben"])
     assert poses.time.values == pytest.approx(hand.time_s, abs=1e-6)
     own, is_visible = poses.sel(individuals="Ben", keypoints="right_hand"), (hand.state == "visible").to_numpy()

@@ -40,23 +40,23 @@ def follow_click(
     if (image := image_at(frame)) is None:
         return
     (x, y), (speed_x, speed_y), trust = point.tolist(), (0.0, 0.0), 1.0
-    first = recent = _standardised(_Surroundings(image, x, y, scale).cut(x, y, TEMPLATE))
+    first = recent = _standardised(_Vicinity(image, x, y, scale).cut(x, y, TEMPLATE))
     for next_frame in frames:
         if (image := image_at(next_frame)) is None:
             return
         guess_x, guess_y = x + CLICKS.momentum * speed_x, y + CLICKS.momentum * speed_y
-        surroundings = _Surroundings(image, guess_x, guess_y, scale)
-        (across, down), correlation = _best_match(surroundings.cut(guess_x, guess_y, SEARCH), first, recent)
+        vicinity = _Vicinity(image, guess_x, guess_y, scale)
+        (across, down), correlation = _best_match(vicinity.cut(guess_x, guess_y, SEARCH), first, recent)
         speed_x, speed_y = guess_x + scale * across - x, guess_y + scale * down - y
         x, y = x + speed_x, y + speed_y
         trust *= min(correlation + CLICKS.free_mismatch, 1) ** CLICKS.trust_power
         if trust < CLICKS.lost or not (0 <= x <= image.size[0] and 0 <= y <= image.size[1]):
             return
-        recent = _standardised(surroundings.cut(x, y, TEMPLATE))
+        recent = _standardised(vicinity.cut(x, y, TEMPLATE))
         yield np.array([x, y]), trust
 
 
-class _Surroundings:
+class _Vicinity:
     """The part of an image that one step looks at. Cutting from the whole would shrink the whole, which costs more."""
 
     def __init__(self, image: Image, x: float, y: float, scale: float) -> None:

@@ -14,7 +14,7 @@ from handspan.model.lessons import BELOW_FACE, SIDE
 from handspan.model.tracks import HANDS, NO_TRACKLET, Origin, Part, State
 
 
-class CandidateParameters(NamedTuple):
+class ReadingParameters(NamedTuple):
     """How far a reading speaks for other frames and places. Distances are in face widths."""
 
     settled: Annotated[float, "A followed hand with this much confidence is left as it is, 0 to 1"] = 0.97
@@ -30,7 +30,7 @@ class CandidateParameters(NamedTuple):
     least_chance: Annotated[float, "The chance that no reading can take from a candidate"] = 0.01
 
 
-CANDIDATES = CandidateParameters()
+CANDIDATES = ReadingParameters()
 TRACKED, UNSEEN, FIRST_READ = range(3)
 _APART_S = 100.0  # put between two shots or stills, so that nothing carries over
 
@@ -64,7 +64,9 @@ def candidates_in(rows: Array, readings: Array, frames: Array, times: Array) -> 
     readings, read_at = _with_faces(readings, faces)
     for person in np.unique(faces["person"][read_at]):
         is_own = (faces["person"] == person) & (faces["axes"][:, 1] > 0)
-        yield _Person(block, np.flatnonzero(is_own), readings[is_own[read_at]], read_at[is_own[read_at]]).candidates()
+        yield _ReadHands(
+            block, np.flatnonzero(is_own), readings[is_own[read_at]], read_at[is_own[read_at]]
+        ).candidates()
 
 
 def _with_faces(readings: Array, faces: Array) -> tuple[Array, Array]:
@@ -77,7 +79,7 @@ def _with_faces(readings: Array, faces: Array) -> tuple[Array, Array]:
     return readings[read[near]], among[near]
 
 
-class _Person:
+class _ReadHands:
     def __init__(self, block: _Block, own: Array, readings: Array, read_at: Array) -> None:
         """`own` and `read_at` index the block: where this person has a face, and where that was read."""
         self._block, self._everywhere = block, own
