@@ -1,6 +1,7 @@
 import gzip
 import os
 import random
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
@@ -69,7 +70,8 @@ def test_answers_at_the_file_s_very_end_are_saved_too(talk, models):
 def test_a_damaged_answer_is_reported_and_its_file_kept(answered, models):
     with closing(sqlite3.connect(RUN)) as database, database:
         database.execute("UPDATE reserve SET data = zeroblob(length(data))")
-    zero(RUN, RUN.read_bytes().index(b'"left_hand"'), 20)
+    for found in re.finditer(b'"left_hand"', RUN.read_bytes()):  # free pages may hold stale copies
+        zero(RUN, found.start(), 20)
     damaged = RUN.read_bytes()
     with pytest.warns(UserWarning, match="Not saved: some answers"):
         run = handspan.track("talk.mp4", again=True)

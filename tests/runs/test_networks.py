@@ -68,7 +68,7 @@ def test_the_detector_is_checked_and_the_hub_is_told_nothing_of_the_machine(hub)
     hub.content = b"other weights"
     with pytest.raises(handspan.HandspanError, match="wrong checksum"):
         weights.fetch()
-    assert not list(weights.cache_folder().rglob("*.safetensors"))
+    assert not list(weights.cache_folder().rglob(detr.WEIGHTS.name))
     assert hub.agents
     assert all(len(agent.split(";")) == 3 for agent in hub.agents)  # the caller, the client and Python
 
@@ -96,7 +96,7 @@ def as_format_2(path):
     with closing(sqlite3.connect(path)) as database:
         database.executescript(
             "ALTER TABLE chunks DROP heads; ALTER TABLE chunks DROP peaks; ALTER TABLE steps DROP format;"
-            "DROP TABLE anchors; DROP TABLE checksums; DROP TABLE reserve; PRAGMA user_version = 2"
+            "DROP TABLE anchors; DROP TABLE lessons; DROP TABLE checksums; DROP TABLE reserve; PRAGMA user_version = 2"
         )
 
 

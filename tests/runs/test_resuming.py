@@ -117,7 +117,7 @@ def test_a_format_1_run_opens_whole(tmp_path):
     ]
     assert len(run.table("landmarks").query("frame == 0 and person == '2'")) == 25 + 2 * 21
     assert run.table("answers")[["kind", "author"]].values.tolist() == [["name", "demo"], ["part", "demo"]]
-    assert "1 random frames" in run.info()
+    assert "1 random frame," in run.info()
     run.redo()
     assert set(run.table().person) == {"Ada"}
 

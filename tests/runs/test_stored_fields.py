@@ -82,6 +82,7 @@ def test_arrays_keep_their_layout_whatever_their_fields_are_called():
         "keyframes": "i8",
         "tracks": "i4 i4 i1 i1 i1 i1 i1 f4 f4x2 f4x2 f4 f4x2 f4x2 f4x2 i4",
         "trail": "i4 f4x2 f4",
+        "readings": "i4 f4x2 f4 f4x2x2 f4x2 f4x2x4 f4x2x4x2 f4x2x4x2",
         "samples": "f8 f4x2 i1",
         "stamps": "f8",
         "fixations": "f8 f8",

@@ -10,6 +10,7 @@ import pytest
 
 from fitting import confidence
 from fitting.heads.folds import DECIDING_MODELS
+from handspan.learning.parameters import RECORDS as LEARNING
 from handspan.model.parameters import explained
 from handspan.run import internals
 from handspan.tracking import solve as package
@@ -65,7 +66,7 @@ def test_every_record_is_listed_and_explained():
         for value in vars(module).values()
         if isinstance(value, tuple) and hasattr(value, "_fields")
     }
-    assert defined == set(RECORDS.values())
+    assert defined == {*RECORDS.values(), LEARNING["candidates"]}
     assert all(meaning for record in defined for _, _, meaning in explained(record))
 
 

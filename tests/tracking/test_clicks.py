@@ -17,7 +17,7 @@ NOISE = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (363, 645, 3)
 def test_a_cut_from_the_surroundings_is_the_cut_from_the_whole_image(x, y, scale):
     image = Image.from_rgb(0, 0, NOISE)
     whole = image.crop(Crop(x, y, clicks.SEARCH * scale), clicks.SEARCH, extend=True, brighten=False)
-    assert cv2.absdiff(clicks._Surroundings(image, x, y, scale).cut(x, y, clicks.SEARCH), whole).max() <= 3
+    assert cv2.absdiff(clicks._Vicinity(image, x, y, scale).cut(x, y, clicks.SEARCH), whole).max() <= 3
 
 
 @pytest.mark.parametrize("seed", range(5))
