@@ -52,7 +52,7 @@ def every_tenth_frame(work: Path, peer: Path | None) -> Iterator[str]:
 
 
 def ten_copies(work: Path, peer: Path | None) -> Iterator[str]:
-    """The answers follow the queue, as far as the first copy's labels allow. The other copies are scored.
+    """Ten answers about hands follow the queue, as far as the first copy's labels allow. The others are scored.
 
     A copy that is tracked as someone else counts as wrong throughout, so it is also tried with those merged first.
     """
@@ -66,7 +66,7 @@ def ten_copies(work: Path, peer: Path | None) -> Iterator[str]:
             for person in run.people.person[1:] if name != "As tracked" else ():
                 run.merge(run.people.person[0], person)
             oracle, scores = Oracle(internals(run), first, "ranked", 0), [run.score(others)]
-            for _ in range(ANSWERS):
+            while (run.table("answers").kind == "part").sum() < ANSWERS and oracle.offer:
                 oracle.answer()
             scores.append(run.score(others))
             run.learn()
