@@ -68,7 +68,7 @@ class Learner:
         self, run: OpenRun, corrected: CorrectedRun, people: list[int], borrowed: Borrowed, progress: Progress
     ) -> Array:
         self._network(run, progress)  # for the progress of its download
-        everyone = showings(corrected)
+        everyone = showings(corrected, corrected.tracks.blocks)
         plans = plans_for(corrected, {person: everyone[everyone["person"] == person] for person in people})
         to_read = dict(sorted((view_of(row), person) for person, plan in plans.items() for row in plan.to_read))
         examples = np.concatenate([plan.examples for plan in plans.values()])

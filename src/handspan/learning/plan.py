@@ -8,6 +8,8 @@ from handspan.corrections.corrected_run import CorrectedRun
 from handspan.learning.parameters import PLAN
 from handspan.model.geometry import Array
 
+COUNTED_BLOCKS = 12  # at most; reading all of a long run's evidence would hold up the answers given meanwhile
+
 
 class Plan(NamedTuple):
     """Rows of `SHOWING`."""
@@ -55,6 +57,9 @@ def _sure_among(rows: Array) -> Array:
 def _allowed_crops(run: CorrectedRun) -> float:
     """A share of the work that tracking took. It is counted, not timed, so that every machine reads the same frames."""
     allowed = PLAN.per_survey * len(np.unique(run.heads["frame"][run.heads["surveyed"]]))
-    for evidence in map(run.file.evidence, run.answered.blocks):
-        allowed += PLAN.per_body * evidence.bodies["detected"].sum() + PLAN.per_hand * evidence.hands["detected"].sum()
-    return allowed
+    counted = run.answered.blocks[:: 1 + len(run.answered.blocks) // COUNTED_BLOCKS]
+    reading = sum(
+        PLAN.per_body * evidence.bodies["detected"].sum() + PLAN.per_hand * evidence.hands["detected"].sum()
+        for evidence in map(run.file.evidence, counted)
+    )
+    return allowed + reading * len(run.answered.frames) / sum(map(len, counted))

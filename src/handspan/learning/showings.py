@@ -3,6 +3,7 @@
 import numpy as np
 
 from handspan.corrections.corrected_run import CorrectedRun
+from handspan.corrections.tracks import within
 from handspan.learning.parameters import PLAN
 from handspan.learning.surroundings import Surroundings
 from handspan.model.geometry import Array, box_area, length, same_frame, shared_area
@@ -30,12 +31,14 @@ SHOWING = np.dtype(
 )
 
 
-def showings(run: CorrectedRun) -> Array:
+def showings(run: CorrectedRun, blocks: list[range]) -> Array:
     """Wherever someone who is not ignored has a face, in the tracks as they are without anything learned."""
     pieces = [np.zeros(0, SHOWING)]
-    for block, rows in run.answered.kept_blocks():
-        rows = rows.reshape(-1, len(Part))
-        rows = rows[(rows["axes"][:, Part.FACE, 1] > 0) & np.isin(rows["frame"][:, 0], run.decoded["frame"])]
+    for block in blocks:
+        rows = run.answered.kept_rows(block).reshape(-1, len(Part))
+        rows = rows[
+            (rows["axes"][:, Part.FACE, 1] > 0) & np.isin(rows["frame"][:, 0], within(run.decoded, block)["frame"])
+        ]
         faces, hands, found = rows[:, Part.FACE], rows[:, Part.LEFT_HAND :], np.zeros(len(rows), SHOWING)
         found["frame"], found["person"], found["face"] = faces["frame"], faces["person"], faces["centre"]
         found["width"] = 2 * faces["axes"][:, 1]
