@@ -1,8 +1,5 @@
 """What learning adds to the spreading of simulated answers. Each clip is judged with models fitted without it."""
 
-import subprocess
-import sys
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -16,6 +13,7 @@ import pandas as pd
 
 import handspan
 from benchmarks.material import DATA, encode, truth_of
+from benchmarks.speed import HANDSPAN, measure
 from fitting import candidates
 from fitting.confidence import calibration_error
 from fitting.heads.folds import left_out
@@ -79,11 +77,13 @@ def learning_time(work: Path, peer: Path | None) -> Iterator[str]:
     yield "|---|---|---|---|"
     for clip in (DATA / name for name in TIMED):
         path = work / f"timed-{clip.stem}.handspan"
-        tracking_s = _seconds("track", clip, "-o", path)
+        tracking_s = measure(*HANDSPAN, "track", clip, "-o", path).seconds
         run = internals(handspan.open(path))
         labels = read_labels(truth_of(clip), len(run.times))
         answer_from_labels(run, labels, list(labels)[::EVERY])
-        learning_s = min(_seconds("learn", path) for _ in range(2))  # the first may compile the network
+        learning_s = min(
+            measure(*HANDSPAN, "learn", path).seconds for _ in range(2)
+        )  # the first may compile the network
         yield f"| `{clip.stem}` | {tracking_s:.1f} s | {learning_s:.1f} s | {learning_s / tracking_s:.2f} |"
 
 
@@ -124,9 +124,3 @@ def _trials(work: Path) -> tuple[list[Trial], list[candidates.Choice]]:
 def _weights_without(clip: str, work: Path) -> AbstractContextManager[object]:
     weights = candidates.fit([choice for choice in _trials(work)[1] if choice.clip != clip])
     return patch.dict(calibration.models(), {MODEL: weights})
-
-
-def _seconds(*arguments: object) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "handspan", *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - started

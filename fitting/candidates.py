@@ -3,7 +3,6 @@
 Each hand's candidates compete with each other and with none being right, as in a conditional logit model.
 """
 
-import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitting.confidence import accepting_other_features
+from fitting.confidence import accepting_other_features, write_models
 from fitting.trials import Trial, altered_trials, real_trials
 from handspan.evaluation.score import outcome_of
 from handspan.model.tracks import State
@@ -72,4 +71,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, accepting_other_features():
         trials = [*real_trials(Path(folder)), *altered_trials(Path(folder))]
         models = calibration.models() | {MODEL: fit([choice for trial in trials for choice in choices_in(trial)])}
-    calibration.FILE.write_text(json.dumps(models, indent=2) + "\n")
+    write_models(calibration.FILE, models)

@@ -194,14 +194,14 @@ def refit(
     models[VISIBILITY] = fit(visibility[usable])
     deciding = pd.concat([people.query("model != 'head_is_right'"), visibility[usable]])
     without = (deciding[deciding.group.map(folds()) != fold] for fold in range(MEMBERS))
-    _write(DECIDING_MODELS, [{model: fit(rows) for model, rows in each.groupby("model")} for each in without])
+    write_models(DECIDING_MODELS, [{model: fit(rows) for model, rows in each.groupby("model")} for each in without])
     table = examples(labelled).query("model != @VISIBILITY")
     models |= {model: fit(rows) for model, rows in table.groupby("model")}
     models[BY_FACES] = fit(examples(others).query("model == @BY_FACES"))
     if published:
         of_published = examples(published).query("model != @BY_FACES")
         models |= {model: fit(rows) for model, rows in of_published.groupby("model")}
-    _write(calibration.FILE, models)
+    write_models(calibration.FILE, models)
 
 
 def accepting_other_features() -> AbstractContextManager[object]:
@@ -213,7 +213,7 @@ def accepting_other_features() -> AbstractContextManager[object]:
     return patch.object(calibration, "weights_for", old_weights)
 
 
-def _write(path: Path, models: object) -> None:
+def write_models(path: Path, models: object) -> None:
     path.write_text(json.dumps(models, indent=2) + "\n")
 
 

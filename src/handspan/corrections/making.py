@@ -15,7 +15,7 @@ from handspan.corrections.tracks import is_number
 from handspan.model.answers import Anchor, Answer
 from handspan.model.clock import MILLISECOND_ROUNDING_S, first_from
 from handspan.model.errors import HandspanError
-from handspan.model.geometry import Array, Size
+from handspan.model.geometry import Size
 from handspan.model.naming import as_key, checked_text
 from handspan.model.spelling import either
 from handspan.model.tracks import HANDS, Origin, Part, State, names
@@ -76,17 +76,18 @@ class AnswerMaker:
         )
 
     def swap(self, frame: int, person: str | int) -> list[Answer]:
-        self._size_of(frame)
-        if self.number_of(person) not in self._tracks.at(frame)["person"]:
+        size = self._size_of(frame)
+        number, here = self.number_of(person), self._tracks.at(frame)
+        hands = here[(here["person"] == number) & (here["part"] >= Part.LEFT_HAND)]
+        if not len(hands):
             raise HandspanError(f"Person {person} is not in view on frame {frame}, so there is nothing to swap.")
-        here = self._tracks.at(frame)
-        hands = here[(here["person"] == self.number_of(person)) & (here["part"] >= Part.LEFT_HAND)]
         if (hands["source"] == Origin.LEARNED).any():  # what was learned may go again, so the answers hold the places
+            places = np.clip(hands["centre"], 0, size).tolist()
             return [
-                self.part(frame, person, names(Part)[part], names(State)[row["state"]], *self._in_image(frame, row))
-                for part, row in zip(HANDS, hands[::-1], strict=True)
+                self.part(frame, person, names(Part)[part], names(State)[state], *place)
+                for part, state, place in zip(HANDS, hands["state"][::-1], places[::-1], strict=True)
             ]
-        return [self._answer("swap", frame, who=self._anchor(self.number_of(person), frame))]
+        return [self._answer("swap", frame, who=self._anchor(number, frame))]
 
     def about(self, kind: str, person: str | int, text: str | None = None) -> Answer:
         """Name, ignore or keep someone."""
@@ -208,9 +209,6 @@ class AnswerMaker:
         if not len(found):
             raise HandspanError(f"Frame {frame} has no picture, being damaged or filler. Answer on another.")
         return tuple(found["size"][0].tolist())
-
-    def _in_image(self, frame: int, row: Array) -> list[Any]:
-        return np.clip(row["centre"], 0, self._size_of(frame)).tolist()
 
     def _anchor(self, person: int, frame: int | None) -> Anchor:
         middle = self._tracks.frames[len(self._tracks.frames) // 2]

@@ -1,6 +1,7 @@
 """The tracks as users get them: answers laid over the solved rows, and what was learned weighed against the rest.
 
-Learning comes last, and no answer's edit rests on it. So it can come and go without an answer being worked out again.
+Learning comes last, so it can come and go without an answer being worked out again. Only a state given for a span of
+time is applied to these rows, since it vouches for the places that were shown.
 """
 
 from collections.abc import Callable

@@ -28,10 +28,10 @@ def teaching_steps(run: CorrectedRun) -> list[int]:
 
 
 def teaching_of(run: CorrectedRun) -> Teaching:
-    roster, given = run.tracks.roster, zip(run.tracks.answers, run.tracks.edits, strict=True)
-    edited = [edit.frames for answer, edit in given if answer.kind in OF_HANDS]
     if run.settings.stills:  # whose people are numbered anew in each
         return Teaching(teaching_steps(run), {}, np.zeros(0, SHOWING))
+    roster, given = run.tracks.roster, zip(run.tracks.answers, run.tracks.edits, strict=True)
+    edited = [edit.frames for answer, edit in given if answer.kind in OF_HANDS]
     rows = showings(run, [block for block in run.tracks.blocks if any(overlap(block, frames) for frames in edited)])
     names = {as_key(name): person for person, name in roster.names.items() if person not in roster.ignored}
     return Teaching(teaching_steps(run), names, rows[rows["answered"].any(axis=1)])

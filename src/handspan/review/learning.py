@@ -94,8 +94,7 @@ class _Background:
             with self._service.changed:
                 run, overviews = self._study.using(place), self._study.overviews()
                 steps = teaching_steps(run.corrected)
-                standing = [step.number for step in run.corrected.history.standing]
-                if self._reported[0] == place and self._reported[1] not in standing:
+                if self._reported[0] == place and self._reported[1] not in steps:
                     self._report(message="", changed=[])
             if steps != self._teaching.get(place) and run.finished:
                 names = [{*map(as_key, overview.facts["names"].values())} for overview in overviews]
